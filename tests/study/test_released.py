@@ -8,10 +8,15 @@ import pytest
 
 from judgekit.labeling.log import LabelLog
 from judgekit.study import ledger
+from tests.pinned import pins
+from tests.pinned.loopback import model_at_api_base
+from tests.pinned.studies import ok
 from tests.study.helpers import Project
+from tests.study.released import save_model
 from tests.study.released.save import fill, reading
 
 SAVED = sorted(path.parent for path in Path(__file__).parent.glob("released/*/judgekit.toml"))
+SAVED_WITH_MODEL = sorted(Path(__file__).parent.glob("released/*-model"))
 
 
 @pytest.fixture(params=SAVED, ids=lambda folder: folder.name)
@@ -42,6 +47,7 @@ def check(project):
 
 def test_the_first_release_is_among_the_saved_studies():
     assert "0.1.0" in [folder.name for folder in SAVED]
+    assert "0.1.0-model" in [folder.name for folder in SAVED_WITH_MODEL]
 
 
 def test_a_saved_study_gives_the_same_labels_draws_decisions_and_figures(saved):
@@ -72,3 +78,66 @@ def test_its_labels_find_their_items_when_the_inputs_are_read_again_and_work_goe
     saved.ok("report")
     saved.ok("sample", "claim-support", "-n", 5)
     assert len(saved.study.waves(saved.study.step("claim-support"))) == 2
+
+
+@pytest.fixture(params=SAVED_WITH_MODEL, ids=lambda folder: folder.name)
+def reopen(request, tmp_path, monkeypatch):
+    """Enter a copy of a study with a model judge, with the named databases. Return what its release read."""
+
+    def enter(*databases):
+        save_model.restore(request.param, tmp_path / "study", databases)
+        monkeypatch.chdir(tmp_path / "study")
+        return pins.read(request.param / "expected.json")
+
+    return enter
+
+
+@pytest.fixture
+def server():
+    with model_at_api_base(save_model.model) as running:
+        yield running
+
+
+def history():
+    """Return the labels, the manifests and the ledger of the current folder's study."""
+    patterns = ("annotation/*/labels/*.jsonl", "samples/*/wave-*.json", "reports/ledger.jsonl")
+    return {path: path.read_bytes() for pattern in patterns for path in Path().glob(pattern)}
+
+
+def test_a_model_judged_study_gives_the_same_decisions_and_figures(reopen):
+    expected = reopen("study", "replies")
+    before = history()
+    pins.check(expected, save_model.reading("gate", "validate", "estimate"))
+    assert history() == before
+
+
+def test_a_fresh_clone_of_it_gives_the_same_decisions(reopen):
+    expected = reopen()
+    del expected["estimate"]  # a metric of agents' logs needs the logs
+    pins.check(expected, save_model.reading("gate", "validate"))
+
+
+def test_its_stored_items_need_no_call(reopen, server):
+    reopen("study")
+    ok("judge")
+    assert len(server.calls) == 0
+
+
+@pytest.mark.parametrize("databases", [("study", "replies"), ("study",), ("replies",)], ids=" and ".join)
+def test_either_database_spares_every_call_when_the_inputs_are_read_again(reopen, server, databases):
+    expected = reopen(*databases)
+    before = history()
+    save_model.ingest()
+    ok("judge")
+    assert len(server.calls) == 0
+    pins.check(expected, save_model.reading("gate", "validate", "estimate"))
+    assert history() == before
+
+
+def test_without_its_databases_every_call_is_made_again_and_counted(reopen, server):
+    expected = reopen()
+    save_model.ingest()
+    ok("judge")
+    repairs = 1
+    assert len(server.calls) == len(save_model.ROWS) + len(save_model.CLAIMS) + repairs
+    pins.check(expected, save_model.reading("gate", "validate", "estimate"))
