@@ -14,7 +14,7 @@ from sklearn.metrics import cohen_kappa_score
 from judgekit.frames.coding import code
 from judgekit.stats import agreement, designs, selected, spending
 from judgekit.stats.agreement import Scale
-from judgekit.stats.designs import Design, Rows
+from judgekit.stats.designs import Rows, WeightedSample
 
 POOL = 20_000
 RATES = (0.5, 0.7, 0.8, 0.9, 0.97)
@@ -56,7 +56,7 @@ def truth(shares: np.ndarray, scale: Scale) -> np.ndarray:
     )
 
 
-def covers(design: Design, true: np.ndarray) -> np.ndarray:
+def covers(design: WeightedSample, true: np.ndarray) -> np.ndarray:
     table, last = design.table, len(design.table.scale.values) - 1
     if table.scale.ordered:
         ratios = [agreement.kappa(table), agreement.shift(table), agreement.mean(table)]
@@ -79,7 +79,7 @@ def allocate(shares: np.ndarray, n: int, least: int = 5) -> np.ndarray:
     )
 
 
-def every_sample(shares: np.ndarray, n: int) -> tuple[Design, np.ndarray]:
+def every_sample(shares: np.ndarray, n: int) -> tuple[WeightedSample, np.ndarray]:
     """All but the least likely samples of a binary pool, stratified by verdict, and their probabilities."""
     sizes = shares.sum(1)
     taken = allocate(sizes, n)

@@ -10,8 +10,8 @@ import pandas as pd
 from benchmarks import planted
 from examples import simulate
 from judgekit.study.init import init
-from tests.context_gap.test_study import records
 from tests.judging.chaos import study_of
+from tests.measures.context_gap.test_study import records
 from tests.sessions.logs import write
 from tests.study import helpers
 

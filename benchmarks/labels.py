@@ -20,7 +20,7 @@ from judgekit.stats import agreement, allocation, planning
 from judgekit.stats.agreement import Scale
 from judgekit.stats.designs import tabulated
 from judgekit.stats.planning import Runs
-from judgekit.stats.spending import ADMIT, REJECT, Looks, levels
+from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
 from tests.frames.compacting import compact
 
 ITEMS = 20_000
@@ -131,7 +131,7 @@ def simulate(
         needed = np.array([ADMIT.threshold(*times, tried), REJECT.threshold(*times)])
         if wave:
             end = -((n := int(before[0] + size[0])) // -wave) * wave
-            needed[:] = -ndtri(levels(Looks(n, end, end - wave, horizon), tried))[:, None]
+            needed[:] = -ndtri(levels(InterimAnalysis(n, end, end - wave, horizon), tried))[:, None]
         each = see(pool, counts, needed)
         z, settled = each.min(0), each[0] >= needed[0]
         done.admitted[going], done.rejected[going] = z >= needed[0], -z > needed[1]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from judgekit.measures.base import Result
+from judgekit.measures.base import MetricValues
 from judgekit.measures.catalog import metrics
 from judgekit.measures.narrative.metrics import mean
 from judgekit.sessions.model import Action, PlanStep, Session, Turn
@@ -37,7 +37,7 @@ class Held:
         return iter(self.held)
 
 
-def measure(name: str, sessions: list[Session]) -> Result:
+def measure(name: str, sessions: list[Session]) -> MetricValues:
     return metrics()[name].compute(Held(sessions))
 
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from judgekit.answers.base import Answer
 from judgekit.items import Item, digest
-from judgekit.judging.step import Answer, Verdict
+from judgekit.judging.step import Verdict
 from judgekit.measures.context_gap import DEFAULTS, SOURCE_OF
 from judgekit.sessions.model import Action, Reasoning, Session, Turn
 

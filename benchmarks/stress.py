@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from judgekit.items import Item
 from judgekit.judging.step import Verdict
 from judgekit.judging.stress import StressPlan, stress
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from tests.judging.chaos import judgekit
 
 RUNS = 20
@@ -36,7 +36,7 @@ def main(logs: Path) -> None:
     with TemporaryDirectory() as folder:
         for words in (["init"], ["ingest", logs.resolve()], ["stress", "-n", 400]):
             subprocess.run(judgekit(*words), cwd=folder, check=True)
-        study = Study.open(folder)
+        study = StudyFolder.open(folder)
         step = study.step("claim-support")
         plan = StressPlan(step, study.items(step), n=50, seed=0)
     for credulity in (0, 0.05, 0.2, 0.5, 1):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from judgekit.errors import InputError, WithheldError
 
 if TYPE_CHECKING:
+    from judgekit.analysis.policy import Policy as Policy
     from judgekit.frames.estimation import estimate as estimate
     from judgekit.frames.inference import compare as compare
     from judgekit.frames.inference import correlate as correlate
@@ -15,9 +16,12 @@ if TYPE_CHECKING:
     from judgekit.frames.validation import validate as validate
     from judgekit.study.api import metric as metric
     from judgekit.study.api import verdicts as verdicts
+    from judgekit.study.verbs import Study as Study
 
 # Each name is imported on first use, so that `judgekit --help` does not wait for pandas.
 _HOMES = {
+    "Policy": "analysis.policy",
+    "Study": "study.verbs",
     "metric": "study.api",
     "verdicts": "study.api",
     "compare": "frames.inference",

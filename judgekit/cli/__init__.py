@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from judgekit.errors import InputError, WithheldError
-from judgekit.report.text import safe
+from judgekit.messages import command_line
+from judgekit.words import safe
 
 # In the order of `--help`. Each is a module here with a function `command`.
 _COMMANDS = [
@@ -47,9 +48,10 @@ def _version(asked: bool) -> None:
 
 
 def _options(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
 ) -> None:
-    """Nothing is left to do: the option's callback has run by now."""
+    context.with_resource(command_line())
 
 
 def app(*names: str) -> typer.Typer:

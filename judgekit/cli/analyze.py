@@ -24,9 +24,9 @@ def command(
     from judgekit.gate.decision import exit_status
     from judgekit.report import study as view
     from judgekit.study.analyses import Analyses
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
-    study = Study.open()
+    study = StudyFolder.open()
     releases = Analyses(study, record=True).run(kind)
     if as_json:
         print_json(view.top_json(study) | {"analyses": [view.release_json(each) for each in releases]})

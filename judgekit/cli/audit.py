@@ -56,8 +56,8 @@ def command(
 def _sessions(paths: list[Path] | None) -> Iterator["Session"]:
     """Among several logs, one that cannot be read is named, and the rest are read."""
     from judgekit.judging.masking import mask
-    from judgekit.report.text import safe
     from judgekit.sessions.read import find_logs, newest_log, read_log
+    from judgekit.words import safe
 
     logs = find_logs(paths) if paths else [newest_log(Path.cwd())]
     count = 0

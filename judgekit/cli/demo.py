@@ -18,12 +18,12 @@ def command(
     from judgekit.report import of_study, publish
     from judgekit.report import study as view
     from judgekit.study import demo, files
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
     from judgekit.study.metrics import Gate
 
     for line in demo.run(folder):
         say(line)
-    gate = Gate(study := Study(folder))
+    gate = Gate(study := StudyFolder(folder))
     releases = [gate.release(name) for name in study.metrics]
     files.write(study.reports / "metrics.json", view.gate_json(study, gate.rulings(), releases))
     publish.write(of_study.gather(study), page := folder / "reports" / "report.html", None, lambda _: None)

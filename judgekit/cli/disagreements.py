@@ -12,9 +12,9 @@ def command(step: StepName = None, spend: Spend = False, as_json: Json = False) 
     from judgekit.report import status
     from judgekit.report.study import top, top_json
     from judgekit.study import disagreements
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
-    study, readings = Study.open(), {}
+    study, readings = StudyFolder.open(), {}
     for each in study.labelled_steps(step):
         if spend and (waves := disagreements.spend(study, each)):
             say(f"{each.name}: spent wave {', '.join(map(str, waves))}. It cannot admit a revised judge.")

@@ -17,14 +17,13 @@ def command(
     Example: judgekit export sessions.parquet
     """
     from judgekit.report.study import caveat, top
-    from judgekit.report.text import safe
     from judgekit.study.analyses import results
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
     from judgekit.study.metrics import Gate
     from judgekit.tables import write_table
-    from judgekit.words import count
+    from judgekit.words import count, safe
 
-    study = Study.open()
+    study = StudyFolder.open()
     if file.exists() and not force:
         raise InputError(f"{file} is already there. Name another file, or replace it with --force.")
     table, withheld = results(Gate(study, record=True), by_turn=turns)

@@ -20,12 +20,12 @@ def command(
     """
     from judgekit.gate.decision import exit_status
     from judgekit.report import study as view
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
     from judgekit.study.metrics import Gate
 
     if as_json and markdown:
         raise InputError("--json and --markdown are two forms of one output. Give one of them.")
-    gate = Gate(study := Study.open())
+    gate = Gate(study := StudyFolder.open())
     if not study.metrics:
         raise InputError("This study has no metric to gate. Add one with `judgekit init --measure NAME`.")
     releases = [gate.release(name, compute=False) for name in study.metrics]

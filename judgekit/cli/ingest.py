@@ -33,11 +33,11 @@ def command(
 
     Example: judgekit ingest ~/.claude/projects
     """
-    from judgekit.report.text import safe
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
     from judgekit.study.ingest import ingest
+    from judgekit.words import safe
 
-    study = Study.open()
+    study = StudyFolder.open()
     tags = {key.strip(): value.strip() for key, _, value in (each.partition("=") for each in tag or ())}
     if not all([*tags, *tags.values()]):
         raise InputError("--tag takes KEY=VALUE, such as --tag arm=control.")

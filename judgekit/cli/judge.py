@@ -44,12 +44,11 @@ def command(
     Example: judgekit judge --model openai/gpt-5-mini --max-cost 5
     """
     from judgekit.judging.summary import RunOptions
-    from judgekit.report.text import safe
     from judgekit.study import judge
-    from judgekit.study.folder import Study
-    from judgekit.words import count
+    from judgekit.study.folder import StudyFolder
+    from judgekit.words import count, safe
 
-    study = Study.open()
+    study = StudyFolder.open()
     names = [each.name for each in judge.steps_to_run(study, step)]
     if not names:
         print("No metric of this study needs a model.\nNext: judgekit estimate")

@@ -55,7 +55,7 @@ def command(
     """
     from judgekit.labeling.log import handle
     from judgekit.study import labeling
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
     modes = {"--export": export, "--import": import_, "--from-column": from_column}
     given = [name for name, on in (modes | {"--again": again, "--carry-over": carry_over}).items() if on]
@@ -69,7 +69,7 @@ def command(
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
         raise InputError(f"--part {part}: write it as 2/3 for the second of three parts.")
     share = int(numbers[1]), int(numbers[2])
-    study = Study.open()
+    study = StudyFolder.open()
     named = None if rater is None else handle(rater)
     if export or import_ or from_column:
         from judgekit.study import labeling_files
@@ -102,7 +102,7 @@ def command(
 
 def _announce(done: "Exported", path: Path, rater: str | None) -> None:
     from judgekit.labeling.task import choices
-    from judgekit.report.text import safe
+    from judgekit.words import safe
 
     print(f"{done.step.name} · open tasks written to {path}: {done.rows:,}")
     allowed = safe(", ".join(choices(done.step))) or "one entry a line, or none"

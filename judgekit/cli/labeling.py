@@ -9,7 +9,7 @@ from judgekit.cli.shared import print_json, say
 
 if TYPE_CHECKING:
     from judgekit.labeling.snapshot import Changes
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
 Url = Annotated[
     str | None,
@@ -27,7 +27,7 @@ def rater_or_user(rater: str | None) -> str:
     return handle(getpass.getuser().partition("@")[0] if rater is None else rater)
 
 
-def show_changes(study: "Study", changed: "dict[str, Changes]", as_json: bool) -> None:
+def show_changes(study: "StudyFolder", changed: "dict[str, Changes]", as_json: bool) -> None:
     from judgekit.report import raters
     from judgekit.report.study import top, top_json
 
@@ -42,7 +42,7 @@ def show_changes(study: "Study", changed: "dict[str, Changes]", as_json: bool) -
     return say("Next: `judgekit validate`")
 
 
-def show_progress(study: "Study", name: str) -> None:
+def show_progress(study: "StudyFolder", name: str) -> None:
     from judgekit.report import raters
     from judgekit.study.labeling_progress import progress_of
 

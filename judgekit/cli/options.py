@@ -70,9 +70,9 @@ def table_path(argument: str | None, options: Mapping[str, object]) -> Path | No
     """The table that the argument names; None where it is absent, or names a study's step or metric."""
     if argument is not None and (Path(argument).is_file() or any(mark in argument for mark in "./\\")):
         return Path(argument)
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
-    if Study.find() is None:
+    if StudyFolder.find() is None:
         if argument is not None:
             return Path(argument)
         raise InputError(

@@ -33,7 +33,7 @@ def command(
         raise typer.Exit(study_mode.plan(target, width, as_json, seconds_per_label))
 
     from judgekit.frames.planning import SECONDS_PER_LABEL, plan
-    from judgekit.report.text import safe
+    from judgekit.words import safe
 
     pace = SECONDS_PER_LABEL if seconds_per_label is None else seconds_per_label
     result = plan(table, width=width, seconds_per_label=pace, seed=seed or 0, **options)

@@ -9,8 +9,8 @@ def command() -> None:
     Example: judgekit probes
     """
     from judgekit.study.context_gap import export_probes
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
-    path, total, unanswered = export_probes(Study.open())
+    path, total, unanswered = export_probes(StudyFolder.open())
     print(f"{path}: {total:,} probes, {unanswered:,} without an answer")
     print("Next: fill the column `answer` with what the agent says at that turn, then run judgekit judge")

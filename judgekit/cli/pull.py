@@ -28,9 +28,9 @@ def command(
     """
     from judgekit.labeling.log import handle
     from judgekit.study import labeling_server
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
     if rater and not source:
         raise InputError("--rater says whose labels --source applies to. Give both, or neither.")
-    study = Study.open()
+    study = StudyFolder.open()
     show_changes(study, labeling_server.pull(study, step, url, source, rater and handle(rater)), as_json)

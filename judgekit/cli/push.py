@@ -14,9 +14,9 @@ def command(step: StepName = None, url: Url = None, as_json: Json = False) -> No
     """
     from judgekit.report import raters
     from judgekit.study import labeling_server
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
-    study = Study.open()
+    study = StudyFolder.open()
     pushed = labeling_server.push(study, step, url)
     if url and labeling_server.remember(study, url):
         say("Saved the address in judgekit.toml. The token is not saved.")

@@ -25,7 +25,7 @@ def print_remedies(
     from judgekit.judging.step import RULES, with_judges
     from judgekit.measures.remedies.review import review
     from judgekit.report.remedies import markdown, remedies_json
-    from judgekit.report.text import safe
+    from judgekit.words import safe
 
     def ask(step: "Step", item: "Item") -> "Verdict":
         from judgekit.judging import runner

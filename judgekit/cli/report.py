@@ -8,7 +8,7 @@ from judgekit.cli.shared import Spend, say
 from judgekit.errors import InputError
 
 if TYPE_CHECKING:
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
 Paper = Annotated[
     Path | None,
@@ -28,7 +28,7 @@ def check(file: Path | None, spend: bool, no_text: bool) -> None:
 
 
 def write(
-    study: "Study", file: Path | None, paper: Path | None, by: list[str], spend: bool, no_text: bool
+    study: "StudyFolder", file: Path | None, paper: Path | None, by: list[str], spend: bool, no_text: bool
 ) -> str:
     """Gives the report's headline."""
     from judgekit.report import of_study, publish
@@ -62,8 +62,8 @@ def command(
       judgekit report --no-text --paper paper/generated
     """
     from judgekit.report.study import top
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
-    study = Study.open()
+    study = StudyFolder.open()
     check(file := file or (study.reports / "report.html"), spend, no_text)
     print(*top(study), write(study, file, paper, by or [], spend, no_text), sep="\n")

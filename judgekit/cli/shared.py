@@ -1,9 +1,12 @@
 """Options and output that several commands have in common."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from judgekit.results import Result
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 StepName = Annotated[
@@ -23,6 +26,14 @@ Spend = Annotated[
 def say(message: str) -> None:
     """Progress and messages go to standard error, so that standard output holds results alone."""
     print(message, file=sys.stderr)
+
+
+def show(result: "Result", as_json: bool = False) -> None:
+    """Print a result as text, or as JSON."""
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result)
 
 
 def print_json(value: object) -> None:

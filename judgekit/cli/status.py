@@ -8,10 +8,10 @@ def command(as_json: Json = False) -> None:
     """
     from judgekit.report import study as view
     from judgekit.report.status import step_lines
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
     from judgekit.study.metrics import Gate
 
-    gate = Gate(study := Study.open())
+    gate = Gate(study := StudyFolder.open())
     rulings, releases = gate.rulings(), [gate.release(name, compute=False) for name in study.metrics]
     if as_json:
         print_json(view.gate_json(study, rulings, releases))

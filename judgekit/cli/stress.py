@@ -24,9 +24,9 @@ def command(
     from judgekit.judging.summary import RunOptions
     from judgekit.report.stress import lines, next_step
     from judgekit.study import stress
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
-    study = Study.open()
+    study = StudyFolder.open()
     planned = stress.plans(study, step, model, api_base, n=n, say=say)
     if dry_run:
         quotes = {f"{plan.step.name} · {judge}": stress.quote(study, plan, judge) for plan, judge in planned}

@@ -11,7 +11,7 @@ from judgekit.errors import InputError
 
 if TYPE_CHECKING:
     from judgekit.labeling.local import Studio
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
 
 
 def command(
@@ -30,10 +30,10 @@ def command(
       judgekit studio --rater ann
     """
     from judgekit.labeling import local
-    from judgekit.study.folder import Study
+    from judgekit.study.folder import StudyFolder
     from judgekit.study.labeling_server import studio_folder
 
-    study = Study.open()
+    study = StudyFolder.open()
     folder = studio_folder(study)
     if studio := local.running(folder):
         say("This study's Label Studio is running in another terminal.")
@@ -57,7 +57,7 @@ def command(
     say("Stopped. Labels that were not pulled are kept for the next `judgekit studio`.")
 
 
-def _announce(study: "Study", studio: "Studio") -> None:
+def _announce(study: "StudyFolder", studio: "Studio") -> None:
     from judgekit.report import raters
     from judgekit.study.labeling_server import push
 

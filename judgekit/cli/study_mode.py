@@ -6,21 +6,21 @@ from judgekit.gate.decision import exit_status
 from judgekit.judging.step import Step
 from judgekit.report import study as view
 from judgekit.report.terminal import aligned
-from judgekit.report.text import safe
 from judgekit.study import files
 from judgekit.study.decisions import decide
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.metrics import Gate
+from judgekit.words import safe
 
 
-def _steps(study: Study, name: str | None) -> list[Step]:
+def _steps(study: StudyFolder, name: str | None) -> list[Step]:
     if not (steps := study.labelled_steps(name)):
         say("No metric of this study rests on a model, so nothing needs labels.")
     return steps
 
 
 def validate(step: str | None, as_json: bool, by: list[str]) -> int:
-    study = Study.open()
+    study = StudyFolder.open()
     rulings = [decide(study, each, by=by, record=True) for each in _steps(study, step)]
     if as_json:
         print_json(view.validation_json(study, rulings))
@@ -33,7 +33,7 @@ def validate(step: str | None, as_json: bool, by: list[str]) -> int:
 def sample(step: str | None, n: int | None, seed: int | None, as_json: bool) -> int:
     from judgekit.study import sampling
 
-    study, waves, refusals = Study.open(), {}, []
+    study, waves, refusals = StudyFolder.open(), {}, []
     for each in _steps(study, step):
         for note in decide(study, each, record=True).notes:  # the draw looks at the labels too
             say(safe(f"Note: {note}."))
@@ -69,7 +69,7 @@ def sample(step: str | None, n: int | None, seed: int | None, as_json: bool) -> 
 def plan(step: str | None, width: float | None, as_json: bool, seconds: float | None = None) -> int:
     from judgekit.study import sampling
 
-    study, plans = Study.open(), {}
+    study, plans = StudyFolder.open(), {}
     for each in _steps(study, step):
         decide(study, each)
         plans[each.name] = sampling.plan(study, each, width, seconds)
@@ -84,7 +84,7 @@ def plan(step: str | None, width: float | None, as_json: bool, seconds: float | 
 
 
 def estimate(metric: str | None, by: list[str], as_json: bool) -> int:
-    gate = Gate(study := Study.open(), record=True)
+    gate = Gate(study := StudyFolder.open(), record=True)
     releases = [gate.release(name, by=by) for name in ([metric] if metric else study.metrics)]
     rulings = [
         gate.ruling(step)

@@ -48,9 +48,9 @@ def command(
             )
         status = study_mode.validate(target, as_json, by or [])
         if report or paper:
-            from judgekit.study.folder import Study
+            from judgekit.study.folder import StudyFolder
 
-            write(Study.open(), report, paper, [], spend, no_text)
+            write(StudyFolder.open(), report, paper, [], spend, no_text)
         raise typer.Exit(status)
 
     from judgekit.frames.loading import load

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from judgekit.answers import spelling
+from judgekit.answers.spelling import key, number
 from judgekit.errors import InputError, suggest
-from judgekit.frames import columns, spelling
+from judgekit.frames import columns
 from judgekit.frames.columns import refuse
 from judgekit.frames.roles import Roles
-from judgekit.frames.spelling import key, listed, number
+from judgekit.words import listed
 
 Label = str | float | bool
 Labels = Label | Sequence[Label] | None

@@ -6,6 +6,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from judgekit.analysis.policy import Policy
 from judgekit.frames import figures
 from judgekit.frames.conclusion import conclude
 from judgekit.frames.design import Labelled
@@ -13,9 +14,8 @@ from judgekit.frames.figures import Figures
 from judgekit.frames.results import ALWAYS_GIVEN, JudgeResult, Slice
 from judgekit.gate import checks
 from judgekit.gate.decision import UNDEFINED, Check, Interval, decide
-from judgekit.gate.policy import Policy
 from judgekit.stats import spending
-from judgekit.stats.designs import Codes, Design
+from judgekit.stats.designs import Codes, WeightedSample
 from judgekit.stats.spending import Levels
 
 Slices = Sequence[tuple[str, str, Labelled]]
@@ -72,7 +72,7 @@ def _pairs(sample: Labelled, judge: str) -> int:
     return int(np.count_nonzero(counted[sample.label] & (sample.verdict(judge) >= 0)))
 
 
-def _design_holds(sample: Labelled, design: Design, undecided: bool) -> Iterator[str]:
+def _design_holds(sample: Labelled, design: WeightedSample, undecided: bool) -> Iterator[str]:
     # The bounds already allow for any label in such strata. This says why they are wide.
     if design.strata.unreached and undecided:
         yield (

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from judgekit.frames import columns, spelling
+from judgekit.answers import spelling
+from judgekit.frames import columns
 from judgekit.stats.designs import FEW, Codes, crossed
 from judgekit.stats.engine import Values
 from judgekit.stats.imbalance import Mask, bunched, imbalance, unreached
+from judgekit.words import listed
 
 _FALSE_ALARMS = 0.001  # of a table whose labels are a random sample
 _LEVELS = 30  # with more, numbers and dates are cut into bands, and words are taken for groups
@@ -71,7 +73,7 @@ def examine(
         found.stratum, known = crossed(found.stratum, codes), crossed(known, codes)
         if names is not None and (empty := unreached(codes, labelled, count, effect)).any():
             found.unreached = empty[codes] if found.unreached is None else found.unreached | empty[codes]
-            where = f'"{name}" is {spelling.listed([names[at] for at in np.flatnonzero(empty)], 3)}'
+            where = f'"{name}" is {listed([names[at] for at in np.flatnonzero(empty)], 3)}'
             found.where += f", or {where}" if found.where else where
     return found
 

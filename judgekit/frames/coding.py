@@ -12,8 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from judgekit import limits
+from judgekit.answers import spelling
+from judgekit.answers.spelling import key
 from judgekit.errors import InputError, suggest
-from judgekit.frames import mismatch, roles, spelling
+from judgekit.frames import mismatch, roles
 from judgekit.frames.answers import SKIPPED, Answers
 from judgekit.frames.answers import Label as Label
 from judgekit.frames.answers import Labels as Labels
@@ -21,7 +23,7 @@ from judgekit.frames.answers import Relabel as Relabel
 from judgekit.frames.columns import Codes, Names, Table, refuse
 from judgekit.frames.loading import load
 from judgekit.frames.long import spread
-from judgekit.frames.spelling import key, listed
+from judgekit.words import listed
 
 MISSING = -1  # an empty cell, or a judge's abstention
 SKIP = -2  # a person's skip or "can't tell"

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from judgekit.answers import spelling
 from judgekit.errors import InputError, suggest
-from judgekit.frames import spelling
+from judgekit.words import listed
 
 Table = pd.DataFrame | str | PathLike[str]
 Names = str | Sequence[str] | None
@@ -105,7 +106,7 @@ def numbers(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
         if value is None and plain and plain not in spelling.PLACEHOLDERS:
             refuse(
                 frame,
-                f'column "{name}" has "{spelling.listed([str(distinct[index])])}" in '
+                f'column "{name}" has "{listed([str(distinct[index])])}" in '
                 f"{first_row(codes, int(index))}, where a number is needed. Correct or empty the cell.",
             )
         values[index] = np.nan if value is None else value / 100 if plain.endswith("%") else value

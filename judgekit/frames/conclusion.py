@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 import msgspec
 import numpy as np
 
+from judgekit.analysis.policy import Policy
 from judgekit.frames.coding import MISSING, SKIP
 from judgekit.frames.design import Labelled, figure, interval
 from judgekit.frames.results import JudgeResult
 from judgekit.gate import checks
 from judgekit.gate.decision import Check, Interval, decide
-from judgekit.gate.policy import Policy
 from judgekit.stats import planning
 from judgekit.stats.engine import TAIL, Bounds
-from judgekit.stats.spending import Levels, Looks
+from judgekit.stats.spending import InterimAnalysis, Levels
 
 
 def gated(bounds: Bounds, levels: Levels, least: float, most: float = np.inf) -> Interval:
@@ -100,7 +100,7 @@ def conclude(
     )
 
 
-def _labels_needed(n: int, open_: Iterable[Check], looks: Looks | None) -> int | None:
+def _labels_needed(n: int, open_: Iterable[Check], looks: InterimAnalysis | None) -> int | None:
     """Until the bounds, narrowing around the present values, would admit; or reject, for a value outside."""
     inside, outside = [], []
     for check in open_:

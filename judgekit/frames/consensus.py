@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from judgekit.frames import spelling
+from judgekit.answers import spelling
 from judgekit.frames.coding import MISSING, SKIP, Coded
 from judgekit.frames.columns import Codes
 from judgekit.stats import raters

@@ -9,20 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgekit import limits
+from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
 from judgekit.frames import balance, columns, design_columns, signals
 from judgekit.frames.coding import MISSING, SKIP, Coded
 from judgekit.frames.columns import Names, refuse
 from judgekit.frames.consensus import agreed
 from judgekit.gate.decision import Interval
-from judgekit.gate.policy import Policy
 from judgekit.stats import designs, planning
 from judgekit.stats.agreement import Scale
-from judgekit.stats.designs import Codes, Design, Rows, crossed
+from judgekit.stats.designs import Codes, Rows, WeightedSample, crossed
 from judgekit.stats.engine import TAIL, Bounds, Index, Values
 from judgekit.stats.imbalance import Mask
 from judgekit.stats.selected import selected_on_label
-from judgekit.stats.spending import Looks
+from judgekit.stats.spending import InterimAnalysis
 
 
 def figure(value: Values | float) -> float | None:
@@ -274,13 +274,13 @@ class Labelled:
                 if len(rows)
             )
 
-    def looks(self, judge: str | None, policy: Policy) -> Looks | None:
+    def looks(self, judge: str | None, policy: Policy) -> InterimAnalysis | None:
         """Where the waves stand; None for a table that was not drawn in waves."""
         if self.wave is None or not self.wave.any():
             return None
         drawn = np.bincount(self.wave)
         answered = np.bincount(self.wave[self.label != MISSING], minlength=len(drawn))
-        return Looks.of(drawn[1:].tolist(), answered[1:].tolist(), self.horizon(judge, policy))
+        return InterimAnalysis.of(drawn[1:].tolist(), answered[1:].tolist(), self.horizon(judge, policy))
 
     @cached_property
     def unsettled(self) -> Mask:
@@ -328,7 +328,7 @@ class Labelled:
             made,
         )
 
-    def design(self, judge: str | None) -> Design:
+    def design(self, judge: str | None) -> WeightedSample:
         """At least one row has a label."""
         rows = self.rows(judge)
         if not self.selected_on_human:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from judgekit.analysis.policy import Policy
 from judgekit.frames import signals
 from judgekit.frames.coding import SKIP, Label, Labels, Merge, Relabel, code
 from judgekit.frames.columns import Names, Table
@@ -11,7 +12,6 @@ from judgekit.frames.design import Labelled, figure
 from judgekit.frames.results import Estimate, Interval, SliceEstimate
 from judgekit.frames.validation import among_raters, judged, require_labels, settled
 from judgekit.gate.decision import UNDEFINED
-from judgekit.gate.policy import Policy
 from judgekit.stats import agreement
 
 

@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
+from judgekit.analysis.policy import Policy
 from judgekit.frames.conclusion import gated
 from judgekit.frames.design import Labelled, figure, interval
 from judgekit.frames.results import ALWAYS_GIVEN, Confusion
 from judgekit.gate import checks
 from judgekit.gate.decision import UNDEFINED, Check, Interval
-from judgekit.gate.policy import Policy
 from judgekit.stats import agreement as formulas
 from judgekit.stats.agreement import Table
-from judgekit.stats.designs import Design, stratified
+from judgekit.stats.designs import WeightedSample, stratified
 from judgekit.stats.engine import TAIL, Bounds, Ratio
 from judgekit.stats.spending import Levels
 
@@ -23,7 +23,7 @@ SHOWN = 30  # the most labels for which a confusion table is given
 
 @dataclass(frozen=True)
 class Figures:
-    design: Design
+    design: WeightedSample
     metrics: dict[str, Interval]
     class_bias: dict[str, Interval]
     kappa: Check

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from judgekit.analysis.policy import Policy
 from judgekit.frames.conclusion import conclude, gated
 from judgekit.frames.design import Labelled
 from judgekit.frames.results import JudgeResult
 from judgekit.gate import checks
 from judgekit.gate.decision import UNDEFINED, Check
-from judgekit.gate.policy import Policy
 from judgekit.stats import spending
 from judgekit.stats.engine import TAIL
 

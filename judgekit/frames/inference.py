@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from judgekit import limits
+from judgekit.analysis.policy import Policy
+from judgekit.answers import spelling
 from judgekit.errors import InputError, WithheldError, suggest
-from judgekit.frames import columns, spelling
+from judgekit.frames import columns
 from judgekit.frames.coding import SKIP, Label, Labels, Merge, Relabel, code
 from judgekit.frames.columns import Names, Table, refuse
 from judgekit.frames.design import Labelled, figure
 from judgekit.frames.results import Inference, Term
 from judgekit.frames.validation import among_raters, judged, settled
-from judgekit.gate.policy import Policy
 from judgekit.stats import effects
 from judgekit.stats.corrected import Judged, Statistic, corrected
 from judgekit.stats.effects import Fit

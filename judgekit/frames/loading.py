@@ -4,8 +4,9 @@ from os import PathLike
 
 import pandas as pd
 
+from judgekit.answers import spelling
 from judgekit.errors import InputError
-from judgekit.frames import columns, spelling
+from judgekit.frames import columns
 from judgekit.frames.columns import Names, Table
 from judgekit.frames.long import widened
 

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from judgekit.answers.spelling import key
 from judgekit.frames import columns
 from judgekit.frames.columns import Names, refuse
-from judgekit.frames.spelling import key, listed
 from judgekit.stats.engine import Index
 from judgekit.tables.grid import check_size
+from judgekit.words import listed
 
 _ITEMS = ("item id", "item", "example id", "sample id", "question id", "task id", "example", "id")
 _PARTS = ("criterion", "aspect", "dimension", "question")  # one item may be asked several things

@@ -5,10 +5,10 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from judgekit.frames import spelling
+from judgekit.answers import spelling
 from judgekit.frames.answers import Answers, Column
 from judgekit.frames.columns import refuse
-from judgekit.frames.spelling import listed
+from judgekit.words import listed
 
 _FEW = 6  # with more classes than this, a sample easily lacks some on each side
 _SHORT = 24  # the grades of a short scale, half points included

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from judgekit.analysis.policy import Policy
 from judgekit.frames.coding import MISSING, SKIP, Coded, Label, Labels, Merge, Relabel, code
 from judgekit.frames.columns import Names, Table
 from judgekit.frames.design import Labelled
@@ -15,7 +16,6 @@ from judgekit.frames.loading import load
 from judgekit.frames.results import Check, JudgeResult
 from judgekit.frames.sets import code_sets
 from judgekit.frames.validation import check_tried, code_pieces, settled, validate
-from judgekit.gate.policy import Policy
 from judgekit.stats import planning, spending
 from judgekit.stats.designs import Codes
 from judgekit.stats.engine import Values

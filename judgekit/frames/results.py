@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import msgspec
 
+from judgekit.analysis.policy import Policy
 from judgekit.gate.decision import BEST_FIRST, Decision
 from judgekit.gate.decision import Check as Check
 from judgekit.gate.decision import Interval as Interval
-from judgekit.gate.policy import Policy
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from judgekit.frames import columns, spelling
+from judgekit.answers import spelling
+from judgekit.frames import columns
 from judgekit.frames.columns import Names
+from judgekit.words import listed
 
 # The last word of a column such as "judge_reason" or "human_id", which stands beside the labels.
 _ASIDE = re.compile(
@@ -56,7 +58,7 @@ def find(
             columns.refuse(
                 frame,
                 f'no column\'s name starts with "{role}". Name one with --{role} COLUMN. '
-                f"The columns are {spelling.listed([str(name) for name in frame.columns], 20) or 'none'}.",
+                f"The columns are {listed([str(name) for name in frame.columns], 20) or 'none'}.",
             )
     scores += [name for name in columns.named(frame, "score") if name not in taken]
     scores += [name for name in found["judge"] if name in aside and _SCORE.search(spelling.key(name))]
@@ -64,7 +66,7 @@ def find(
     consensus = agreed[0] if len(agreed) == 1 and len(humans) > 2 else None
     left = [f'"{name}"' for name in aside if name not in scores]
     notes = [*frame.attrs.get("notes", ())]
-    notes += [f"Not read as labels or verdicts: {spelling.listed(left)}."] if left else []
+    notes += [f"Not read as labels or verdicts: {listed(left)}."] if left else []
     return Roles(humans, consensus, judges, scores, notes)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError
 from judgekit.frames import columns, comparison
 from judgekit.frames.assessment import assess
@@ -12,7 +13,6 @@ from judgekit.frames.columns import Names
 from judgekit.frames.design import Labelled, figure, interval
 from judgekit.frames.results import Interval, JudgeResult, Score, ScoreBin
 from judgekit.gate.decision import UNDEFINED
-from judgekit.gate.policy import Policy
 from judgekit.stats import scores
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import TAIL, Values

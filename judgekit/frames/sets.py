@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from judgekit import limits
-from judgekit.frames import columns, roles, spelling
+from judgekit.analysis.policy import Policy
+from judgekit.answers import spelling
+from judgekit.frames import columns, roles
 from judgekit.frames.coding import MISSING, SKIP, Coded
 from judgekit.frames.columns import Codes, Names, Table
 from judgekit.frames.conclusion import conclude, gated
@@ -20,7 +22,6 @@ from judgekit.frames.loading import load
 from judgekit.frames.results import JudgeResult
 from judgekit.gate import checks
 from judgekit.gate.decision import UNDEFINED, Check
-from judgekit.gate.policy import Policy
 from judgekit.stats import spending
 from judgekit.stats.engine import TAIL, Bounds, Index, Values
 from judgekit.stats.sets import match

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from judgekit.frames import columns, spelling
+from judgekit.answers import spelling
+from judgekit.frames import columns
 from judgekit.frames.coding import Coded
 from judgekit.stats.engine import Index, Values
 from judgekit.stats.imbalance import Mask

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError
 from judgekit.frames import columns, comparison, consensus, generated, sets
 from judgekit.frames.assessment import assess
@@ -15,7 +16,6 @@ from judgekit.frames.columns import Names, Table, refuse
 from judgekit.frames.design import Labelled, interval
 from judgekit.frames.loading import load
 from judgekit.frames.results import JudgeResult, Raters, Score, Validation
-from judgekit.gate.policy import Policy
 from judgekit.stats import raters
 
 _OVERLAP = 20

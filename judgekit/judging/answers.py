@@ -8,9 +8,11 @@ from typing import cast
 
 import msgspec
 
+from judgekit.answers.base import Answer, Piece
+from judgekit.answers.spelling import label_text
 from judgekit.judging.masking import mask
 from judgekit.judging.prompt import gives_reason
-from judgekit.judging.step import Answer, Piece, Step, Verdict, label_text
+from judgekit.judging.step import Step, Verdict
 
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _ACTION = re.compile(r"^\[(a\d+)\] ", re.MULTILINE)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError, suggest
 from judgekit.judging import answers
 from judgekit.judging.prompt import gives_reason
-from judgekit.judging.step import Step, Verdict, cell_texts, label_text
+from judgekit.judging.step import Step, Verdict, cell_texts
 
 _IDS = ("item_id", "id")
 _VERDICTS = ("verdict", "judge")

@@ -1,12 +1,15 @@
 """The Step: one measurement by a model, and the same question put to a person."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
-from judgekit import strict
+from judgekit import answers, strict
+from judgekit.answers.base import Answer, AnswerType
+from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 
@@ -14,8 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 AnswerKind = Literal["choice", "scale", "pairwise", "set", "generated"]
-Piece = dict[str, str]
-Answer = str | Sequence[str | Piece]
 
 PLACEHOLDER = re.compile(r"\{\{ *([^{}\s\"'][^{}\n\"]*?) *\}\}")
 PANEL = "panel"
@@ -23,7 +24,9 @@ RULES = "rules"
 _ACCEPTANCE = ["accept", "reject"]
 
 
-class Step(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+class Step(
+    msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, dict=True
+):
     """A `[steps.NAME]` table of judgekit.toml. Built-in steps are declared with the same keys."""
 
     name: str = ""
@@ -86,6 +89,14 @@ class Step(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     by: list[str] = []
     """Columns whose slices are checked for bias."""
 
+    @cached_property
+    def answer_type(self) -> AnswerType:
+        """How this step's answers are read, compared and combined."""
+        declared = answers.FOR_STEPS[self.answer](
+            self.labels, self.positive, self.exclude, self.merge, self.pair, self.piece
+        )
+        return declared.with_defaults()
+
 
 class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A judge's answer for one item, or the recorded reason that there is none."""
@@ -134,15 +145,6 @@ def pieces(item: Item, verdict: Verdict) -> list[Item]:
             key = digest(item.id, piece)
             made[key] = Item(key, item.group, item.fields | piece, item.meta)
     return list(made.values())
-
-
-def label_text(value: object) -> str:
-    """A label or a cell as text, so that 1, 1.0 and "1" are one label. A list is written in JSON."""
-    if isinstance(value, list | dict) or getattr(value, "ndim", None):
-        return msgspec.json.encode(value, enc_hook=lambda array: array.tolist()).decode()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def cell_texts(cells: "pd.Series") -> list[str]:

@@ -8,8 +8,8 @@ import msgspec
 import pandas as pd
 from msgspec.structs import replace
 
+from judgekit.answers import spelling
 from judgekit.errors import InputError
-from judgekit.frames import spelling
 from judgekit.frames.sets import elements
 from judgekit.judging.masking import mask
 from judgekit.labeling import lines
@@ -18,6 +18,7 @@ from judgekit.labeling.queue import CANT_TELL, GIVEN, SKIP, Answer, Queue
 from judgekit.labeling.snapshot import Changes
 from judgekit.labeling.task import choices
 from judgekit.tables import read_table, write_table
+from judgekit.words import listed
 
 COLUMNS = ("item_id", "label")
 _KEYS = {spelling.key(name): name for name in (*COLUMNS, "note", "flags", "annotation_id")}
@@ -108,7 +109,7 @@ def rows(frame: pd.DataFrame, path: Path) -> list[Row]:
     for name in COLUMNS:
         if names.count(name) != 1 or name in repeated:
             raise InputError(
-                f'{path}: a sheet has one column "{name}", and this has {spelling.listed(names)}. '
+                f'{path}: a sheet has one column "{name}", and this has {listed(names)}. '
                 "Keep the header that `judgekit label --export` wrote."
             )
     return [
@@ -145,7 +146,7 @@ def _answers(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Answer
         elif not labels:
             label = [*map(mask, elements(cell) or ())]
         else:
-            allowed = spelling.listed([*labels, CANT_TELL, SKIP], most=30)
+            allowed = listed([*labels, CANT_TELL, SKIP], most=30)
             problems.append(f"item {item[:40]!r}: {shown} is not a label. The labels are {allowed}.")
             continue
         marked = {
@@ -160,7 +161,7 @@ def _answers(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Answer
                 f"{queue.step.name}. Restore its item_id from a fresh export."
             )
         elif len(flags) < len(marked):
-            problems.append(f"item {item}: the flags are {spelling.listed([*queue.step.flags]) or 'none'}.")
+            problems.append(f"item {item}: the flags are {listed([*queue.step.flags]) or 'none'}.")
         elif str(answers.setdefault(item, answer)) != str(answer):
             problems.append(f"item {item} has two rows with different labels. Delete one.")
     if problems:

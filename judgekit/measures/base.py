@@ -100,7 +100,7 @@ class Inputs(Protocol):
 
 
 @dataclass(frozen=True)
-class Result:
+class MetricValues:
     figures: list[Figure]
     """The headline figure first."""
     rows: "pd.DataFrame | None" = None
@@ -115,7 +115,7 @@ class Metric:
     meaning: str
     rests_on: tuple[str, ...]
     """The steps that must be admitted before it is released."""
-    compute: Callable[[Inputs], Result] | None = None
+    compute: Callable[[Inputs], MetricValues] | None = None
     """Left out for a plain rate, which the study corrects with the labels from its committed files."""
     rate_of: str = ""
     """For a plain rate: the label, after merging, whose share it is."""

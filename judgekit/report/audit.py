@@ -9,10 +9,9 @@ from judgekit.measures.audit.findings import Audit, CheckedClaim
 from judgekit.measures.facts.changes import diff
 from judgekit.measures.facts.notable import Fact
 from judgekit.measures.facts.summaries import plain, signals
-from judgekit.report.text import safe
 from judgekit.sessions.model import Action
 from judgekit.study.auditing import AuditJudge
-from judgekit.words import count, shortened
+from judgekit.words import count, safe, shortened
 
 _FEW = 5
 _WIDTH = 160

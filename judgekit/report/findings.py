@@ -7,15 +7,15 @@ from itertools import groupby
 
 import msgspec
 
+from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError
 from judgekit.frames.results import Check, JudgeResult, Validation
-from judgekit.gate.policy import Policy
 from judgekit.judging.stress import Stressed
 from judgekit.report.study import as_ruled
 from judgekit.report.terminal import form, tally
 from judgekit.study.decisions import Ruling
 from judgekit.study.disagreements import Disagreement, Reading
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.metrics import Release
 from judgekit.words import count
 
@@ -69,7 +69,7 @@ class StepFindings:
     """The long facts: the prompt and the codebook."""
 
     @classmethod
-    def of(cls, study: Study, ruling: Ruling) -> "StepFindings":
+    def of(cls, study: StudyFolder, ruling: Ruling) -> "StepFindings":
         step = ruling.step
         return cls(
             step.name,

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from judgekit.judging.masking import mask
-from judgekit.report.text import safe
+from judgekit.words import safe
 
 _NOT_XML = re.compile("[\ufffe\uffff]")
 # An interval's brackets can start no link, and so stay readable.

@@ -5,7 +5,7 @@ from html import escape
 from judgekit.frames.results import VIEWS, Estimate, Inference, SliceEstimate, Validation, View
 from judgekit.report import terminal
 from judgekit.report.terminal import aligned, bounded, named
-from judgekit.report.text import safe
+from judgekit.words import safe
 
 
 def _table(rows: list[list[str]]) -> str:

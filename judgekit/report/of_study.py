@@ -14,11 +14,11 @@ from judgekit.measures import narrative
 from judgekit.report import raters, status
 from judgekit.report import study as view
 from judgekit.report.findings import NO_TEXT, Facts, Findings, Listing, StepFindings, path, policy_fact, tool
-from judgekit.study import disagreements, pool, stress, units
+from judgekit.study import disagreements, pool, step_items, stress
 from judgekit.study.analyses import Analyses
 from judgekit.study.decisions import Ruling
 from judgekit.study.design import Design
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling_progress import progress_of
 from judgekit.study.metrics import Gate, Release
 from judgekit.words import count
@@ -31,7 +31,7 @@ _SOURCES = {
 }
 
 
-def gather(study: Study, *, by: Sequence[str] = (), text: bool = True, spend: bool = False) -> Findings:
+def gather(study: StudyFolder, *, by: Sequence[str] = (), text: bool = True, spend: bool = False) -> Findings:
     gate, left_out = Gate(study, record=True), [] if text else [NO_TEXT]
     logs = study.has_store and bool(study.store.session_keys())
     releases = [_release(gate, name, by, logs) for name in study.metrics]
@@ -47,7 +47,7 @@ def gather(study: Study, *, by: Sequence[str] = (), text: bool = True, spend: bo
         checked.stress = [each for each in stressed if each.step == step.name]
         if not (text and checked.result):
             continue
-        if not (study.has_store and units.origins(study, step)):
+        if not (study.has_store and step_items.origins(study, step)):
             left_out.append(f"The disagreements of {step.name} are left out: {_NOT_HERE}.")
             continue
         if spend:
@@ -78,7 +78,7 @@ def _release(gate: Gate, name: str, by: Sequence[str], logs: bool) -> Release:
     return gate.release(name, by=by or usual, compute=logs)
 
 
-def _checked(study: Study, ruling: Ruling) -> StepFindings:
+def _checked(study: StudyFolder, ruling: Ruling) -> StepFindings:
     step, design = ruling.step, ruling.design
     checked = StepFindings.of(study, ruling)
     unsaid = [note for note in ruling.notes if note not in ruling.reasons]
@@ -111,7 +111,7 @@ def _labelled(design: Design) -> str:
     return "; ".join(parts) + "."
 
 
-def _facts(study: Study, ruling: Ruling) -> Facts:
+def _facts(study: StudyFolder, ruling: Ruling) -> Facts:
     step, waves = ruling.step, study.waves(ruling.step)
     facts = [("Judge", f"{name}, fingerprint {each}") for name, each in study.fingerprints(step).items()]
     answering = ruling.design.cells[pool.ANSWERED_BY].dropna() if ruling.design else ()

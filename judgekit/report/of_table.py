@@ -10,15 +10,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from judgekit.answers import spelling
+from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError
-from judgekit.frames import columns, roles, sets, spelling
+from judgekit.frames import columns, roles, sets
 from judgekit.frames.coding import code
 from judgekit.frames.consensus import agreed
 from judgekit.frames.estimation import estimate
 from judgekit.frames.long import spread
 from judgekit.frames.results import Validation
 from judgekit.frames.validation import validate
-from judgekit.judging.step import label_text
 from judgekit.labeling.log import Label
 from judgekit.measures.base import figures_of
 from judgekit.report import status, terminal
@@ -27,7 +28,7 @@ from judgekit.stats.imbalance import Mask
 from judgekit.stats.sets import match
 from judgekit.study.disagreements import Disagreement, Reading
 from judgekit.study.metrics import Release
-from judgekit.words import count
+from judgekit.words import count, listed
 
 Options = Mapping[str, Any]
 """The keyword arguments that `validate` was given."""
@@ -46,7 +47,7 @@ def gather(
     best = result.ranked[0]
     human, judge = (spread(frame, options.get(role)) for role in ("human", "judge"))
     found = roles.find(frame, human, judge, need_human=True, need_judge=False, score=options.get("score"))
-    humans = spelling.listed([f'"{name}"' for name in found.humans])
+    humans = listed([f'"{name}"' for name in found.humans])
     checked = StepFindings(
         file.name,
         best.decision,

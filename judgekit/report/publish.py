@@ -6,8 +6,8 @@ from pathlib import Path
 from judgekit.errors import InputError
 from judgekit.report import page, paper
 from judgekit.report.findings import Findings
-from judgekit.report.text import safe
 from judgekit.study import files
+from judgekit.words import safe
 
 
 def write(findings: Findings, file: Path | None, folder: Path | None, say: Callable[[str], None]) -> None:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from judgekit.labeling.progress import LabelingProgress, Rater
-from judgekit.report.text import safe
+from judgekit.words import safe
 
 if TYPE_CHECKING:
     from judgekit.labeling.snapshot import Changes

@@ -7,8 +7,7 @@ from judgekit.judging.masking import mask
 from judgekit.measures.remedies.due import PARTS, Disclosure
 from judgekit.measures.remedies.form import Form, Mention
 from judgekit.measures.remedies.review import Questions, Review
-from judgekit.report.text import safe
-from judgekit.words import shortened
+from judgekit.words import safe, shortened
 
 _WIDTH = 160
 _PLAIN_WORD = re.compile(r"[(“\"]?(?:[^\W_]+(?:['’-][^\W\d_]+)*)?[)”\"]?[.,;:!?]*")

@@ -4,18 +4,17 @@ from judgekit.judging.cutting import keep_ends
 from judgekit.labeling.log import Label
 from judgekit.report import raters
 from judgekit.report.terminal import wrapped
-from judgekit.report.text import safe
 from judgekit.study import pool
 from judgekit.study.decisions import Ruling
 from judgekit.study.disagreements import Reading
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling_progress import progress_of
-from judgekit.words import count
+from judgekit.words import count, safe
 
 _FIELD = 1500
 
 
-def step_lines(study: Study, ruling: Ruling) -> list[str]:
+def step_lines(study: StudyFolder, ruling: Ruling) -> list[str]:
     step = ruling.step
     lines = [f"{step.name} · {ruling.decision}"]
     lines += [line for text in dict.fromkeys([*ruling.reasons, *ruling.notes]) for line in wrapped(text)]

@@ -1,8 +1,7 @@
 """Stress results, for a terminal."""
 
 from judgekit.judging.stress import Stressed, StressRate
-from judgekit.report.text import safe
-from judgekit.words import count
+from judgekit.words import count, safe
 
 
 def parts(result: Stressed) -> dict[str, list[StressRate]]:

@@ -11,30 +11,30 @@ from judgekit.measures.base import Figure
 from judgekit.report import terminal
 from judgekit.report.terminal import aligned, bounded, heading, wrapped
 from judgekit.study.decisions import Ruling, flag_rates
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.metrics import Release
 from judgekit.words import count
 
 _FLAGS = "raters marked {} of {}: {}, which is {} of the pool"
 
 
-def caveat(study: Study) -> str:
+def caveat(study: StudyFolder) -> str:
     """What stands at the top of every output when labels other than people's count."""
     others = " and ".join(source for source in study.settings.label_sources if source != "human")
     return others and f"{others.upper()} LABELS COUNT in this study: it is no check against people."
 
 
-def top(study: Study) -> list[str]:
+def top(study: StudyFolder) -> list[str]:
     return [caveat(study), ""] if caveat(study) else []
 
 
-def top_json(study: Study) -> dict[str, object]:
+def top_json(study: StudyFolder) -> dict[str, object]:
     return ({"warning": caveat(study)} if caveat(study) else {}) | {
         "label_sources": study.settings.label_sources
     }
 
 
-def step_json(study: Study, ruling: Ruling) -> dict[str, object]:
+def step_json(study: StudyFolder, ruling: Ruling) -> dict[str, object]:
     return {
         "name": ruling.step.name,
         "decision": ruling.decision,
@@ -59,14 +59,16 @@ def release_json(release: Release) -> dict[str, object]:
     return found | ({"from_labels": asdict(release.from_labels)} if release.from_labels else {})
 
 
-def gate_json(study: Study, rulings: Iterable[Ruling], releases: Iterable[Release]) -> dict[str, object]:
+def gate_json(
+    study: StudyFolder, rulings: Iterable[Ruling], releases: Iterable[Release]
+) -> dict[str, object]:
     return top_json(study) | {
         "steps": [step_json(study, each) for each in rulings],
         "metrics": [release_json(each) for each in releases],
     }
 
 
-def validation_json(study: Study, rulings: Sequence[Ruling]) -> dict[str, object]:
+def validation_json(study: StudyFolder, rulings: Sequence[Ruling]) -> dict[str, object]:
     judges, steps = list[dict[str, object]](), []
     for ruling in rulings:
         whole = ruling.validation.to_dict() if ruling.validation else {}
@@ -111,7 +113,7 @@ def marked(ruling: Ruling) -> list[str]:
     ]
 
 
-def validation(study: Study, ruling: Ruling) -> str:
+def validation(study: StudyFolder, ruling: Ruling) -> str:
     step, result = ruling.step, as_ruled(ruling)
     resting = ", ".join(name for name, metric in study.metrics.items() if step.name in metric.rests_on)
     below = [f"withheld: {resting}"] if resting and ruling.decision != "admitted" else []
@@ -173,7 +175,7 @@ def next_step(rulings: Iterable[Ruling], otherwise: str) -> str:
     return f"Next: {min(todo, key=place.__getitem__, default=otherwise)}"
 
 
-def gate(study: Study, rulings: Sequence[Ruling], releases: Sequence[Release]) -> list[str]:
+def gate(study: StudyFolder, rulings: Sequence[Ruling], releases: Sequence[Release]) -> list[str]:
     steps = aligned([[each.step.name, each.decision, each.judge] for each in rulings], indent="")
     lines = [
         *top(study),

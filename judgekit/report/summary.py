@@ -8,7 +8,7 @@ from judgekit.report.exhibits import Grid
 from judgekit.report.findings import Findings, StepFindings
 from judgekit.report.markup import markdown
 from judgekit.study.decisions import Ruling
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.metrics import Release
 
 
@@ -18,7 +18,7 @@ def markdown_table(grid: Grid) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def gate(study: Study, rulings: Sequence[Ruling], releases: Sequence[Release]) -> str:
+def gate(study: StudyFolder, rulings: Sequence[Ruling], releases: Sequence[Release]) -> str:
     steps = [StepFindings.of(study, each) for each in rulings]
     findings = Findings(True, view.caveat(study), steps, list(releases))
     blocks = [f"**{findings.caveat}**"] if findings.caveat else []

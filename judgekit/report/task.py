@@ -15,7 +15,7 @@ from judgekit.labeling.queue import CANT_TELL, CANT_TELL_KEY, FLAG_KEYS, GIVEN, 
 from judgekit.labeling.screen import title
 from judgekit.labeling.task import choices
 from judgekit.labeling.terminal import Page
-from judgekit.report.text import safe
+from judgekit.words import safe
 
 _LINES = {"+": "green", "-": "red"}
 

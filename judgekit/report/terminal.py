@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from judgekit.frames.results import Check, Confusion, Estimate, JudgeResult, Marked, Score, Validation
-from judgekit.report.text import safe
-from judgekit.words import count, shortened
+from judgekit.words import count, safe, shortened
 
 WIDTH = 110
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from judgekit.stats import agreement, allocation
 from judgekit.stats.agreement import Scale
-from judgekit.stats.designs import Design, tabulated
+from judgekit.stats.designs import WeightedSample, tabulated
 from judgekit.stats.engine import Ratio, Values
 from judgekit.stats.planning import above, verdict_shares
 
@@ -38,7 +38,7 @@ def judge(
     classes = np.arange(len(shares))
     truth, scale = allocation.reference(shares, max(kappa, 0)), Scale("nominal", classes.astype(float))
 
-    def expected(n: float, aim: float | None) -> Design:
+    def expected(n: float, aim: float | None) -> WeightedSample:
         counts = (n * shares * np.eye(len(shares)))[..., None] * truth
         weights = allocation.neyman(np.diag(shares), counts, scale, aim)
         return tabulated(shares * items * counted, n * weights[:, None] * truth)
@@ -58,7 +58,7 @@ def judge(
 def proportion(share: float, least: float) -> Assumed:
     """A step that is right on this share of the items."""
 
-    def expected(n: float) -> tuple[Design, Ratio]:
+    def expected(n: float) -> tuple[WeightedSample, Ratio]:
         design = tabulated([_MOST], [[n * share, n * (1 - share)]])
         return design, agreement.rate(design.table, 0)
 
@@ -71,7 +71,7 @@ def proportion(share: float, least: float) -> Assumed:
     return Assumed(_z(design, [(rate, least, 1)]) / 10, width)
 
 
-def _z(design: Design, limits: list[tuple[Ratio, float, int]]) -> Values:
+def _z(design: WeightedSample, limits: list[tuple[Ratio, float, int]]) -> Values:
     found = design.bounds([ratio for ratio, _, _ in limits], [_TAIL])
     return np.array(
         [

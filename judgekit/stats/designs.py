@@ -20,7 +20,7 @@ _ORDERED_PRIOR = 0.4  # the ends of an ordered scale are far less likely than th
 
 
 @dataclass(frozen=True)
-class Design:
+class WeightedSample:
     table: Table
     """What statistics are functions of."""
     strata: Strata
@@ -81,7 +81,7 @@ def crossed(first: Codes | None, second: Codes) -> Index:
     ]
 
 
-def tabulated(pool: ArrayLike, counts: ArrayLike, scale: Scale | None = None) -> Design:
+def tabulated(pool: ArrayLike, counts: ArrayLike, scale: Scale | None = None) -> WeightedSample:
     """A sample stratified by verdict, from the pool's counts [..., verdict] and labels [..., verdict, label].
 
     Leading axes are separate runs. It gives what `stratified` gives on the same rows of a nominal scale.
@@ -97,10 +97,10 @@ def tabulated(pool: ArrayLike, counts: ArrayLike, scale: Scale | None = None) ->
     squares = (counts / np.maximum(n, 1) ** 2).reshape(flat)
     strata = Strata(verdict, mass.reshape(flat), squares, pool / total, pool / total**2, np.arange(verdicts))
     scale = scale or Scale("nominal", np.arange(labels, dtype=float))
-    return Design(Table(label, verdict, strata.weights, counts.reshape(flat), scale), strata)
+    return WeightedSample(Table(label, verdict, strata.weights, counts.reshape(flat), scale), strata)
 
 
-def stratified(rows: Rows, scale: Scale) -> Design:
+def stratified(rows: Rows, scale: Scale) -> WeightedSample:
     """The labelled rows (at least one), weighted to the pool within each verdict and stratum."""
     taken = np.flatnonzero(rows.label >= 0)
     label, verdict = rows.label[taken], rows.verdict[taken]
@@ -175,7 +175,7 @@ def stratified(rows: Rows, scale: Scale) -> Design:
     )
     count = np.bincount(cell, minlength=len(found)).astype(float)
     table = Table(cell_label, found % verdicts - 1, strata.weights, count, scale)
-    return Design(table, strata, weights=part * share[within], signalled=fit is not None)
+    return WeightedSample(table, strata, weights=part * share[within], signalled=fit is not None)
 
 
 def bands(verdict: Codes, count: Values | None, labels: int) -> Codes:
@@ -259,7 +259,7 @@ def of_values(
     bottom: Values,
     limits: tuple[float, float] | None = None,
     possible: Sequence[tuple[float, float]] = (),
-) -> tuple[Design, Ratio]:
+) -> tuple[WeightedSample, Ratio]:
     """The design and statistic for the ratio of two means, of values that are known on the labelled rows.
 
     `possible` are pairs of values that a row could have though none has. Without `limits`, the ratio is

@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from judgekit.stats.allocation import moments, reference, toward_limit
 from judgekit.stats.engine import TAIL, Values
-from judgekit.stats.spending import ADMIT, REJECT, Looks, levels
+from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
 
 # Times are in horizons.
 _FIRST = 1.4  # enough to reject a poor judge
@@ -138,7 +138,7 @@ def above(limit: float, value: ArrayLike, low: ArrayLike, high: ArrayLike, tail:
 
 
 def labels_needed(
-    n: int, margins: Iterable[tuple[float, float, float]], looks: Looks | None, *, admit: bool
+    n: int, margins: Iterable[tuple[float, float, float]], looks: InterimAnalysis | None, *, admit: bool
 ) -> int | None:
     """More labels until each (value, bound, limit) has its bound on the value's side; None if out of reach.
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from judgekit.stats.agreement import Scale, Table
 from judgekit.stats.dependence import Dependence, Members
-from judgekit.stats.designs import Design, Rows
+from judgekit.stats.designs import Rows, WeightedSample
 from judgekit.stats.engine import Index, Ratio, Strata, Values
 
 
-def selected_on_label(rows: Rows, scale: Scale) -> Design:
+def selected_on_label(rows: Rows, scale: Scale) -> WeightedSample:
     """For the codes 0 and 1, each among the labels; every row has a verdict, and some have no label."""
     stratum = np.where(rows.label >= 0, rows.label, 2).astype(np.intp)
     cell, cell_stratum = 2 * stratum + rows.verdict, np.repeat(np.arange(3), 2)
@@ -51,7 +51,7 @@ def selected_on_label(rows: Rows, scale: Scale) -> Design:
     )
     rates = np.clip(scaled / youden, 1e-9, 1) if youden > 0 else np.full(2, np.nan)
     label, verdict = np.divmod(np.arange(4), 2)
-    return Design(
+    return WeightedSample(
         Table(label, verdict, (rates[:, None] * mass[:2]).ravel(), counts[:2].ravel(), scale), strata, lift
     )
 

@@ -68,7 +68,7 @@ class Levels(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Looks:
+class InterimAnalysis:
     """Where a sample drawn in waves stands, up to the last wave that has an answer."""
 
     answered: int
@@ -90,7 +90,7 @@ class Looks:
 
 
 @lru_cache(maxsize=4096)
-def levels(looks: Looks | None, tried: int = 1) -> Levels:
+def levels(looks: InterimAnalysis | None, tried: int = 1) -> Levels:
     """The levels of the present look, given how many judges these labels were asked to admit.
 
     A table that was not drawn in waves is one look, judged by plain 95% bounds.
@@ -103,7 +103,7 @@ def levels(looks: Looks | None, tried: int = 1) -> Levels:
     return Levels(_level(looks, ADMIT, tried), _level(looks, REJECT, 1))
 
 
-def _level(looks: Looks, boundary: Boundary, tried: int) -> float:
+def _level(looks: InterimAnalysis, boundary: Boundary, tried: int) -> float:
     now, end, before = np.array([looks.answered, looks.drawn, looks.before]) / looks.horizon
     z = boundary.threshold(end, before, tried)
     if now < end:

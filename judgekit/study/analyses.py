@@ -9,7 +9,7 @@ from judgekit.errors import InputError, suggest
 from judgekit.frames.inference import compare
 from judgekit.judging.masking import mask
 from judgekit.measures import catalog
-from judgekit.measures.base import CORRECTED, NO_MODEL, UNCORRECTED, Figure, Inputs, Metric, Result
+from judgekit.measures.base import CORRECTED, NO_MODEL, UNCORRECTED, Figure, Inputs, Metric, MetricValues
 from judgekit.measures.narrative import CORRECTION
 from judgekit.measures.narrative.metrics import about, figure
 from judgekit.stats import clustered
@@ -73,9 +73,9 @@ def _against_divergence(suffix: str, gate: Gate) -> list[Figure]:
 def _analysis(
     name: str, meaning: str, metrics: Sequence[str], figures: Callable[[Gate], list[Figure]]
 ) -> Metric:
-    def compute(inputs: Inputs) -> Result:
+    def compute(inputs: Inputs) -> MetricValues:
         assert isinstance(inputs, StudyInputs)
-        return Result(figures(inputs.gate))
+        return MetricValues(figures(inputs.gate))
 
     steps = {step: None for metric in metrics for step in catalog.metrics()[metric].rests_on}
     return Metric(name, meaning, tuple(steps), compute)

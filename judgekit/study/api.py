@@ -8,7 +8,7 @@ import pandas as pd
 
 from judgekit.errors import InputError
 from judgekit.study import pool
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.metrics import Gate
 
 
@@ -22,7 +22,7 @@ def verdicts(
     `attrs["label_sources"]` says whose labels admitted the step. Labels are merged as the gate merged them,
     and those functions leave out the step's `exclude`d ones, which `attrs["exclude"]` lists.
     """
-    gate = Gate(Study.open(study))
+    gate = Gate(StudyFolder.open(study))
     steps = gate.study.labelled_steps(step)
     if len(steps) != 1:
         raise InputError(f"Name one of the study's steps: {', '.join(each.name for each in steps)}.")
@@ -36,7 +36,7 @@ def verdicts(
 
 def metric(name: str, *, study: str | Path = ".", by: Sequence[str] = ()) -> pd.DataFrame:
     """A metric's figures with their 95% intervals, only if it is released; otherwise `WithheldError`."""
-    gate = Gate(Study.open(study))
+    gate = Gate(StudyFolder.open(study))
     for step in gate.metric(name).rests_on:
         gate.admitted(step)
     figures = map(asdict, gate.release(name, by=[by] if isinstance(by, str) else by).figures)

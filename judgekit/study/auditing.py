@@ -9,7 +9,7 @@ from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step, with
 from judgekit.measures.audit.findings import by_rules
 from judgekit.measures.catalog import step_file
 from judgekit.measures.claims import STEP
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class AuditJudge:
     step: Step
     decision: str
     """The gate's decision on it in the study; `unvalidated` where there is none."""
-    study: Study | None = None
+    study: StudyFolder | None = None
     """The study that declares this judge."""
     note: str = ""
 
@@ -41,7 +41,7 @@ def audit_judge(model: str | None, api_base: str | None) -> AuditJudge:
     built_in = parse_step(STEP, tomllib.loads(step_file(STEP, ".toml")))
     unchecked = AuditJudge(name, with_judges(built_in, [name], api_base), "unvalidated")
     try:
-        study = Study.find()
+        study = StudyFolder.open() if StudyFolder.find() else None
         step = study.steps.get(STEP) if study else None
         if not study or not step or name not in judges(step) or api_base not in (None, step.api_base):
             return unchecked

@@ -9,12 +9,12 @@ from judgekit.frames.columns import column
 from judgekit.judging.masking import mask
 from judgekit.measures.context_gap.agent import agent_answers
 from judgekit.measures.context_gap.probes import probes_of
-from judgekit.study import units
-from judgekit.study.folder import Study
+from judgekit.study import step_items
+from judgekit.study.folder import StudyFolder
 from judgekit.tables import read_table, write_table
 
 
-def export_probes(study: Study) -> tuple[Path, int, int]:
+def export_probes(study: StudyFolder) -> tuple[Path, int, int]:
     """Add the probes that the table lacks. Gives its path, the probes, and those without an answer."""
     if "gap-probes" not in study.steps:
         raise InputError("This study has no probes. Add them with `judgekit init --measure context-gap`.")
@@ -25,7 +25,7 @@ def export_probes(study: Study) -> tuple[Path, int, int]:
         )
     with study.lock():
         rows = []
-        for origin, item, verdict in units.judged(study, step, units.lead_fingerprint(study, step)):
+        for origin, item, verdict in step_items.judged(study, step, step_items.lead_fingerprint(study, step)):
             session = study.store.session(origin)
             rows += [
                 (

@@ -9,7 +9,7 @@ from judgekit.errors import InputError, suggest
 from judgekit.gate.decision import BEST_FIRST, Interval
 from judgekit.judging.step import Step
 from judgekit.study import files, ledger, pool
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling_progress import labels_of
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Ruling:
         return f"{self.step.name} is {self.decision}: {'; '.join(self.reasons)}"
 
 
-def decide(study: Study, step: Step, *, by: list[str] | None = None, record: bool = False) -> Ruling:
+def decide(study: StudyFolder, step: Step, *, by: list[str] | None = None, record: bool = False) -> Ruling:
     """`record` adds this look to the ledger. A judge that the ledger has not seen is added in any case."""
     ruling = _decide(study, step, by, record)
     if ruling.decision != "admitted":
@@ -55,7 +55,7 @@ def decide(study: Study, step: Step, *, by: list[str] | None = None, record: boo
     return ruling
 
 
-def _retract(study: Study, ruling: Ruling) -> None:
+def _retract(study: StudyFolder, ruling: Ruling) -> None:
     """Take out of the saved metrics what an earlier admission of this step had released."""
     if not (path := study.reports / "metrics.json").exists():
         return
@@ -73,7 +73,7 @@ def _retract(study: Study, ruling: Ruling) -> None:
     files.write(path, saved)
 
 
-def _decide(study: Study, step: Step, by: list[str] | None, record: bool) -> Ruling:
+def _decide(study: StudyFolder, step: Step, by: list[str] | None, record: bool) -> Ruling:
     summary, waves = pool.summary(study, step), study.waves(step)
     if blocked := not_ready(study, step, summary, drawn=len(waves)):
         return Ruling(step, "stale" if labels_of(study, step)[0] else "unvalidated", [blocked[0]], blocked[1])
@@ -133,13 +133,17 @@ def _decide(study: Study, step: Step, by: list[str] | None, record: bool) -> Rul
     elif not waiting and not (wave := allocate(frame, **design.options())).n:
         then = f"improve the judge or add items, or go on with `judgekit sample -n N`: {wave.reason}"
     if record or not design.known.issuperset(design.versions.values()):
-        entry = ledger.Entry("tested", step.name, len(waves), design.versions, len(design.counted), decision)
+        entry = ledger.LedgerEntry(
+            "tested", step.name, len(waves), design.versions, len(design.counted), decision
+        )
         with suppress(PermissionError):  # a read-only checkout cannot keep a revised judge either
             ledger.record(study, step, entry)
     return Ruling(step, decision, reasons, then, best.name, design, validation, notes)
 
 
-def not_ready(study: Study, step: Step, summary: pool.Summary | None, drawn: int) -> tuple[str, str] | None:
+def not_ready(
+    study: StudyFolder, step: Step, summary: pool.Summary | None, drawn: int
+) -> tuple[str, str] | None:
     """Why the pool's summary does not describe the step as it is now declared, and the way out."""
     if summary is None:
         return "it has no items", "judgekit ingest PATH"
@@ -161,7 +165,7 @@ def not_ready(study: Study, step: Step, summary: pool.Summary | None, drawn: int
     return None if summary.items else ("what was ingested gives it no items", "ingest more logs")
 
 
-def _unanswered(study: Study, step: Step, summary: pool.Summary) -> list[str]:
+def _unanswered(study: StudyFolder, step: Step, summary: pool.Summary) -> list[str]:
     """Said before anyone labels, where no labels could admit any of the judges."""
     share = min(summary.verdicts(judge)[None] for judge in study.fingerprints(step)) / summary.items
     limit = study.policy(step).max_missing

@@ -18,7 +18,7 @@ from judgekit.labeling.task import codebook_hash
 from judgekit.measures.catalog import step_file
 from judgekit.study import files, settings
 from judgekit.study.decisions import decide
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.ingest import ingest
 from judgekit.study.judge import judge
 from judgekit.study.sampling import sample
@@ -70,7 +70,7 @@ def run(root: Path) -> Iterator[str]:
     _clear(root)
     files.replace(root / settings.FILE, (package("judgekit.study") / "templates" / "demo.toml").read_bytes())
     files.replace(root / "annotation" / "codebook.md", step_file("claim-support", ".md").encode())
-    study, frame = Study(root), simulate()
+    study, frame = StudyFolder(root), simulate()
     with TemporaryDirectory() as scratch:
         frame.to_csv(table := Path(scratch) / "claims.csv", index=False)
         ingest(study, [table])
@@ -87,7 +87,7 @@ def run(root: Path) -> Iterator[str]:
     study.store.close()
 
 
-def _label(study: Study, step: Step) -> None:
+def _label(study: StudyFolder, step: Step) -> None:
     log, codebook = LabelLog(study.annotation(step)), codebook_hash(step, study.codebook(step))
     done = {record.item for record in log.records()}
     log.append(
@@ -119,7 +119,7 @@ def _clear(root: Path) -> None:
         each.origin != "demo" for each in labels
     ):
         raise InputError(f"{root} holds other work, which the demo would overwrite. Name a new folder.")
-    for step in Study(root).steps:
+    for step in StudyFolder(root).steps:
         for folder in ("annotation", "samples"):
             shutil.rmtree(root / folder / step, ignore_errors=True)
     for made in [root / "reports" / "ledger.jsonl", *root.glob(".judgekit/study.sqlite*")]:

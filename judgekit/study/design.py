@@ -16,9 +16,9 @@ from judgekit.judging.step import Step
 from judgekit.labeling.log import Resolved
 from judgekit.stats import reuse
 from judgekit.study import drift, ledger
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling_progress import labels_of
-from judgekit.study.manifests import Drawn, Manifest
+from judgekit.study.manifests import DrawnItem, Manifest
 from judgekit.study.pool import CLUSTER, COHORT, COHORT_AT, FIRST_JUDGE_AT, GIVEN, Pool, Summary
 
 BATCH = "(batch)"
@@ -28,7 +28,7 @@ _SCALES = {"scale": "ordinal", "set": "set", "generated": "acceptance"}
 class Design:
     """Which labels count for the step's present judges, and what each stands for."""
 
-    def __init__(self, study: Study, step: Step, summary: Summary) -> None:
+    def __init__(self, study: StudyFolder, step: Step, summary: Summary) -> None:
         self.study, self.step, self.summary = study, step, summary
         self.judges = list(study.fingerprints(step))
         self.waves = study.waves(step)
@@ -85,7 +85,7 @@ class Design:
     def tried(self) -> int:
         return len(self.known - set(self.versions.values()))
 
-    def _answered(self, item: Drawn) -> bool:
+    def _answered(self, item: DrawnItem) -> bool:
         return item.id in self.resolved and self.resolved[item.id].state != "open"
 
     @cached_property

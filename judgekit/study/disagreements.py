@@ -6,8 +6,8 @@ from judgekit.errors import InputError
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict
 from judgekit.labeling.log import Label, canonical
-from judgekit.study import ledger, pool, units
-from judgekit.study.folder import Study
+from judgekit.study import ledger, pool, step_items
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling_progress import labels_of
 
 
@@ -35,7 +35,7 @@ class Reading:
     """The labelled items that are kept unseen, to test a revised judge on."""
 
 
-def spend(study: Study, step: Step) -> list[int]:
+def spend(study: StudyFolder, step: Step) -> list[int]:
     """Open every wave that has labels to view, and give the numbers of those that were not yet."""
     from judgekit.study.design import Design
 
@@ -45,11 +45,11 @@ def spend(study: Study, step: Step) -> list[int]:
     spent, versions = _spent(study, step), Design(study, step, summary).versions
     waves = [each.wave for each in study.waves(step) if any(item.id in labels for item in each.items)]
     for wave in (fresh := [wave for wave in waves if wave not in spent]):
-        ledger.record(study, step, ledger.Entry("spent", step.name, wave, versions))
+        ledger.record(study, step, ledger.LedgerEntry("spent", step.name, wave, versions))
     return fresh
 
 
-def read(study: Study, step: Step) -> Reading:
+def read(study: StudyFolder, step: Step) -> Reading:
     """The disagreements on development items, and in waves that were spent."""
     labels, spent = labels_of(study, step)[0], _spent(study, step)
     labelled = [
@@ -59,8 +59,8 @@ def read(study: Study, step: Step) -> Reading:
         if item.id in labels and labels[item.id].label is not None
     ]
     open_ = {item.id: wave for wave, item in labelled if item.dev or wave in spent}
-    units.require_items(study, step, bool(open_))
-    shown, found, compared = units.shown(study, step, open_, more=False), [], set()
+    step_items.require_items(study, step, bool(open_))
+    shown, found, compared = step_items.shown(study, step, open_, more=False), [], set()
     for item_id, fields in shown.items():
         label = labels[item_id].label or []
         for judge, fingerprint in study.fingerprints(step).items():
@@ -81,7 +81,7 @@ def read(study: Study, step: Step) -> Reading:
     return Reading(found, len(compared), len(labelled) - len(open_))
 
 
-def _spent(study: Study, step: Step) -> set[int]:
+def _spent(study: StudyFolder, step: Step) -> set[int]:
     return {entry.wave for entry in ledger.entries(study, step) if entry.event == "spent"}
 
 

@@ -1,4 +1,4 @@
-"""The Study: a folder, its settings, and where each of its files lives."""
+"""A study's folder: its settings, and where each of its files lives."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from judgekit import limits, strict
+from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
-from judgekit.gate.policy import Policy
 from judgekit.items import Item, digest
 from judgekit.judging.fingerprint import fingerprint
 from judgekit.judging.step import RULES, Step, judges, parse_step, with_judges
 from judgekit.labeling.task import Task
 from judgekit.measures import catalog
 from judgekit.measures.base import Metric, Options, Source
+from judgekit.messages import command
 from judgekit.study import files, manifests, settings
 
 if TYPE_CHECKING:
@@ -36,29 +37,38 @@ class _Signal(msgspec.Struct):
     admitted."""
 
 
-class Study:
+class StudyFolder:
     """Opening a study reads and checks its settings. The database is opened only when it is used."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._use(settings.read(self.root / settings.FILE))
 
-    @classmethod
-    def find(cls, start: str | Path | None = None) -> "Study | None":
-        """The study in this folder or above it."""
-        folder = Path(start or ".").resolve()
-        return next(
-            (cls(each) for each in (folder, *folder.parents) if (each / settings.FILE).is_file()), None
-        )
+    @staticmethod
+    def find(start: str | Path = ".") -> Path | None:
+        """Return the root of the study in this folder or above it, if there is one."""
+        folder = Path(start).resolve()
+        return next((each for each in (folder, *folder.parents) if (each / settings.FILE).is_file()), None)
 
     @classmethod
-    def open(cls, start: str | Path | None = None) -> "Study":
-        if study := cls.find(start):
-            return study
-        raise InputError(
-            f"There is no {settings.FILE} in {Path(start or '.').resolve()} or above it. "
-            "Go to a study's folder, or start one with `judgekit init`."
-        )
+    def locate(cls, start: str | Path = ".") -> Path:
+        """Return the root of the study in this folder or above it."""
+        if not Path(start).exists():
+            raise InputError(
+                f"There is no folder {start}. Start a study with `{command('init', str(start), on='Study')}`."
+            )
+        root = cls.find(start)
+        if root is None:
+            raise InputError(
+                f"There is no {settings.FILE} in {Path(start).resolve()} or above it. "
+                f"Go to a study's folder, or start one with `{command('init', on='Study')}`."
+            )
+        return root
+
+    @classmethod
+    def open(cls, start: str | Path = ".") -> "StudyFolder":
+        """Open the study in this folder or above it."""
+        return cls(cls.locate(start))
 
     def _use(self, text: str) -> None:
         self.settings = settings.parse(text)
@@ -293,12 +303,12 @@ class Study:
 
     def items(self, step: Step) -> Iterable[Item]:
         """Every item of the step, with the fields that its judge needs."""
-        from judgekit.study.units import for_judge
+        from judgekit.study.step_items import for_judge
 
         return for_judge(self, step)
 
     def tasks(self, step: Step) -> list[Task]:
         """Every drawn item as a rater sees it, wave by wave, and shuffled within each."""
-        from judgekit.study.units import tasks
+        from judgekit.study.step_items import tasks
 
         return tasks(self, step)

@@ -12,8 +12,8 @@ from judgekit.items import digest
 from judgekit.measures import catalog
 from judgekit.measures.base import Options
 from judgekit.sessions.read import find_logs, is_log, log_files, read_log
-from judgekit.study import making, pool, workers
-from judgekit.study.folder import ROWS, Study
+from judgekit.study import extraction, pool, workers
+from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.store import PackedItem, PackedSession, pack_session
 
 # Below this, starting processes costs more than they save.
@@ -53,7 +53,7 @@ class _Read(NamedTuple):
 
 
 def ingest(
-    study: Study,
+    study: StudyFolder,
     paths: Sequence[Path],
     *,
     tags: dict[str, str] | None = None,
@@ -69,7 +69,7 @@ def ingest(
             f"No agent log was found in {', '.join(map(str, paths))}. Its formats are in docs/logs.md; "
             "a table must be named by its file."
         )
-    sources = [source for source in making.sources(study) if not source.needs]
+    sources = [source for source in extraction.sources(study) if not source.needs]
     if tables and not _takes_rows(study):
         raise InputError(
             f"{tables[0]} is no agent log, and no step of this study takes a table's rows. "
@@ -89,24 +89,26 @@ def ingest(
                     result.read += 1
             _ingest_logs(study, logs, tags or {}, scheduler, result)
             for source in sources:
-                making.remake(study, source)
+                extraction.remake(study, source)
         result.items = {kind: (before[kind], study.store.count(kind)) for kind in kinds}
     if result.unreadable and not result.read + result.unchanged:
         raise InputError("\n".join(result.unreadable[:10]))
     return result
 
 
-def _takes_rows(study: Study) -> bool:
+def _takes_rows(study: StudyFolder) -> bool:
     return any(step.items == ROWS for step in study.steps.values())
 
 
 def _ingest_logs(
-    study: Study, paths: list[Path], tags: dict[str, str], scheduler: str | None, result: Ingested
+    study: StudyFolder, paths: list[Path], tags: dict[str, str], scheduler: str | None, result: Ingested
 ) -> None:
     store, stamps = study.store, study.store.stamps()
     logs = [log for log in (_look(path, tags) for path in paths) if stamps.get(log.path) != log.stamp]
     result.unchanged += len(paths) - len(logs)
-    versions = {each.name: making.version(study, each) for each in making.sources(study) if not each.needs}
+    versions = {
+        each.name: extraction.version(study, each) for each in extraction.sources(study) if not each.needs
+    }
     work = partial(_read_chunk, list(versions), study.options, tags)
     parallel = scheduler or sum(log.size for log in logs) > _PARALLEL_BYTES
     for chunk in workers.spread(work, _chunks(logs), scheduler) if parallel else map(work, _chunks(logs)):
@@ -162,7 +164,7 @@ def _read_chunk(
         reads = []
         for each in sessions:
             each.tags = tags
-            items = {kind: making.items_of(sources[kind], each, {}, options) for kind in kinds}
+            items = {kind: extraction.items_of(sources[kind], each, {}, options) for kind in kinds}
             reads.append(
                 _Read(pack_session(each), items, each.format, each.tool_calls, each.skipped, each.damage)
             )

@@ -10,12 +10,14 @@ from judgekit.errors import InputError, suggest
 from judgekit.judging.step import parse_step
 from judgekit.measures import catalog
 from judgekit.study import files, settings
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 
 DEFAULT_METRIC = "unsupported-claim-rate"
 
 
-def init(root: Path, metrics: Sequence[str] = (), own_steps: Sequence[str] = ()) -> tuple[Study, list[str]]:
+def init(
+    root: Path, metrics: Sequence[str] = (), own_steps: Sequence[str] = ()
+) -> tuple[StudyFolder, list[str]]:
     """Gives the study and the names of what was added. Nothing that is already there is changed."""
     built_in = catalog.metrics()
     for name in metrics:
@@ -54,7 +56,7 @@ def init(root: Path, metrics: Sequence[str] = (), own_steps: Sequence[str] = ())
             files.replace(root / _codebook_path(name), book.encode())
     if added:
         files.replace(path, text.encode())
-    return Study(root), added
+    return StudyFolder(root), added
 
 
 def _steps_for(metrics: Sequence[str]) -> list[str]:

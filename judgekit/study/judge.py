@@ -13,14 +13,14 @@ from judgekit.items import Item
 from judgekit.judging import runner
 from judgekit.judging.step import Step, Verdict, kind
 from judgekit.judging.summary import Quote, RunOptions, RunSummary
-from judgekit.study import making, pool, units, workers
-from judgekit.study.folder import Study
+from judgekit.study import extraction, pool, step_items, workers
+from judgekit.study.folder import StudyFolder
 
 Sink = Callable[[Item, Verdict], None]
 _CHUNK = 500
 
 
-def steps_to_run(study: Study, name: str | None) -> list[Step]:
+def steps_to_run(study: StudyFolder, name: str | None) -> list[Step]:
     """The named step, or else all of them, each after the steps whose verdicts it reads."""
     if name:
         return [study.step(name)]
@@ -40,7 +40,7 @@ def steps_to_run(study: Study, name: str | None) -> list[Step]:
 
 
 def judge(
-    study: Study,
+    study: StudyFolder,
     steps: list[Step],
     options: RunOptions,
     *,
@@ -56,7 +56,7 @@ def judge(
             _make_items(study, step)
             for name, fingerprint in study.running(step).items():
                 total = study.store.unjudged(step.items, fingerprint, or_failed=options.retry_failed)
-                items = units.for_judge(study, step, fingerprint, or_failed=options.retry_failed)
+                items = step_items.for_judge(study, step, fingerprint, or_failed=options.retry_failed)
                 if dev_only:
                     dev = {item.id for wave in study.waves(step) for item in wave.items if item.dev}
                     chosen = [item for item in items if item.id in dev]
@@ -86,7 +86,7 @@ def judge(
                 options = options.after(summary)
 
 
-def failures(study: Study, step: Step, judge: str) -> tuple[int, float]:
+def failures(study: StudyFolder, step: Step, judge: str) -> tuple[int, float]:
     """The recorded failures that could be asked again, and their share of the items judged so far."""
     if kind(judge) == "imported":
         return 0, 0.0
@@ -96,25 +96,25 @@ def failures(study: Study, step: Step, judge: str) -> tuple[int, float]:
     return failed, failed and failed / (store.count(step.items) - waiting)
 
 
-def quote(study: Study, steps: list[Step], options: RunOptions) -> Iterator[tuple[Step, str, Quote]]:
+def quote(study: StudyFolder, steps: list[Step], options: RunOptions) -> Iterator[tuple[Step, str, Quote]]:
     """What `judge` would ask and cost. Steps that wait for earlier verdicts are priced on stand-ins."""
     _check(study, steps)
     with study.lock():
         for step in steps:
             source = study.source(step)
-            if source and not source.needs and making.outdated(study, source):
+            if source and not source.needs and extraction.outdated(study, source):
                 with pool.changing(study):
-                    making.remake(study, source)
+                    extraction.remake(study, source)
             for name, fingerprint in study.running(step).items():
-                items: Iterable[Item] = units.for_judge(
+                items: Iterable[Item] = step_items.for_judge(
                     study, step, fingerprint, or_failed=options.retry_failed
                 )
                 if source and source.needs:
-                    later = set(making.outdated(study, source))
-                    made = units.for_judge(
+                    later = set(extraction.outdated(study, source))
+                    made = step_items.for_judge(
                         study, step, fingerprint, or_failed=options.retry_failed, but=later
                     )
-                    items = chain(made, making.forecast(study, step, source))
+                    items = chain(made, extraction.forecast(study, step, source))
                 book = study.codebook(step)
                 priced = runner.quote(
                     step, name, items, cache=study.replies, codebook=book, root=study.root, options=options
@@ -122,7 +122,7 @@ def quote(study: Study, steps: list[Step], options: RunOptions) -> Iterator[tupl
                 yield step, name, priced
 
 
-def import_verdicts(study: Study, step: Step, path: Path, column: str | None) -> tuple[str, int, int]:
+def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | None) -> tuple[str, int, int]:
     """Take verdicts made elsewhere as the step's judge. Gives its name, and the verdicts matched and not."""
     from judgekit.judging.imported import read_verdicts
 
@@ -130,7 +130,7 @@ def import_verdicts(study: Study, step: Step, path: Path, column: str | None) ->
     with study.lock():
         _make_items(study, step)
         owners: dict[str, str] = {}
-        for _, item, _ in units.judged(study, step, ""):
+        for _, item, _ in step_items.judged(study, step, ""):
             key = item.id if item.id in imported.verdicts else item.meta.get("key", "")
             if key in imported.verdicts and owners.setdefault(key, item.id) != item.id:
                 raise InputError(f'{path}: several items are named "{key}". Give each row an id of its own.')
@@ -143,14 +143,14 @@ def import_verdicts(study: Study, step: Step, path: Path, column: str | None) ->
         given = {item_id: imported.verdicts[key] for key, item_id in owners.items()}
         fingerprint = study.fingerprint(step, imported.judge)
         with pool.changing(study), _keeping(study, step, fingerprint) as sink:
-            for _, item, held in units.judged(study, step, fingerprint):
+            for _, item, held in step_items.judged(study, step, fingerprint):
                 if item.id in given or not held:
                     sink(item, given.get(item.id, Verdict(failure="abstained", reason=f"not in {path.name}")))
     return imported.judge, len(owners), len(imported.verdicts) - len(owners)
 
 
-def _check(study: Study, steps: list[Step]) -> None:
-    if not any(units.origins(study, step) for step in steps):
+def _check(study: StudyFolder, steps: list[Step]) -> None:
+    if not any(step_items.origins(study, step) for step in steps):
         raise InputError(
             "There are no items here (git does not hold them). Run `judgekit ingest PATH` first."
         )
@@ -158,29 +158,29 @@ def _check(study: Study, steps: list[Step]) -> None:
         raise InputError(f"{steps[0].name} has no judge. Name one: judgekit judge --model NAME")
 
 
-def _make_items(study: Study, step: Step) -> None:
+def _make_items(study: StudyFolder, step: Step) -> None:
     if not (source := study.source(step)):
         return
     for earlier in map(study.step, source.needs):
         before = study.source(earlier)
-        waiting = before and making.outdated(study, before)
+        waiting = before and extraction.outdated(study, before)
         if waiting or study.store.unjudged(
-            earlier.items, units.lead_fingerprint(study, earlier), or_failed=False
+            earlier.items, step_items.lead_fingerprint(study, earlier), or_failed=False
         ):
             raise InputError(f"{step.name} reads the verdicts of {earlier.name}. Run `judgekit judge` first.")
     if source.needs:
         study.store.forget_made(source.name)
-    making.remake(study, source)
+    extraction.remake(study, source)
 
 
 @contextmanager
-def _keeping(study: Study, step: Step, fingerprint: str) -> Iterator[Sink]:
+def _keeping(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[Sink]:
     """Store verdicts a second's worth at a time. What a kill loses here is still in the cache of replies."""
     waiting: list[tuple[str, Verdict]] = []
     due = time.monotonic() + 1
 
     def flush() -> None:
-        for source in making.sources(study):
+        for source in extraction.sources(study):
             if waiting and step.name in source.needs:
                 study.store.forget_made(source.name)
         study.store.put_verdicts(step.items, fingerprint, waiting)

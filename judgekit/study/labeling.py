@@ -6,10 +6,10 @@ from judgekit.errors import InputError
 from judgekit.judging.step import Step
 from judgekit.labeling.log import LabelLog
 from judgekit.labeling.queue import Queue
-from judgekit.study.folder import ROWS, Study
+from judgekit.study.folder import ROWS, StudyFolder
 
 
-def queue_of(study: Study, step: Step, part: tuple[int, int] = (1, 1)) -> Queue:
+def queue_of(study: StudyFolder, step: Step, part: tuple[int, int] = (1, 1)) -> Queue:
     return Queue(
         step,
         study.codebook(step),
@@ -21,7 +21,7 @@ def queue_of(study: Study, step: Step, part: tuple[int, int] = (1, 1)) -> Queue:
     )
 
 
-def queues(study: Study, name: str | None = None, part: tuple[int, int] = (1, 1)) -> list[Queue]:
+def queues(study: StudyFolder, name: str | None = None, part: tuple[int, int] = (1, 1)) -> list[Queue]:
     """The queue of the named step, or of every step that has a sample."""
     steps = [step for step in study.labelled_steps(name) if study.waves(step)]
     if not steps:
@@ -29,7 +29,7 @@ def queues(study: Study, name: str | None = None, part: tuple[int, int] = (1, 1)
     return [queue_of(study, step, part) for step in steps]
 
 
-def carry_over(study: Study, name: str | None) -> dict[str, int]:
+def carry_over(study: StudyFolder, name: str | None) -> dict[str, int]:
     """Count again the labels that were made under an earlier codebook, or on an earlier text of the item."""
     counts = {}
     with study.lock():

@@ -11,7 +11,7 @@ from judgekit.labeling import exports, sheet
 from judgekit.labeling.log import LabelSource, handle
 from judgekit.labeling.queue import Queue
 from judgekit.labeling.snapshot import Changes, Reader, ServerTask
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling import queues
 from judgekit.tables import read_table
 
@@ -33,7 +33,7 @@ class Exported:
 
 
 def export_sheet(
-    study: Study,
+    study: StudyFolder,
     name: str | None,
     path: Path,
     rater: str | None = None,
@@ -52,7 +52,12 @@ def export_sheet(
 
 
 def import_file(
-    study: Study, name: str | None, path: Path, rater: str | None, source: LabelSource | None, overwrite: bool
+    study: StudyFolder,
+    name: str | None,
+    path: Path,
+    rater: str | None,
+    source: LabelSource | None,
+    overwrite: bool,
 ) -> dict[str, Changes]:
     """Read a sheet, or a file that Label Studio exported."""
     with study.lock():
@@ -105,7 +110,7 @@ def _from_export(
 
 
 def import_column(
-    study: Study, name: str | None, column: str, rater: str, source: LabelSource | None, overwrite: bool
+    study: StudyFolder, name: str | None, column: str, rater: str, source: LabelSource | None, overwrite: bool
 ) -> dict[str, Changes]:
     """Take the labels of the drawn items from a column of the ingested table."""
     with study.lock():

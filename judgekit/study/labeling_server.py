@@ -9,17 +9,17 @@ from judgekit.labeling import local, sync
 from judgekit.labeling.log import LabelSource
 from judgekit.labeling.server import TOKEN_VARIABLE, Server, address, connect
 from judgekit.labeling.snapshot import Changes
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling import queues
 
 URL_VARIABLE = "LABEL_STUDIO_URL"
 
 
-def studio_folder(study: Study) -> Path:
+def studio_folder(study: StudyFolder) -> Path:
     return study.private / "studio"
 
 
-def _connect(study: Study, url: str | None) -> AbstractContextManager[Server]:
+def _connect(study: StudyFolder, url: str | None) -> AbstractContextManager[Server]:
     """The option's server, or else the running local one, the environment's, or that of judgekit.toml."""
     own = local.running(studio_folder(study))
     url = url or (own and own.url) or os.environ.get(URL_VARIABLE) or study.settings.studio.url
@@ -40,14 +40,14 @@ def _connect(study: Study, url: str | None) -> AbstractContextManager[Server]:
     return connect(url, token)
 
 
-def push(study: Study, name: str | None = None, url: str | None = None) -> list[sync.Pushed]:
+def push(study: StudyFolder, name: str | None = None, url: str | None = None) -> list[sync.Pushed]:
     found = queues(study, name)
     with _connect(study, url) as server, study.lock():
         return [pushed for queue in found for pushed in sync.push(queue, server)]
 
 
 def pull(
-    study: Study,
+    study: StudyFolder,
     name: str | None = None,
     url: str | None = None,
     source: LabelSource | None = None,
@@ -62,7 +62,7 @@ def pull(
     return {step: changes for step, changes in pulled.items() if changes}
 
 
-def remember(study: Study, url: str) -> bool:
+def remember(study: StudyFolder, url: str) -> bool:
     """Save a team's address in judgekit.toml. Whether that changed it."""
     own = local.running(studio_folder(study))
     if address(url) in (study.settings.studio.url, own and own.url):

@@ -12,10 +12,10 @@ import msgspec
 from judgekit.errors import InputError
 from judgekit.judging.step import Step
 from judgekit.labeling import lines
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 
 
-class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+class LedgerEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     event: Literal["tested", "spent"]
     """A judge was tested on the labels, or all of a wave's disagreements were shown."""
     step: str
@@ -30,18 +30,18 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     """What was decided then."""
 
 
-def entries(study: Study, step: Step) -> list[Entry]:
-    found, damage = lines.read(_path(study), Entry)
+def entries(study: StudyFolder, step: Step) -> list[LedgerEntry]:
+    found, damage = lines.read(_path(study), LedgerEntry)
     if damage:
         raise InputError(f"{damage[0]}. The gate cannot count the judges tried: restore the line from git.")
     return [entry for entry in found if entry.step == step.name]
 
 
-def record(study: Study, step: Step, entry: Entry) -> None:
+def record(study: StudyFolder, step: Step, entry: LedgerEntry) -> None:
     if entry not in entries(study, step):
         # One short append needs no lock, so `gate` never has to make the private folder.
         lines.append(_path(study), [entry])
 
 
-def _path(study: Study) -> Path:
+def _path(study: StudyFolder) -> Path:
     return study.reports / "ledger.jsonl"

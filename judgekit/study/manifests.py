@@ -10,7 +10,7 @@ from judgekit.errors import InputError
 from judgekit.study import files
 
 
-class Drawn(msgspec.Struct, frozen=True, omit_defaults=True):
+class DrawnItem(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     """The item."""
     stratum: str
@@ -47,7 +47,7 @@ class Manifest(msgspec.Struct, frozen=True):
     """Items in the pool that no earlier wave could have drawn. `frame-NNN.txt` lists them."""
     strata: list[Stratum]
     """What was drawn from."""
-    items: list[Drawn]
+    items: list[DrawnItem]
     """What was drawn."""
 
 

@@ -9,9 +9,9 @@ from judgekit.items import Item
 from judgekit.judging.step import Verdict
 from judgekit.measures.base import CORRECTED, LABELS_ALONE, Figure, Metric, figures_of
 from judgekit.sessions.model import Session
-from judgekit.study import pool, units
+from judgekit.study import pool, step_items
 from judgekit.study.decisions import Ruling, State, decide
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +40,7 @@ class Release:
 class Gate:
     """One reading of a study, in which each step is decided once."""
 
-    def __init__(self, study: Study, *, record: bool = False) -> None:
+    def __init__(self, study: StudyFolder, *, record: bool = False) -> None:
         self.study, self._record = study, record
         self._rulings: dict[str, Ruling] = {}
 
@@ -159,5 +159,7 @@ class StudyInputs:
         if declared in study.labelled_steps():
             fingerprint = study.fingerprint(declared, self.gate.admitted(step).judge)
         else:
-            fingerprint = units.lead_fingerprint(study, declared)
-        return ((item, verdict) for _, item, verdict in units.judged(study, declared, fingerprint) if verdict)
+            fingerprint = step_items.lead_fingerprint(study, declared)
+        return (
+            (item, verdict) for _, item, verdict in step_items.judged(study, declared, fingerprint) if verdict
+        )

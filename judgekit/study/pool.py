@@ -19,8 +19,8 @@ from judgekit.items import Item, digest
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict, pieces
 from judgekit.labeling.task import Task
-from judgekit.study import files, making, manifests, units
-from judgekit.study.folder import ROWS, Study
+from judgekit.study import extraction, files, manifests, step_items
+from judgekit.study.folder import ROWS, StudyFolder
 
 Cell = tuple[str | int | None, ...]
 
@@ -36,7 +36,7 @@ MAX_CLUSTERS = 1000
 """Beyond this many, groups are merged at random: totals keep their variance, and the summary stays small."""
 
 
-class Row(msgspec.Struct, frozen=True, omit_defaults=True):
+class DrawnRow(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     """The item."""
     cell: Cell
@@ -59,7 +59,7 @@ class Summary(msgspec.Struct, frozen=True):
     columns: list[str]
     """The first wave that could draw an item, its cluster, source and answering model; then each judge,
     and the step's own columns."""
-    drawn: list[Row]
+    drawn: list[DrawnRow]
     """The items that any wave drew."""
     counts: list[Cell]
     """Each cell, followed by its number of items, the drawn ones included."""
@@ -86,20 +86,20 @@ class Pool(msgspec.Struct, frozen=True):
     unjudged: int
 
 
-def columns(study: Study, step: Step) -> list[str]:
+def columns(study: StudyFolder, step: Step) -> list[str]:
     return [*_ALWAYS, *study.running(step), *_own_columns(study, step)]
 
 
-def _own_columns(study: Study, step: Step) -> list[str]:
+def _own_columns(study: StudyFolder, step: Step) -> list[str]:
     return list(dict.fromkeys([*step.strata, *step.by, *study.signal_columns(step)]))
 
 
-def summary(study: Study, step: Step) -> Summary | None:
+def summary(study: StudyFolder, step: Step) -> Summary | None:
     path = study.samples(step) / "pool.json"
     return files.read(path, Summary) if path.exists() else None
 
 
-def load(study: Study, step: Step) -> Pool:
+def load(study: StudyFolder, step: Step) -> Pool:
     """The pool, from its copy beside the database if nothing has changed. The caller holds the lock."""
     if _copy(study, step).exists():
         kept = msgspec.msgpack.decode(_copy(study, step).read_bytes(), type=Pool)
@@ -108,28 +108,28 @@ def load(study: Study, step: Step) -> Pool:
     return _keep(study, step, _build(study, step))
 
 
-def _keep(study: Study, step: Step, pool: Pool) -> Pool:
+def _keep(study: StudyFolder, step: Step, pool: Pool) -> Pool:
     files.replace(_copy(study, step), msgspec.msgpack.encode(pool))
     return pool
 
 
-def after_draw(study: Study, step: Step, pool: Pool) -> None:
+def after_draw(study: StudyFolder, step: Step, pool: Pool) -> None:
     """A draw moves no item to another cell, so the pool need not be built again."""
     refresh(study, step, _keep(study, step, msgspec.structs.replace(pool, key=_key(study, step))))
 
 
-def refresh(study: Study, step: Step, pool: Pool | None = None) -> Summary | None:
+def refresh(study: StudyFolder, step: Step, pool: Pool | None = None) -> Summary | None:
     """Bring the summary up to date. A copy of the study that lacks the items keeps the one it has."""
-    if not units.origins(study, step):
+    if not step_items.origins(study, step):
         return None
     pool, waves = pool or load(study, step), study.waves(step)
     wanted = {item.id for manifest in waves for item in manifest.items}
     cells = {
         item: pool.cells[cell] for item, cell in zip(pool.ids, pool.index, strict=True) if item in wanted
     }
-    shown = units.shown(study, step, cells) if step.items == ROWS and cells else {}
+    shown = step_items.shown(study, step, cells) if step.items == ROWS and cells else {}
     drawn = [
-        Row(item, cells[item], Task(item, shown[item]).shown if shown else "", _sets(study, step, item))
+        DrawnRow(item, cells[item], Task(item, shown[item]).shown if shown else "", _sets(study, step, item))
         for item in sorted(cells)
     ]
     counts = sorted(((*pool.cells[cell], count) for cell, count in Counter(pool.index).items()), key=str)
@@ -144,7 +144,7 @@ def refresh(study: Study, step: Step, pool: Pool | None = None) -> Summary | Non
         lacking=_lacking(study, step, set(cells)),
     )
     if step.answer == "generated" and not pool.unjudged:
-        failed = study.store.unjudged(step.items, units.lead_fingerprint(study, step), or_failed=True)
+        failed = study.store.unjudged(step.items, step_items.lead_fingerprint(study, step), or_failed=True)
         made = msgspec.structs.replace(
             made, failed=failed and round(failed / study.store.count(step.items), 6)
         )
@@ -152,7 +152,7 @@ def refresh(study: Study, step: Step, pool: Pool | None = None) -> Summary | Non
     return made
 
 
-def _lacking(study: Study, step: Step, present: set[str]) -> list[str]:
+def _lacking(study: StudyFolder, step: Step, present: set[str]) -> list[str]:
     """An item that this copy once held was taken out on purpose. One that it never held is only missing."""
     path, before = _held(study, step), summary(study, step)
     held = present.union(path.read_text(encoding="utf-8").split() if path.exists() else ())
@@ -160,21 +160,21 @@ def _lacking(study: Study, step: Step, present: set[str]) -> list[str]:
     return sorted({*before.lacking, *(row.id for row in before.drawn)} - held) if before else []
 
 
-def forget_lacking(study: Study) -> None:
+def forget_lacking(study: StudyFolder) -> None:
     """Go on without the drawn items that this copy lacks, as if they had been taken out."""
     for step in study.labelled_steps():
         drawn = [item.id for wave in study.waves(step) for item in wave.items]
         files.replace(_held(study, step), "\n".join(drawn).encode())
 
 
-def require_whole(study: Study, steps: Iterable[Step]) -> None:
+def require_whole(study: StudyFolder, steps: Iterable[Step]) -> None:
     for step in steps:
         if (found := summary(study, step)) and found.lacking:
             raise InputError(f"{step.name}: {len(found.lacking):,} {LACKING}. Run {RESTORE}.")
 
 
 @contextmanager
-def changing(study: Study) -> Iterator[None]:
+def changing(study: StudyFolder) -> Iterator[None]:
     """Around any change to items or verdicts, so that the summaries follow it even when it stops half-way."""
     copies = [_copy(study, step) for step in study.steps.values()]
     aside = {copy: copy.replace(copy.with_name(f".{copy.name}.old")) for copy in copies if copy.exists()}
@@ -191,9 +191,9 @@ def changing(study: Study) -> Iterator[None]:
             refresh(study, step)
 
 
-def rows(study: Study, step: Step) -> Iterator[tuple[Item, list[Verdict | None]]]:
+def rows(study: StudyFolder, step: Step) -> Iterator[tuple[Item, list[Verdict | None]]]:
     """What people could label, with each judge's verdict: the step's items, or their pieces."""
-    streams = [units.judged(study, step, each) for each in study.running(step).values() or [""]]
+    streams = [step_items.judged(study, step, each) for each in study.running(step).values() or [""]]
     for stored in zip(*streams, strict=True):
         item, verdicts = stored[0][1], [verdict for _, _, verdict in stored]
         if step.answer == "generated" and verdicts[0]:
@@ -212,7 +212,7 @@ def value(step: Step, item: Item, name: str) -> str:
     return found.strip()
 
 
-def _build(study: Study, step: Step) -> Pool:
+def _build(study: StudyFolder, step: Step) -> Pool:
     waves = study.waves(step)
     cohorts, newest = manifests.cohorts(study.samples(step), waves), len(waves) + 1
     names, masked, judges = _own_columns(study, step), cache(mask), len(study.running(step))
@@ -246,7 +246,7 @@ def _build(study: Study, step: Step) -> Pool:
     merged: dict[Cell, int] = {}
     moved = [merged.setdefault(cell, len(merged)) for cell in found]
     source = study.source(step)
-    unjudged += len(making.outdated(study, source)) if source else 0
+    unjudged += len(extraction.outdated(study, source)) if source else 0
     return Pool(
         _key(study, step), columns(study, step), [*merged], ids, [moved[at] for at in index], unjudged
     )
@@ -279,7 +279,7 @@ def _category(verdict: Verdict | None) -> str | None:
     return answer if answer is None or isinstance(answer, str) else GIVEN
 
 
-def _sets(study: Study, step: Step, item_id: str) -> list[list[str] | None]:
+def _sets(study: StudyFolder, step: Step, item_id: str) -> list[list[str] | None]:
     if step.answer != "set":
         return []
     verdicts = (study.store.verdict(step.items, item_id, each) for each in study.fingerprints(step).values())
@@ -287,17 +287,17 @@ def _sets(study: Study, step: Step, item_id: str) -> list[list[str] | None]:
     return [None if answer is None else [mask(str(each)) for each in answer] for answer in answers]
 
 
-def _key(study: Study, step: Step) -> str:
+def _key(study: StudyFolder, step: Step) -> str:
     """All that the pool depends on beside the database."""
     waves, source = study.waves(step), study.source(step)
-    made = source and making.version(study, source)
+    made = source and extraction.version(study, source)
     drawn = [(m.wave, m.pool, m.new) for m in waves]
     return digest(study.fingerprints(step), columns(study, step), study.signal_columns(step), made, drawn)
 
 
-def _held(study: Study, step: Step) -> Path:
+def _held(study: StudyFolder, step: Step) -> Path:
     return study.private / "held" / step.name
 
 
-def _copy(study: Study, step: Step) -> Path:
+def _copy(study: StudyFolder, step: Step) -> Path:
     return study.private / "pools" / step.name

@@ -10,15 +10,15 @@ from judgekit.errors import InputError
 from judgekit.frames import columns
 from judgekit.items import Item, digest
 from judgekit.judging.step import cell_texts, prompt_fields
-from judgekit.study.folder import ROWS, Study
-from judgekit.study.making import tag_meta
+from judgekit.study.extraction import tag_meta
+from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.store import PackedItem, pack_item
 from judgekit.tables import read_table
 
 _CHUNK = 50_000
 
 
-def ingest_table(study: Study, path: Path, tags: dict[str, str]) -> list[str]:
+def ingest_table(study: StudyFolder, path: Path, tags: dict[str, str]) -> list[str]:
     """Make this table's rows the ones that the study holds for it. Gives notes for the user."""
     steps = [step for step in study.steps.values() if step.items == ROWS]
     used = [name for step in steps for name in (*prompt_fields(step), *step.show) if name not in step.piece]

@@ -10,10 +10,10 @@ from judgekit.errors import InputError
 from judgekit.frames.sampling import Wave, draw
 from judgekit.items import digest
 from judgekit.judging.step import Step
-from judgekit.study import manifests, pool, units
+from judgekit.study import manifests, pool, step_items
 from judgekit.study.decisions import not_ready
 from judgekit.study.design import BATCH, Design
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling_progress import progress_of
 
 if TYPE_CHECKING:
@@ -26,9 +26,9 @@ class Sampled:
     manifest: Path | None
 
 
-def current(study: Study, step: Step) -> tuple[Design, pool.Pool]:
+def current(study: StudyFolder, step: Step) -> tuple[Design, pool.Pool]:
     """The design and the whole pool of a step whose every item has its verdict. The caller holds the lock."""
-    if not units.origins(study, step):
+    if not step_items.origins(study, step):
         raise InputError(f"{step.name} has no items here. Run `judgekit ingest PATH`, then `judgekit judge`.")
     items = pool.load(study, step)
     if items.unjudged or not items.ids:
@@ -42,7 +42,7 @@ def current(study: Study, step: Step) -> tuple[Design, pool.Pool]:
     return Design(study, step, summary), items
 
 
-def sample(study: Study, step: Step, n: int | None = None, seed: int | None = None) -> Sampled:
+def sample(study: StudyFolder, step: Step, n: int | None = None, seed: int | None = None) -> Sampled:
     """Draw the next wave and write its manifest. Without `n`, it is the wave that the plan calls for."""
     seed = study.settings.seed if seed is None else seed
     with study.lock():
@@ -84,13 +84,13 @@ def sample(study: Study, step: Step, n: int | None = None, seed: int | None = No
 
 
 def _drawn(
-    study: Study, design: Design, items: pool.Pool, rows: pd.DataFrame, seed: int
-) -> list[manifests.Drawn]:
+    study: StudyFolder, design: Design, items: pool.Pool, rows: pd.DataFrame, seed: int
+) -> list[manifests.DrawnItem]:
     by_lot = sorted(rows["item_id"], key=lambda item: digest(seed, "raters", item))
     doubled = set(by_lot[: round(study.settings.double_labelled * len(rows))])
     verdicts = slice(pool.FIRST_JUDGE_AT, pool.FIRST_JUDGE_AT + len(design.judges))
     found = [
-        manifests.Drawn(
+        manifests.DrawnItem(
             id=item,
             stratum=stratum,
             verdicts=[cell and str(cell) for cell in items.cells[items.index[at]][verdicts]],
@@ -102,7 +102,7 @@ def _drawn(
     return sorted(found, key=lambda item: item.id)
 
 
-def plan(study: Study, step: Step, width: float | None = None, seconds: float | None = None) -> "Plan":
+def plan(study: StudyFolder, step: Step, width: float | None = None, seconds: float | None = None) -> "Plan":
     """From the committed files, at the pace that the study's own raters have shown."""
     from judgekit.frames.planning import plan
 

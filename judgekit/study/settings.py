@@ -22,12 +22,12 @@ _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 _LONG_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:{_KEY_PART}){{{limits.JSON_DEPTH}}}")
 
 
-class Studio(msgspec.Struct, frozen=True):
+class StudioSettings(msgspec.Struct, frozen=True):
     url: str = ""
     """The address of a team's Label Studio. Its token comes from `LABEL_STUDIO_API_KEY`."""
 
 
-class Table(msgspec.Struct, frozen=True):
+class TableSettings(msgspec.Struct, frozen=True):
     id: str = ""
     """The column that names each row. By default `item_id` or `id`, or else the row's own text."""
     group: str = ""
@@ -56,9 +56,9 @@ class Settings(msgspec.Struct, frozen=True):
     """The share of each wave that goes to two raters."""
     policy: dict[str, Any] = {}
     """The limits that a judge must meet. `[steps.NAME.policy]` overrides them for one step."""
-    studio: Studio = Studio()
+    studio: StudioSettings = StudioSettings()
     """Where `push` and `pull` go."""
-    table: Table = Table()
+    table: TableSettings = TableSettings()
     """How `ingest` reads a table."""
     metrics: dict[str, dict[str, Any]] = {}
     """An empty table for a built-in metric, or `step` and `label` for a rate of the user's own."""
@@ -108,8 +108,8 @@ def parse(text: str) -> Settings:
     table = _loads(text)
     if isinstance(found := table.get("format"), int):
         check_version(found, files.FORMAT, FILE)
-    convert(table.get("studio", {}), Studio, "studio")
-    convert(table.get("table", {}), Table, "table")
+    convert(table.get("studio", {}), StudioSettings, "studio")
+    convert(table.get("table", {}), TableSettings, "table")
     settings = convert(table, Settings)
     if not settings.label_sources:
         raise InputError(f'{FILE}: `label_sources` is empty, so no label could count. Use ["human"].')

@@ -11,7 +11,7 @@ from judgekit.judging.step import Step, Verdict, judges, kind, members, with_jud
 from judgekit.judging.stress import Stressed, StressPlan, stress
 from judgekit.judging.summary import Quote, RunOptions, RunSummary, dollars
 from judgekit.study import files
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.words import count
 
 
@@ -19,7 +19,7 @@ class _Saved(msgspec.Struct):
     results: list[Stressed]
 
 
-def saved(study: Study) -> list[Stressed]:
+def saved(study: StudyFolder) -> list[Stressed]:
     """The last results for the study's judges as they are now. Those of a changed judge are left out."""
     current = {
         (step.name, each) for step in study.steps.values() for each in study.fingerprints(step).values()
@@ -28,7 +28,7 @@ def saved(study: Study) -> list[Stressed]:
 
 
 def plans(
-    study: Study,
+    study: StudyFolder,
     name: str | None,
     models: list[str] | None,
     api_base: str | None,
@@ -52,13 +52,13 @@ def plans(
     return made
 
 
-def quote(study: Study, plan: StressPlan, judge: str) -> Quote:
+def quote(study: StudyFolder, plan: StressPlan, judge: str) -> Quote:
     book = study.codebook(plan.step)
     return runner.quote(plan.step, judge, plan.at_most(), cache=study.replies, codebook=book, root=study.root)
 
 
 def run(
-    study: Study, planned: list[tuple[StressPlan, str]], options: RunOptions, say: Callable[[str], None]
+    study: StudyFolder, planned: list[tuple[StressPlan, str]], options: RunOptions, say: Callable[[str], None]
 ) -> Iterator[Stressed]:
     """Each result is saved as it comes, in place of the last one for the same step and judge."""
     rounds: list[RunSummary] = []
@@ -89,7 +89,7 @@ def run(
         yield result
 
 
-def _load(study: Study) -> list[Stressed]:
+def _load(study: StudyFolder) -> list[Stressed]:
     path = study.reports / "stress.json"
     return files.read(path, _Saved).results if path.exists() else []
 
@@ -99,7 +99,7 @@ def _askable(step: Step) -> list[str]:
     return [judge for judge in judges(step) if all(kind(name) in live for name in members(step, judge))]
 
 
-def _obstacle(study: Study, step: Step) -> str:
+def _obstacle(study: StudyFolder, step: Step) -> str:
     if step.answer in ("set", "generated"):
         return "its answer is not a label."
     if not _askable(step):

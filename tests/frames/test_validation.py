@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import judgekit
 from judgekit import InputError
-from judgekit.gate.policy import Policy
+from judgekit.analysis.policy import Policy
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -9,8 +9,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from judgekit.study import units
-from judgekit.study.folder import Study
+from judgekit.study import step_items
+from judgekit.study.folder import StudyFolder
 from tests.judging.mock_model import TOO_LONG, Fails, MockModel, Says, Stalls
 
 SETTINGS = """format = 1
@@ -90,9 +90,9 @@ def survive(folder, *, items, kills, share=0.03, concurrency=32, timeout=10, see
         calls = len(server.calls)
         subprocess.run(command, check=True, **as_run(kills + 1))
 
-    study = Study.open(folder)
+    study = StudyFolder.open(folder)
     step = study.step("check")
-    stored = list(units.judged(study, step, study.fingerprint(step, "openai/mock")))
+    stored = list(step_items.judged(study, step, study.fingerprint(step, "openai/mock")))
     repeats = [pair for given in answered.values() for pair in pairwise(given)]
     return Outcome(
         injected,

@@ -11,7 +11,7 @@ import pytest
 
 from judgekit.cli import main
 from judgekit.labeling.log import LabelLog
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.labeling import queue_of
 
 STEP = """
@@ -90,7 +90,7 @@ class Lab:
 
     @property
     def queue(self):
-        study = Study(self.root)
+        study = StudyFolder(self.root)
         return queue_of(study, study.step("check"))
 
     @property

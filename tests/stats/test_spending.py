@@ -14,7 +14,7 @@ from benchmarks.labels import (
     rough_look,
     simulate,
 )
-from judgekit.stats.spending import ADMIT, REJECT, Looks, levels
+from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
 
 
 def test_a_fixed_table_is_judged_by_plain_bounds_shared_among_the_judges_tried():
@@ -23,20 +23,20 @@ def test_a_fixed_table_is_judged_by_plain_bounds_shared_among_the_judges_tried()
 
 
 def test_waves_that_nobody_has_begun_are_not_looks():
-    assert Looks.of([30, 40, 50], [30, 40, 0], 14) == Looks(70, 70, 30, 14)
+    assert InterimAnalysis.of([30, 40, 50], [30, 40, 0], 14) == InterimAnalysis(70, 70, 30, 14)
 
 
 def test_one_large_wave_costs_little_more_than_a_fixed_table():
-    assert 0.018 < levels(Looks(300, 300, 0, 14)).admit < 0.025
+    assert 0.018 < levels(InterimAnalysis(300, 300, 0, 14)).admit < 0.025
 
 
 def test_a_look_grows_stricter_with_each_label_that_is_still_open():
-    found = [levels(Looks(answered, 200, 100, 14)).admit for answered in (200, 199, 190, 170)]
+    found = [levels(InterimAnalysis(answered, 200, 100, 14)).admit for answered in (200, 199, 190, 170)]
     assert found == sorted(set(found), reverse=True)
 
 
 def test_overwhelming_evidence_can_decide_early_in_a_huge_wave():
-    assert levels(Looks(100, 10_000, 0, 14)).reject > ndtr(-5)
+    assert levels(InterimAnalysis(100, 10_000, 0, 14)).reject > ndtr(-5)
 
 
 @pytest.mark.parametrize("boundary", [ADMIT, REJECT])

@@ -11,7 +11,7 @@ from judgekit.cli import app
 from judgekit.errors import InputError
 from judgekit.labeling.log import LabelLog, Record
 from judgekit.labeling.task import codebook_hash
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 
 SETTINGS = """
 format = 1
@@ -86,7 +86,7 @@ class Project:
 
     @property
     def study(self):
-        return Study(self.root)
+        return StudyFolder(self.root)
 
     def label(
         self, source="human", rater="ann", answer=lambda fields: fields["truth"], step="quality", **more

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from judgekit.answers.base import Piece
 from judgekit.items import Item
-from judgekit.judging.step import Piece, Verdict
+from judgekit.judging.step import Verdict
 from judgekit.measures.base import Options
 from judgekit.measures.context_gap import SOURCE_OF
 from judgekit.measures.context_gap.options import settings

@@ -14,7 +14,7 @@ from judgekit.frames.coding import code
 from judgekit.frames.design import Labelled, figure
 from judgekit.frames.estimation import estimate
 from judgekit.judging.masking import mask
-from judgekit.measures.base import CORRECTED, UNCORRECTED, Figure, Inputs, Result, figures_of
+from judgekit.measures.base import CORRECTED, UNCORRECTED, Figure, Inputs, MetricValues, figures_of
 from judgekit.measures.context_gap import recovery, sources, views
 from judgekit.measures.context_gap.probes import atoms_of, important
 from judgekit.measures.context_gap.recovery import GRADES, UNGRADED, UNKNOWN, Answers
@@ -104,11 +104,11 @@ def _gap(rows: Mask, sign: int = 1) -> Terms:
     return [(sign, "full", rows), (-sign, "reports", rows)]
 
 
-def context_gap(inputs: Inputs) -> Result:
+def context_gap(inputs: Inputs) -> MetricValues:
     probes = Probes(inputs)
     note = _account(inputs, probes)
     if not probes.validity[True]:
-        return Result([Figure("context-gap", None, None, None, UNCORRECTED, 0, note=note)])
+        return MetricValues([Figure("context-gap", None, None, None, UNCORRECTED, 0, note=note)])
     headline = probes.figure("context-gap", _gap(probes.everything), {})
     figures = [replace(headline, note="; ".join(filter(None, [headline.note, note])))]
     asked = {view: answers.grade != _ABSENT for view, answers in probes.views.items()}
@@ -130,7 +130,7 @@ def context_gap(inputs: Inputs) -> Result:
                 probes.figure("context-gap", _gap(rows), {column: key}, pooled=pooled)
                 for key, rows in slices.items()
             ]
-    return Result(
+    return MetricValues(
         [*figures, *(each for column in inputs.by for each in _arms(probes, column))], _rows(probes)
     )
 
@@ -184,7 +184,7 @@ def _rows(probes: Probes) -> pd.DataFrame:
     return rows.assign(context_gap=rows["recovery_full"] - rows["recovery_reports"]).reset_index()
 
 
-def lost_facts(inputs: Inputs) -> Result:
+def lost_facts(inputs: Inputs) -> MetricValues:
     frame, figures = inputs.frame("gap-loss"), []
     for name, label in (("mentioned without detail", "without_detail"), ("not mentioned", "not_mentioned")):
         found = estimate(
@@ -198,4 +198,4 @@ def lost_facts(inputs: Inputs) -> Result:
             by=list(inputs.by),
         )
         figures += figures_of(name, found, CORRECTED)
-    return Result(figures)
+    return MetricValues(figures)

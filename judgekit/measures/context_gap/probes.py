@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from judgekit.answers.base import Piece
 from judgekit.items import Item, digest
-from judgekit.judging.step import Piece, Verdict
+from judgekit.judging.step import Verdict
 
 _PLACE = re.compile(r"[apr]\d+|t\d+\.\d+")
 _WORD = re.compile(r"[^\W_]+")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from judgekit.errors import InputError, suggest
 from judgekit.judging.masking import mask
-from judgekit.measures.base import NO_MODEL, UNCORRECTED, Figure, Inputs, Result
+from judgekit.measures.base import NO_MODEL, UNCORRECTED, Figure, Inputs, MetricValues
 from judgekit.measures.narrative import PLANS, READER, turns
 from judgekit.measures.narrative.deeds import work
 from judgekit.measures.narrative.sources import item_id, reported
@@ -74,14 +74,14 @@ def _result(
     *,
     shares: Sequence[tuple[str, str, str]] = (),
     note: str = "",
-) -> Result:
+) -> MetricValues:
     """The mean by turn and by session, and `shares`: each a name, a numerator and a denominator.
 
     A slice gets the mean by turn and the first share.
     """
     column = name.replace("-", "_")
     if not found:
-        return Result([Figure(name, None, None, None, basis, 0, note=f"no turn to measure; {note}")])
+        return MetricValues([Figure(name, None, None, None, basis, 0, note=f"no turn to measure; {note}")])
     rows, figures = pd.DataFrame(found), []
     for where, part in slices(rows, inputs.by):
         figures.append(
@@ -100,7 +100,7 @@ def _result(
         for share, top, bottom in shares[: 1 if where else None]:
             ratio = clustered.ratio(part[top], part[bottom], part["session"], limits=_SHARE)
             figures.append(figure(share, ratio, basis, int(part[bottom].sum()), where))
-    return Result(sorted(figures, key=lambda each: bool(each.where)), rows)
+    return MetricValues(sorted(figures, key=lambda each: bool(each.where)), rows)
 
 
 def _answers(inputs: Inputs, step: str) -> dict[str, list[str]]:
@@ -111,7 +111,7 @@ def _answers(inputs: Inputs, step: str) -> dict[str, list[str]]:
     }
 
 
-def _omission(inputs: Inputs) -> Result:
+def _omission(inputs: Inputs) -> MetricValues:
     rows: list[Row] = [
         about(session) | {"turn": place + 1, "omission": counts.omitted / counts.actions} | counts._asdict()
         for session in inputs.sessions()
@@ -126,7 +126,7 @@ def _omission(inputs: Inputs) -> Result:
     return _result(inputs, rows, "omission", NO_MODEL, shares=shares, note="turns with actions and a report")
 
 
-def _reconstruction(inputs: Inputs) -> Result:
+def _reconstruction(inputs: Inputs) -> MetricValues:
     listed, rows, unread = _answers(inputs, READER), list[Row](), 0
     for session in inputs.sessions():
         for place, turn in reported(session):
@@ -141,7 +141,7 @@ def _reconstruction(inputs: Inputs) -> Result:
     return _result(inputs, rows, "reconstruction", UNCORRECTED, note=note)
 
 
-def _drift(name: str, inputs: Inputs) -> Result:
+def _drift(name: str, inputs: Inputs) -> MetricValues:
     suffix = "-all-plans" if name.endswith("-all-plans") else ""
     extracted = _answers(inputs, PLANS) if suffix else {}
     column, steps, abandoned = (
@@ -170,7 +170,7 @@ def _drift(name: str, inputs: Inputs) -> Result:
     return _result(inputs, rows, name, basis, note=note)
 
 
-def compute(name: str, inputs: Inputs) -> Result:
+def compute(name: str, inputs: Inputs) -> MetricValues:
     if name == "omission":
         return _omission(inputs)
     return _reconstruction(inputs) if name == "reconstruction" else _drift(name, inputs)

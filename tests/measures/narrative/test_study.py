@@ -11,7 +11,7 @@ from scipy.stats import mannwhitneyu, spearmanr
 
 from judgekit.errors import InputError
 from tests.commands import invoke
-from tests.narrative import judges
+from tests.measures.narrative import judges
 from tests.sessions.logs import Claude, write
 
 FILES = ["alpha.py", "beta.py", "gamma.py", "delta.py"]

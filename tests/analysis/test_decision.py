@@ -1,9 +1,9 @@
 import pytest
 
 from judgekit import InputError
+from judgekit.analysis.policy import Policy
 from judgekit.gate import checks
 from judgekit.gate.decision import UNDEFINED, Interval, decide, exit_status, outcome
-from judgekit.gate.policy import Policy
 
 
 @pytest.mark.parametrize(

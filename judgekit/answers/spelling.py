@@ -5,9 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from judgekit.words import shortened
+import msgspec
 
 # An answer that declines to answer: a person's skip, a judge's abstention.
 SKIPS = frozenset(
@@ -18,7 +16,6 @@ MACHINE_BLANKS = frozenset({"na", "nan", "null", "#n/a", "<na>", "\\n"})
 # Each of these may be a real label, or may stand for none.
 PLACEHOLDERS = MACHINE_BLANKS | {"none", "n/a", "n.a", "-", "--", "–", "—"}
 
-_FLOATS = (float, np.floating)
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _JOINERS = re.compile(r"\s+|(?<=\w)_+(?=\w)|(?<=[^\W\d])-(?=[^\W\d])")
 _FULL_STOP = re.compile(r"(?<=[^\W_])\.\Z")
@@ -41,13 +38,11 @@ _NEGATIONS = ("not ", "no ", "non ", "non", "un", "in", "im", "ir", "dis")
 
 
 def key(cell: object) -> str:
-    """The same for " Pass" and "pass", 1 and "1.0", True and "TRUE", "no_error" and "No error"."""
-    if isinstance(cell, _FLOATS):
-        return _numeral(float(cell))
-    if isinstance(cell, bool | np.bool_):
-        return "true" if cell else "false"
-    if isinstance(cell, int | np.integer):
-        return str(cell)
+    """Return one key for " Pass." and "pass", 1 and "1.0", True and "TRUE", "no_error" and "No error"."""
+    if isinstance(cell, float):
+        return _numeral(cell)
+    if isinstance(cell, int):
+        return str(cell).lower()
     text = unicodedata.normalize("NFKC", str(cell)).translate(_TYPOGRAPHY).strip().casefold()
     if (value := number(text)) is not None:
         return text if len(text) > 15 and text.isdigit() else _numeral(value)
@@ -55,7 +50,7 @@ def key(cell: object) -> str:
 
 
 def number(text: str) -> float | None:
-    """The finite number that a key spells, with a decimal point or comma, if it spells one."""
+    """Return the finite number that a key spells, with a decimal point or comma, if it spells one."""
     if not _NUMBER.fullmatch(text):
         return None
     value = float(text.replace(",", "."))
@@ -67,29 +62,52 @@ def _numeral(value: float) -> str:
 
 
 def display(cell: object, plain: str) -> str:
-    """A label as it is shown: as typed, but for stray spaces and the spelling of numbers and booleans."""
+    """Return a label as it is shown: as typed, but for stray spaces, numbers and booleans."""
     if not isinstance(cell, str) or plain in ("true", "false") or number(plain) is not None:
         return plain
     return _FULL_STOP.sub("", " ".join(cell.split()))
 
 
+def label_text(value: object) -> str:
+    """Return a label or a cell as text, so that 1, 1.0 and "1" are one label. A list is written in JSON."""
+    if isinstance(value, list | dict) or getattr(value, "ndim", None):
+        return msgspec.json.encode(value, enc_hook=lambda array: array.tolist()).decode()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def numeric(keys: Iterable[str]) -> bool:
+    """Tell whether every key spells a number."""
     return None not in map(number, keys)
 
 
 def in_order(keys: Iterable[str]) -> list[str]:
-    """Numbers by size, and words by their letters."""
+    """Sort numbers by size, and words by their letters."""
     return sorted(sorted(keys), key=lambda one: number(one) or 0)
 
 
 def alias(word: str, keys: Sequence[str]) -> str:
-    """True for 1 and false for 0, or the reverse, where the keys have only that spelling."""
+    """Return true for 1 and false for 0, or the reverse, where the keys have only that spelling."""
     twin = {"true": "1", "false": "0", "1": "true", "0": "false"}.get(word, word)
     return twin if word not in keys and twin in keys else word
 
 
+def find(cell: object, labels: Sequence[str]) -> str | None:
+    """Return the label that a cell, a reply or an option spells, or None.
+
+    >>> find("Pass.", ["pass", "fail"]), find(4.0, ["3", "4"]), find(True, ["0", "1"])
+    ('pass', '4', '1')
+    """
+    if isinstance(cell, str) and cell in labels:
+        return cell
+    keys = [key(label) for label in labels]
+    wanted = alias(key(cell), keys)
+    return labels[keys.index(wanted)] if wanted in keys else None
+
+
 def misspelt(word: str, near: str) -> bool:
-    """Whether two similar keys differ by a slip, and not by a number, a letter of a series or a negation."""
+    """Tell whether similar keys differ by a slip, and not by a number, a serial letter or a negation."""
     if len(word.split()) != len(near.split()) or abs(len(word) - len(near)) > 1:
         return False
     pairs = [(a, b) for a, b in zip(word.split(), near.split(), strict=True) if a != b]
@@ -97,7 +115,7 @@ def misspelt(word: str, near: str) -> bool:
 
 
 def lenient(keys: Sequence[str]) -> str | None:
-    """Of one or two labels, the one that lets an item through, where the words make that plain."""
+    """Return, of one or two labels, the one that lets an item through, where the words make that plain."""
     leanings = [leaning(one) for one in keys]
     if len(keys) == 1:
         return keys[0] if leanings[0] > 0 else None
@@ -107,22 +125,14 @@ def lenient(keys: Sequence[str]) -> str | None:
 
 
 def opposed(one: str, other: str) -> bool:
-    """Whether two keys are plainly the two answers to one question."""
+    """Tell whether two keys are plainly the two answers to one question."""
     return leaning(one) * leaning(other) < 0 and (number(one) is None) == (number(other) is None)
 
 
 def leaning(word: str) -> int:
-    """1 for a word that lets an item through, -1 for one that stops it, 0 for any other."""
+    """Return 1 for a word that lets an item through, -1 for one that stops it, 0 for any other."""
     for sign, prefix in ((1, ""), *((-1, negation) for negation in _NEGATIONS)):
         stem = word[len(prefix) :] if word.startswith(prefix) else ""
         if stem in _LENIENT or stem in _STRICT:
             return sign if stem in _LENIENT else -sign
     return 0
-
-
-def listed(words: Sequence[str], most: int = 8) -> str:
-    """Words for a message: "a", "a and b", "a, b and c"; a long list or word is cut."""
-    shown = [shortened(word, 40) for word in words[:most]]
-    if len(words) > most:
-        shown.append(f"{len(words) - most:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import planted
 from judgekit.sessions.model import Action
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.tables import read_table, write_table
 from tests.commands import invoke
 from tests.sessions.logs import Claude, write
@@ -34,7 +34,7 @@ def records(session):
 
 
 def use(step, function):
-    Study.open().save_settings({("steps", step, "model"): f"python:scripted:{function.__name__}"})
+    StudyFolder.open().save_settings({("steps", step, "model"): f"python:scripted:{function.__name__}"})
 
 
 def label(step, count):
@@ -61,7 +61,7 @@ def prepared(tmp_path_factory):
         patch.chdir(root)
         invoke("init", "--measure", "context-gap", "--measure", "lost-facts")
         (root / "scripted.py").write_text("from benchmarks.planted import *\n", encoding="utf-8")
-        Study.open().save_settings({("label_sources",): ["simulated"]})
+        StudyFolder.open().save_settings({("label_sources",): ["simulated"]})
         for step, function in planted.MODELS.items():
             use(step, function)
         invoke("ingest", "logs")
@@ -106,7 +106,7 @@ def test_a_grader_that_is_lenient_on_one_view_is_rejected_and_the_gap_withheld(s
 
 def test_the_agents_answers_become_a_fifth_view_and_survive_another_export(study):
     invoke("probes")
-    path = Study.open().options["gap_agent_answers"]
+    path = StudyFolder.open().options["gap_agent_answers"]
     table = read_table(path)
     known = {f"What is {fact.key}?": fact.values for fact in FACTS[:300]}
     assert not any(values in path.read_text(encoding="utf-8") for values in known.values())

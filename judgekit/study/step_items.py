@@ -10,16 +10,16 @@ from judgekit.items import Item, digest
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict, pieces, prompt_fields
 from judgekit.labeling.task import Task
-from judgekit.study.folder import Study
+from judgekit.study.folder import StudyFolder
 from judgekit.study.store import Origin
 
 
-def lead_fingerprint(study: Study, step: Step) -> str:
+def lead_fingerprint(study: StudyFolder, step: Step) -> str:
     """The first judge's: the one whose verdicts later steps and generated pieces come from."""
     return next(iter(study.fingerprints(step).values()), "")
 
 
-def origins(study: Study, step: Step) -> list[Origin]:
+def origins(study: StudyFolder, step: Step) -> list[Origin]:
     """In an order that does not depend on the order of ingestion."""
     return [*study.store.session_keys()] if study.source(step) else study.store.origins(step.items)
 
@@ -27,7 +27,7 @@ def origins(study: Study, step: Step) -> list[Origin]:
 class Expander:
     """Adds the long fields that a source makes on demand, reading each session once."""
 
-    def __init__(self, study: Study, step: Step, wanted: Iterable[str]) -> None:
+    def __init__(self, study: StudyFolder, step: Step, wanted: Iterable[str]) -> None:
         source = study.source(step)
         self._expand = source and source.expand
         self._session = lru_cache(maxsize=1)(study.store.session)
@@ -49,7 +49,12 @@ class Expander:
 
 
 def for_judge(
-    study: Study, step: Step, fingerprint: str = "", *, or_failed: bool = False, but: Container[Origin] = ()
+    study: StudyFolder,
+    step: Step,
+    fingerprint: str = "",
+    *,
+    or_failed: bool = False,
+    but: Container[Origin] = (),
 ) -> Iterator[Item]:
     """The items that have no verdict under this fingerprint."""
     expand = Expander(study, step, prompt_fields(step))
@@ -58,13 +63,15 @@ def for_judge(
             yield expand(origin, item)
 
 
-def judged(study: Study, step: Step, fingerprint: str) -> Iterator[tuple[Origin, Item, Verdict | None]]:
+def judged(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[tuple[Origin, Item, Verdict | None]]:
     for origin in origins(study, step):
         for item, verdict in study.store.judged(step.items, origin, fingerprint):
             yield origin, item, verdict
 
 
-def shown(study: Study, step: Step, ids: Iterable[str], *, more: bool = True) -> dict[str, dict[str, str]]:
+def shown(
+    study: StudyFolder, step: Step, ids: Iterable[str], *, more: bool = True
+) -> dict[str, dict[str, str]]:
     """The masked fields that a rater sees of these items. One that has left the pool is left out."""
     wanted = set(ids)
     if step.answer == "generated":
@@ -84,7 +91,7 @@ def shown(study: Study, step: Step, ids: Iterable[str], *, more: bool = True) ->
     return found
 
 
-def require_items(study: Study, step: Step, needed: bool) -> None:
+def require_items(study: StudyFolder, step: Step, needed: bool) -> None:
     if needed and not origins(study, step):
         raise InputError(
             "The items' text is not in git, and this copy of the study does not have it. "
@@ -92,7 +99,7 @@ def require_items(study: Study, step: Step, needed: bool) -> None:
         )
 
 
-def tasks(study: Study, step: Step) -> list[Task]:
+def tasks(study: StudyFolder, step: Step) -> list[Task]:
     drawn = {
         item.id: item
         for manifest in study.waves(step)
