@@ -28,23 +28,23 @@ def rater_or_user(rater: str | None) -> str:
 
 
 def show_changes(study: "StudyFolder", changed: "dict[str, Changes]", as_json: bool) -> None:
-    from judgekit.report import raters
-    from judgekit.report.study import top, top_json
+    from judgekit.report import labeling
+    from judgekit.report.caveat import top, top_json
 
     if as_json:
         steps = [{"name": name, "outcomes": dict(+each.outcomes)} for name, each in changed.items()]
-        return print_json(top_json(study) | {"steps": steps})
-    for line in top(study):
+        return print_json(top_json(study.settings.label_sources) | {"steps": steps})
+    for line in top(study.settings.label_sources):
         print(line)
     for name, changes in changed.items():
-        print(*raters.changed(name, changes), sep="\n")
+        print(*labeling.changed(name, changes), sep="\n")
         show_progress(study, name)
     return say("Next: `judgekit validate`")
 
 
 def show_progress(study: "StudyFolder", name: str) -> None:
-    from judgekit.report import raters
-    from judgekit.study.labeling_progress import progress_of
+    from judgekit.report import labeling
+    from judgekit.study.labels import progress_of
 
-    for line in raters.lines(progress_of(study, study.step(name))):
+    for line in labeling.lines(progress_of(study, study.step(name))):
         print(f"  {line}")

@@ -12,7 +12,7 @@ def command(step: StepName = None, url: Url = None, as_json: Json = False) -> No
       judgekit push
       LABEL_STUDIO_API_KEY=… judgekit push --url https://studio.example.org
     """
-    from judgekit.report import raters
+    from judgekit.report import labeling
     from judgekit.study import labeling_server
     from judgekit.study.folder import StudyFolder
 
@@ -23,5 +23,5 @@ def command(step: StepName = None, url: Url = None, as_json: Json = False) -> No
     if as_json:
         print_json({"queues": pushed})
     else:
-        print(*raters.pushed(pushed), sep="\n")
+        print(*labeling.pushed(pushed), sep="\n")
         say("Next: `judgekit pull`, when people have labelled")

@@ -58,11 +58,11 @@ def command(
 
 
 def _announce(study: "StudyFolder", studio: "Studio") -> None:
-    from judgekit.report import raters
+    from judgekit.report import labeling
     from judgekit.study.labeling_server import push
 
     try:
-        queues = raters.pushed(push(study, url=studio.url))
+        queues = labeling.pushed(push(study, url=studio.url))
     except InputError as error:
         queues = [f"{error} Then run `judgekit push`."]
     print(

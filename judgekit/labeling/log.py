@@ -10,10 +10,11 @@ from typing import Literal, get_args
 
 import msgspec
 
+from judgekit.answers.base import Label
+from judgekit.answers.sets import canonical
 from judgekit.errors import InputError
 from judgekit.labeling import lines
 
-Label = str | list[str]
 LabelSource = Literal["human", "model", "simulated"]
 SOURCES: tuple[LabelSource, ...] = get_args(LabelSource)
 Event = Literal["new", "edited", "withdrawn", "skip", "cant_tell", "adjudication"]
@@ -35,7 +36,7 @@ def handle(name: str) -> str:
     return made
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """One line of the log."""
 
     item: str
@@ -78,9 +79,9 @@ class Resolved(msgspec.Struct, frozen=True, gc=False):
     label: Label | None
     state: State
     """`open` when nothing that counts has been said of it."""
-    answers: dict[str, Record]
+    answers: dict[str, LabelRecord]
     """Each rater's present answer that counts: a label, a skip or a "can't tell". No adjudications."""
-    adjudication: Record | None
+    adjudication: LabelRecord | None
     left_out: dict[str, int]
     """Labels that do not count, by cause: their source, `not_blind`, `old_codebook` or `other_text`."""
 
@@ -95,7 +96,7 @@ class Resolved(msgspec.Struct, frozen=True, gc=False):
         return self.state in ("tied", "cant_tell", "skipped")
 
     @property
-    def records(self) -> list[Record]:
+    def records(self) -> list[LabelRecord]:
         return [*self.answers.values(), *([self.adjudication] if self.adjudication else [])]
 
     @property
@@ -118,13 +119,6 @@ class _Same(msgspec.Struct):
     new: str
 
 
-def canonical(label: Label) -> str:
-    """Equal for labels that agree: the order, case and spacing of a set's entries do not matter."""
-    if isinstance(label, str):
-        return label
-    return "\n".join(sorted({" ".join(entry.casefold().split()) for entry in label}))
-
-
 class LabelLog:
     """`annotation/<step>/labels/<rater>.jsonl`. Writers hold the study's lock; readers need none."""
 
@@ -133,24 +127,24 @@ class LabelLog:
         self.damage: list[str] = []
         """The lines that the last reading passed over."""
 
-    def records(self) -> list[Record]:
+    def records(self) -> list[LabelRecord]:
         """The whole history, oldest first for each item and rater."""
-        files = [lines.read(path, Record) for path in sorted(self.folder.glob("labels/*.jsonl"))]
+        files = [lines.read(path, LabelRecord) for path in sorted(self.folder.glob("labels/*.jsonl"))]
         self.damage = [place for _, damage in files for place in damage]
         return sorted(
             (record for records, _ in files for record in records),
             key=lambda record: (record.revision, record.time, msgspec.json.encode(record)),
         )
 
-    def present(self) -> list[Record]:
+    def present(self) -> list[LabelRecord]:
         """The last record for each item, rater and origin, withdrawals included, in the same order."""
-        last: dict[tuple[str, str, str], Record] = {}
+        last: dict[tuple[str, str, str], LabelRecord] = {}
         for record in self.records():
             last.pop(key := (record.item, record.rater, record.origin), None)
             last[key] = record
         return list(last.values())
 
-    def append(self, records: Iterable[Record]) -> None:
+    def append(self, records: Iterable[LabelRecord]) -> None:
         revisions = {(record.item, record.rater): record.revision for record in self.records()}
         files = defaultdict(list)
         for record in records:
@@ -183,7 +177,7 @@ class LabelLog:
                 same |= more
             return same
 
-        def cause(record: Record) -> str:
+        def cause(record: LabelRecord) -> str:
             if record.source not in sources:
                 return record.source
             if not record.blind:
@@ -201,8 +195,8 @@ class LabelLog:
         return {item: _resolve(by_item[item], cause) for item in sorted(by_item)}
 
 
-def _resolve(records: list[Record], cause: Callable[[Record], str]) -> Resolved:
-    answers: dict[str, Record] = {}
+def _resolve(records: list[LabelRecord], cause: Callable[[LabelRecord], str]) -> Resolved:
+    answers: dict[str, LabelRecord] = {}
     adjudications, left_out = [], set()
     # The last one stands, but a skip never hides an answer, nor a model's answer a person's.
     for record in sorted(records, key=lambda record: (record.event != "skip", record.source == "human")):
@@ -224,7 +218,7 @@ def _resolve(records: list[Record], cause: Callable[[Record], str]) -> Resolved:
     return Resolved(label, state, answers, settled, dict(causes))
 
 
-def _consensus(answers: list[Record], settled: Record | None) -> tuple[Label | None, State]:
+def _consensus(answers: list[LabelRecord], settled: LabelRecord | None) -> tuple[Label | None, State]:
     if settled:
         return settled.label, "cant_tell" if settled.label is None else "labelled"
     labels = [answer.label for answer in answers if answer.label is not None]

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import median
 
-from judgekit.labeling.log import Record, Resolved, canonical
+from judgekit.answers.sets import canonical
+from judgekit.labeling.log import LabelRecord, Resolved
 from judgekit.labeling.queue import lacking
 
 
@@ -70,6 +71,6 @@ def progress(drawn: Mapping[str, int], resolved: Mapping[str, Resolved]) -> Labe
     )
 
 
-def _seconds(records: list[Record]) -> float | None:
+def _seconds(records: list[LabelRecord]) -> float | None:
     timed = [record.seconds for record in records if record.seconds and record.label is not None]
     return median(timed) if timed else None

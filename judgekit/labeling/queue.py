@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from judgekit.answers.base import Label
 from judgekit.errors import InputError
 from judgekit.judging.step import Step
-from judgekit.labeling.log import Event, Label, LabelLog, LabelSource, Record, Resolved, now
+from judgekit.labeling.log import Event, LabelLog, LabelRecord, LabelSource, Resolved, now
 from judgekit.labeling.task import Task, choices, codebook_hash
 
 CANT_TELL = "can't tell"
@@ -32,7 +33,7 @@ class Answer:
     seconds: float | None = None
 
     @classmethod
-    def of(cls, record: Record) -> "Answer":
+    def of(cls, record: LabelRecord) -> "Answer":
         return cls(record.label, record.event == "skip", record.note, tuple(record.flags), record.seconds)
 
     def __str__(self) -> str:
@@ -48,14 +49,14 @@ class Answer:
         origin: str,
         hashes: tuple[str, str],
         adjudicate: bool,
-    ) -> Record:
+    ) -> LabelRecord:
         """As a line of the log. `hashes` are those of the codebook and of what was shown."""
         event: Event = "cant_tell" if self.label is None else "new"
         if self.skipped:
             event = "skip"
         elif adjudicate:
             event = "adjudication"
-        return Record(
+        return LabelRecord(
             item=item,
             label=self.label,
             rater=rater,
@@ -153,7 +154,7 @@ class Queue:
         source: LabelSource,
         origin: str,
         adjudicate: bool = False,
-    ) -> Record:
+    ) -> LabelRecord:
         """An answer given here and now. A rater's adjudication is kept apart from their own label."""
         origin = f"{origin}/adjudication" if adjudicate else origin
         return answer.record(item, rater, source, origin, self.hashes(item), adjudicate)

@@ -9,11 +9,12 @@ import pandas as pd
 from msgspec.structs import replace
 
 from judgekit.answers import spelling
+from judgekit.answers.sets import canonical
 from judgekit.errors import InputError
 from judgekit.frames.sets import elements
 from judgekit.judging.masking import mask
 from judgekit.labeling import lines
-from judgekit.labeling.log import SOURCES, LabelSource, Record, canonical
+from judgekit.labeling.log import SOURCES, LabelRecord, LabelSource
 from judgekit.labeling.queue import CANT_TELL, GIVEN, SKIP, Answer, Queue
 from judgekit.labeling.snapshot import Changes
 from judgekit.labeling.task import choices
@@ -222,5 +223,5 @@ def read(
     return changes
 
 
-def _gist(record: Record) -> tuple[str | None, bool, str]:
+def _gist(record: LabelRecord) -> tuple[str | None, bool, str]:
     return None if record.label is None else canonical(record.label), record.event == "skip", record.source

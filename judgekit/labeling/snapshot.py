@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from judgekit.judging.masking import mask
-from judgekit.labeling.log import LabelSource, Record, now
+from judgekit.labeling.log import LabelRecord, LabelSource, now
 from judgekit.labeling.queue import CANT_TELL, NOTHING, Answer, Queue
 from judgekit.labeling.screen import literal
 from judgekit.labeling.task import choices
@@ -97,7 +97,7 @@ def origin(project: str, task: int | str = "", annotation: int | str = "") -> st
     return f"studio/{project}/{task}/{annotation}"
 
 
-def task_of(record: Record) -> tuple[str, int] | None:
+def task_of(record: LabelRecord) -> tuple[str, int] | None:
     """The project's key and the task's id, for a record that came from a server."""
     parts = record.origin.split("/")
     return (parts[1], int(parts[2])) if parts[0] == "studio" else None
@@ -107,7 +107,7 @@ def task_of(record: Record) -> tuple[str, int] | None:
 class Changes:
     """What a pull or an import found."""
 
-    records: list[Record] = field(default_factory=list)
+    records: list[LabelRecord] = field(default_factory=list)
     outcomes: Counter[str] = field(default_factory=Counter)
     places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """For the outcomes that someone may want to look into, where each one is."""
@@ -117,7 +117,7 @@ class Changes:
         if place:
             self.places[outcome].append(place)
 
-    def add(self, record: Record, outcome: str = "") -> None:
+    def add(self, record: LabelRecord, outcome: str = "") -> None:
         self.records.append(record)
         self.note(outcome or record.event)
 
@@ -132,7 +132,7 @@ class Reader:
     def __init__(self, queue: Queue, source: LabelSource | None = None, only: str | None = None) -> None:
         self.queue, self.source, self.only = queue, source, only
         self.changes = Changes()
-        self._held: dict[str, dict[str, Record]] = defaultdict(dict)
+        self._held: dict[str, dict[str, LabelRecord]] = defaultdict(dict)
         self._last_source: dict[str, str] = {}
         for record in sorted(queue.log.present(), key=lambda record: record.time):
             if task_of(record):
@@ -256,7 +256,7 @@ class Reader:
             return None
         return Answer(label, each.was_cancelled, note, flags, each.lead_time)
 
-    def _standing(self, project: str) -> list[Record]:
+    def _standing(self, project: str) -> list[LabelRecord]:
         return [
             record
             for versions in self._held.values()
@@ -275,7 +275,7 @@ class Reader:
                 self.changes.add(withdrawal(record))
 
 
-def withdrawal(record: Record) -> Record:
+def withdrawal(record: LabelRecord) -> LabelRecord:
     return replace(record, event="withdrawn", label=None, time=now(), note="", flags=[], seconds=None)
 
 

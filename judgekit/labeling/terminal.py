@@ -8,8 +8,9 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from judgekit.answers.base import Label
 from judgekit.judging.masking import mask
-from judgekit.labeling.log import Label, LabelSource, Record
+from judgekit.labeling.log import LabelRecord, LabelSource
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, Answer, Queue
 from judgekit.labeling.snapshot import withdrawal
 
@@ -54,7 +55,7 @@ class Sitting:
     adjudicate: bool = False
     again: bool = False
     """Go through the rater's own skips and "can't tell"s, in place of the open tasks."""
-    saved: list[Record] = field(default_factory=list)
+    saved: list[LabelRecord] = field(default_factory=list)
 
     def run(self) -> bool:
         """Whether the rater reached the end."""
@@ -95,7 +96,7 @@ class Sitting:
             return False
         return True
 
-    def _append(self, record: Record) -> None:
+    def _append(self, record: LabelRecord) -> None:
         with self.lock():
             self.queue.log.append([record])
 

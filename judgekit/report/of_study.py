@@ -11,7 +11,7 @@ from judgekit.frames.validation import validate
 from judgekit.judging.step import kind, members
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures import narrative
-from judgekit.report import raters, status
+from judgekit.report import labeling, status
 from judgekit.report import study as view
 from judgekit.report.findings import NO_TEXT, Facts, Findings, Listing, StepFindings, path, policy_fact, tool
 from judgekit.study import disagreements, pool, step_items, stress
@@ -19,7 +19,7 @@ from judgekit.study.analyses import Analyses
 from judgekit.study.decisions import Ruling
 from judgekit.study.design import Design
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labeling_progress import progress_of
+from judgekit.study.labels import progress_of
 from judgekit.study.metrics import Gate, Release
 from judgekit.words import count
 
@@ -135,6 +135,6 @@ def _facts(study: StudyFolder, ruling: Ruling) -> Facts:
             (f"Wave {wave.wave}", f"{len(wave.items):,} drawn with seed {wave.seed} ({strata}{rest})")
         )
     if waves:
-        facts.append(("Labelling", "; ".join(raters.lines(progress_of(study, step)))))
+        facts.append(("Labelling", "; ".join(labeling.lines(progress_of(study, step)))))
         facts.append(("Files", f"samples/{step.name}/, annotation/{step.name}/, reports/ledger.jsonl"))
     return facts

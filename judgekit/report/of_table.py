@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from judgekit.answers import spelling
+from judgekit.answers.base import Label
 from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError
 from judgekit.frames import columns, roles, sets
@@ -20,7 +21,6 @@ from judgekit.frames.estimation import estimate
 from judgekit.frames.long import spread
 from judgekit.frames.results import Validation
 from judgekit.frames.validation import validate
-from judgekit.labeling.log import Label
 from judgekit.measures.base import figures_of
 from judgekit.report import status, terminal
 from judgekit.report.findings import LISTED, NO_TEXT, Findings, Listing, StepFindings, path, policy_fact, tool

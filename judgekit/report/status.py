@@ -1,14 +1,14 @@
 """Where a study stands, and its disagreements, as words."""
 
+from judgekit.answers.base import Label
 from judgekit.judging.cutting import keep_ends
-from judgekit.labeling.log import Label
-from judgekit.report import raters
+from judgekit.report import labeling
 from judgekit.report.terminal import wrapped
 from judgekit.study import pool
 from judgekit.study.decisions import Ruling
 from judgekit.study.disagreements import Reading
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labeling_progress import progress_of
+from judgekit.study.labels import progress_of
 from judgekit.words import count, safe
 
 _FIELD = 1500
@@ -32,7 +32,7 @@ def step_lines(study: StudyFolder, ruling: Ruling) -> list[str]:
         sizes = ", ".join(f"{len(wave.items):,}" for wave in waves)
         lines += [
             f"  {count(len(waves), 'wave')} drawn: {sizes}",
-            *(f"  {line}" for line in raters.lines(progress_of(study, step))),
+            *(f"  {line}" for line in labeling.lines(progress_of(study, step))),
         ]
     return lines
 

@@ -10,7 +10,7 @@ from judgekit.gate.decision import BEST_FIRST, Interval
 from judgekit.judging.step import Step
 from judgekit.study import files, ledger, pool
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labeling_progress import labels_of
+from judgekit.study.labels import labels_of
 
 if TYPE_CHECKING:
     from judgekit.frames.results import Validation

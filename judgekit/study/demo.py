@@ -13,7 +13,7 @@ from judgekit.errors import InputError
 from judgekit.judging.evidence import Entry, render
 from judgekit.judging.step import Step
 from judgekit.judging.summary import RunOptions
-from judgekit.labeling.log import LabelLog, Record
+from judgekit.labeling.log import LabelLog, LabelRecord
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures.catalog import step_file
 from judgekit.study import files, settings
@@ -91,7 +91,7 @@ def _label(study: StudyFolder, step: Step) -> None:
     log, codebook = LabelLog(study.annotation(step)), codebook_hash(step, study.codebook(step))
     done = {record.item for record in log.records()}
     log.append(
-        Record(
+        LabelRecord(
             item=task.item_id,
             label=found[1].fields["truth"],
             rater="simulation",

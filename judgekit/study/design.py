@@ -17,7 +17,7 @@ from judgekit.labeling.log import Resolved
 from judgekit.stats import reuse
 from judgekit.study import drift, ledger
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labeling_progress import labels_of
+from judgekit.study.labels import labels_of
 from judgekit.study.manifests import DrawnItem, Manifest
 from judgekit.study.pool import CLUSTER, COHORT, COHORT_AT, FIRST_JUDGE_AT, GIVEN, Pool, Summary
 

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from judgekit.answers.base import Label
+from judgekit.answers.sets import canonical
 from judgekit.errors import InputError
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict
-from judgekit.labeling.log import Label, canonical
 from judgekit.study import ledger, pool, step_items
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labeling_progress import labels_of
+from judgekit.study.labels import labels_of
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from judgekit.study import manifests, pool, step_items
 from judgekit.study.decisions import not_ready
 from judgekit.study.design import BATCH, Design
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labeling_progress import progress_of
+from judgekit.study.labels import progress_of
 
 if TYPE_CHECKING:
     from judgekit.frames.planning import Plan

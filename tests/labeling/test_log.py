@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from judgekit import InputError
 from judgekit.judging.step import Step
-from judgekit.labeling.log import LabelLog, Record, handle
+from judgekit.labeling.log import LabelLog, LabelRecord, handle
 from judgekit.labeling.progress import progress
 from judgekit.labeling.task import codebook_hash
-from judgekit.report import raters
+from judgekit.report import labeling
 
 
 def said(rater, label, event="new", item="i", **changes):
@@ -20,7 +20,7 @@ def said(rater, label, event="new", item="i", **changes):
         "codebook": "c",
         "origin": "sheet",
     }
-    return Record(item=item, rater=rater, label=label, event=event, **fields | changes)
+    return LabelRecord(item=item, rater=rater, label=label, event=event, **fields | changes)
 
 
 def resolve(folder, *records, **options):
@@ -162,7 +162,7 @@ def test_progress_gives_each_raters_agreement_and_pace(tmp_path):
     ]
     bob = [said("bob", "x", item="1"), said("bob", "y", item="2"), said("bob", None, "skip", item="5")]
     drawn = {"1": 2, "2": 2, "3": 2, "4": 1, "5": 1, "6": 1}
-    assert raters.lines(progress(drawn, resolve(tmp_path, *ann, *bob)))[:3] == [
+    assert labeling.lines(progress(drawn, resolve(tmp_path, *ann, *bob)))[:3] == [
         "3 of 6 drawn items labelled, 1 open, 1 tied, 1 skipped, 1 waiting for a second rater, "
         "about 1 min to go",
         "ann: 4 labelled, 35 s a label, agrees with other raters on 1 of 2 (50%)",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgekit.cli import app
 from judgekit.errors import InputError
-from judgekit.labeling.log import LabelLog, Record
+from judgekit.labeling.log import LabelLog, LabelRecord
 from judgekit.labeling.task import codebook_hash
 from judgekit.study.folder import StudyFolder
 
@@ -97,7 +97,7 @@ class Project:
         log, book = LabelLog(study.annotation(step)), codebook_hash(step, study.codebook(step))
         done = {(each.item, each.shown) for each in log.records() if each.rater == rater}
         log.append(
-            Record(
+            LabelRecord(
                 item=task.item_id,
                 label=answer(study.store.locate(step.items, task.item_id)[1].fields),
                 rater=rater,
