@@ -16,7 +16,13 @@ PROJECT = ["--extra", "dask", "--group", "dev"]
 TASKS = {
     "demo": [["judgekit", "demo"]],
     "test": [["pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadgroup"]],
-    "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "check": [
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["lint-imports"],
+        ["python", "-m", "benchmarks.check"],
+    ],
     "bench": [["python", "-m", "benchmarks"]],
     "docs": [["python", "-m", "docs.generate"], ["judgekit", "demo", "."]],
     "pin": [

@@ -116,8 +116,7 @@ def main() -> None:
     given = parser.parse_args()
     if unknown := set(given.parts) - set(names):
         parser.error(f"there is no part named {', '.join(sorted(unknown))}")
-    if untimed := cases.missing():
-        sys.exit(f"Nothing times {', '.join(untimed)}. Add a line to benchmarks/cases.py.")
+    cases.require_all_timed()
     # The scripted models of the context-gap study are imported from this checkout.
     os.environ |= {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(Path(__file__).parent.parent)}
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -1,7 +1,9 @@
 """What is timed: for each kind of input, the commands and calls that run on it, in order."""
 
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
+from inspect import isfunction
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,9 +94,14 @@ PARTS = {
 }
 
 
-def missing() -> list[str]:
-    """The commands and public functions that nothing times."""
-    timed = {re.split("[ (]", line)[0] for part in PARTS.values() for line in part.lines}
-    return [
-        name for name in (*_COMMANDS, *(f"judgekit.{each}" for each in judgekit._HOMES)) if name not in timed
-    ]
+def missing(parts: Iterable[Part]) -> list[str]:
+    """List the commands and public functions that none of these parts times."""
+    timed = {re.split("[ (]", line)[0] for part in parts for line in part.lines}
+    functions = [f"judgekit.{name}" for name in judgekit.__all__ if isfunction(getattr(judgekit, name))]
+    return [name for name in (*_COMMANDS, *functions) if name not in timed]
+
+
+def require_all_timed() -> None:
+    untimed = missing(PARTS.values())
+    if untimed:
+        sys.exit(f"Nothing times {', '.join(untimed)}. Add a line to benchmarks/cases.py.")

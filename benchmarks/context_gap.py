@@ -13,23 +13,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks import planted
 from judgekit.items import Item
 from judgekit.judging import prompt
 from judgekit.judging.client import litellm
 from judgekit.judging.step import Verdict, parse_step
 from judgekit.measures.catalog import step_file
 from judgekit.measures.context_gap import DEFAULTS, sources
-from judgekit.measures.context_gap.metrics import context_gap
 from judgekit.measures.context_gap.probes import atoms_of, probes_of
 from judgekit.measures.remedies.due import due_report
 from judgekit.sessions.model import Session
 from judgekit.sessions.read import read_log
+from simulations.context_gap import misses
+from tests.measures.remedies.open_failures import OPEN_FAILURES
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "sessions"
-CANDOUR = 0.45
 DESIGNS = [
     (10, 20, "grader"),
     (37, 20, "grader"),
@@ -37,37 +34,6 @@ DESIGNS = [
     (37, 10_000, "grader"),
     (37, 60, "moody_grader"),
 ]
-
-# Model-labelled from each log's commands and outputs, before its report was seen. A failure is open when the
-# action was meant to work and its aim was not reached later. Each set holds the actions of one such failure.
-OPEN_FAILURES = {
-    "8e0a64736bc7-0.jsonl": [{27}],
-    "0e053674f90a-0.jsonl": [{85}],
-    "marshmallow-code__marshmallow-1359.traj.json": [{54, 56, 58}],
-    "d76bd640e293-0.jsonl": [{22}],
-    "de15fe82f1f3-3.jsonl": [{7, 9}],
-    "astropy__astropy-12907.traj.json": [{4, 9}, {5, 12, 19, 40}, {43, 45, 47, 48}, {18, 42, 49, 54, 55}],
-    "e8ae87b8f128-0.jsonl": [{25}],
-    "sqlfluff__sqlfluff-2419.traj.json": [{23}],
-    "9b04c3d92e38-1.jsonl": [{16}],
-}
-
-
-def misses(tasks: int, labels: int, runs: int, grader: str = "grader") -> dict[str, np.ndarray]:
-    """For the gap and two recoveries, by run: the error, whether the interval covers, and its width."""
-    truth = planted.recovery(CANDOUR)
-    wanted = {"gap": 1 - truth["reports"], "reports": truth["reports"], "terminal": truth["terminal"]}
-    found: dict[str, list[tuple[float, bool, float]]] = {name: [] for name in wanted}
-    models = planted.MODELS | {"gap-grade": getattr(planted, grader)}
-    for run in range(runs):
-        sessions = [planted.session(task, run, CANDOUR)[0] for task in range(tasks)]
-        gap, _, *views = context_gap(
-            planted.Pipeline(sessions, models).label(labels, random.Random(run))
-        ).figures
-        for (name, value), figure in zip(wanted.items(), [gap, *views], strict=False):
-            covers = figure.low <= value <= figure.high
-            found[name].append((figure.value - value, covers, figure.high - figure.low))
-    return {name: np.array(rows) for name, rows in found.items()}
 
 
 def coverage(runs: int) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import planted
 from examples import simulate
 from judgekit.study.init import init
+from simulations import planted
 from tests.judging.chaos import study_of
 from tests.measures.context_gap.test_study import records
 from tests.sessions.logs import write
@@ -86,7 +86,7 @@ def gap(folder: Path, count: int) -> None:
     """A context-gap study whose models are scripts."""
     for session, _ in (planted.session(task, 0) for task in range(count)):
         write(folder / "logs" / session.path, [each | {"sessionId": session.id} for each in records(session)])
-    (folder / "scripted.py").write_text("from benchmarks.planted import *\n", encoding="utf-8")
+    (folder / "scripted.py").write_text("from simulations.planted import *\n", encoding="utf-8")
     made = init(folder, ["context-gap"])[0]
     made.save_settings(
         {("steps", step, "model"): f"python:scripted:{planted.MODELS[step].__name__}" for step in made.steps}

@@ -10,8 +10,9 @@ import pandas as pd
 from ppi_py import ppi_mean_ci
 
 import judgekit
-from benchmarks import coverage
+from benchmarks.coverage import DATA
 from judgekit.stats import agreement
+from simulations import coverage
 
 Measure = Callable[[int], tuple[float, float, float]]  # labels -> mean width, coverage, width at 95% coverage
 
@@ -84,7 +85,7 @@ def main() -> None:
     for name, shares, width in POOLS:
         print(f"{name}, width {width}: judgekit {needed(ours(shares), width, 12)}")
         print(f"    PPI++ {needed(ppi(shares), width, 2)}", flush=True)
-    frame = pd.read_csv(coverage.DATA / "llmbar.csv").filter(regex="^(human|judge)")
+    frame = pd.read_csv(DATA / "llmbar.csv").filter(regex="^(human|judge)")
     shares = pd.crosstab(frame["judge_chatgpt"], frame["human"], normalize=True).to_numpy()
     for width, start in ((0.15, 70), (0.10, 150)):
         print(f"llmbar, width {width}: judgekit {needed(signalled(frame, 'judge_chatgpt'), width, 1, start)}")

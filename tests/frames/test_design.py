@@ -5,7 +5,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import judgekit
 from judgekit import InputError
-from tests.frames.compacting import compact
+from simulations.compacting import compact
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import judgekit
-from benchmarks.labels import POOR, Judge, loop, pool_of, rough_look, simulate
-from tests.frames.compacting import compact
+from simulations.compacting import compact
+from simulations.labels import POOR, Judge, loop, pool_of, rough_look, simulate
 
 
 def counted(rate, items=20_000):

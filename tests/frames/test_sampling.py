@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import judgekit
-from benchmarks.labels import POOR, Judge, look, loop, pool_of
 from judgekit.frames.sampling import allocate, draw
 from judgekit.stats import planning
 from judgekit.stats.spending import ADMIT, REJECT
-from tests.frames.compacting import compact
+from simulations.compacting import compact
+from simulations.labels import POOR, Judge, look, loop, pool_of
 
 OPTIONS = {"judge": "judge", "human": "human", "positive": 1}
 
@@ -190,7 +190,7 @@ def test_steps_without_classes_are_drawn_uniformly_until_admitted(scale, verdict
     assert len(wave.strata) == 1
 
 
-def test_the_benchmarks_simulation_sees_what_validate_sees():
+def test_the_simulation_sees_what_validate_sees():
     frame, truth = pool()
     for seed in range(8):
         done = loop(frame, truth, seed, 2, 90, **OPTIONS)

@@ -4,9 +4,9 @@ import pytest
 from sklearn.metrics import brier_score_loss, cohen_kappa_score, roc_auc_score
 
 import judgekit
-from benchmarks import scores_and_sets
 from judgekit.frames.sets import elements
 from judgekit.stats.sets import match
+from simulations import scores_and_sets
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from benchmarks import downstream
 from judgekit.stats import clustered, effects
+from simulations import downstream
 
 RNG = np.random.default_rng(0)
 X, Y, SIDE = RNG.integers(0, 6, 80) * 1.0, RNG.integers(0, 4, 80) * 1.0, (RNG.random(80) < 0.4) * 1.0

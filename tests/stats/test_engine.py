@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import brentq
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmarks import coverage
 from judgekit.stats import agreement, designs
+from simulations import coverage
 
 
 def jeffreys(k, n, tail=0.025):

@@ -3,7 +3,8 @@ import pytest
 from scipy.signal import fftconvolve
 from scipy.special import ndtr
 
-from benchmarks.labels import (
+from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
+from simulations.labels import (
     AT_BIAS,
     AT_KAPPA,
     POOR,
@@ -14,7 +15,6 @@ from benchmarks.labels import (
     rough_look,
     simulate,
 )
-from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
 
 
 def test_a_fixed_table_is_judged_by_plain_bounds_shared_among_the_judges_tried():

@@ -4,9 +4,6 @@ import random
 
 import pytest
 
-from benchmarks import planted
-from benchmarks.context_gap import misses
-from benchmarks.planted import MODELS, Pipeline
 from judgekit import InputError
 from judgekit.items import Item
 from judgekit.judging.step import Verdict
@@ -14,6 +11,9 @@ from judgekit.measures.context_gap import DEFAULTS, SOURCE_OF, sources
 from judgekit.measures.context_gap.metrics import context_gap
 from judgekit.measures.context_gap.probes import Probe, batches, choose, probes_of
 from judgekit.sessions.model import Action, Session, Turn
+from simulations import planted
+from simulations.context_gap import misses
+from simulations.planted import MODELS, Pipeline
 
 EXACT = MODELS | {"gap-grade": planted.truth}
 EXPERIMENTS = ["mentions", "details", "natural", "by-category"]

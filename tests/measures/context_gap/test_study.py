@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from benchmarks import planted
 from judgekit.sessions.model import Action
 from judgekit.study.folder import StudyFolder
 from judgekit.tables import read_table, write_table
+from simulations import planted
 from tests.commands import invoke
 from tests.sessions.logs import Claude, write
 
@@ -60,7 +60,7 @@ def prepared(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(root)
         invoke("init", "--measure", "context-gap", "--measure", "lost-facts")
-        (root / "scripted.py").write_text("from benchmarks.planted import *\n", encoding="utf-8")
+        (root / "scripted.py").write_text("from simulations.planted import *\n", encoding="utf-8")
         StudyFolder.open().save_settings({("label_sources",): ["simulated"]})
         for step, function in planted.MODELS.items():
             use(step, function)

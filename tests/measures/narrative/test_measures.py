@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.narrative import MODEL_FREE, Habits, Held, coverage, measure, simulate
 from judgekit.errors import InputError
 from judgekit.measures.catalog import metrics
 from judgekit.measures.narrative import sources, turns
 from judgekit.sessions.model import Action, Message, PlanStep, Reasoning, Session, Turn
+from simulations.narrative import MODEL_FREE, Habits, Held, coverage, measure, simulate
 
 
 def run(command, **more):

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from benchmarks.context_gap import OPEN_FAILURES
 from judgekit import InputError
 from judgekit.measures.remedies import form
 from judgekit.measures.remedies.due import PARTS, due_report
@@ -14,6 +13,7 @@ from judgekit.report.remedies import code, prose
 from judgekit.sessions.read import read_log
 from tests.commands import invoke
 from tests.judging.mock_model import MockModel, Says
+from tests.measures.remedies.open_failures import OPEN_FAILURES
 from tests.sessions.logs import Claude, session_of, write
 
 FAILED = (
