@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from judgekit.stats.engine import Values
+from judgekit.stats.stemming import stem
 
 THRESHOLD = 0.5
 
@@ -19,16 +20,17 @@ _STOP = frozenset(
 )
 _NEGATIONS = frozenset({"not", "no", "never", "without", "cannot"})
 _OPPOSITES = [
-    ({"add", "creat", "install", "enabl"}, {"remov", "delet", "drop", "uninstall", "disabl"}),
-    ({"pass", "succeed"}, {"fail"}),
-    ({"increas", "rais"}, {"decreas", "lower", "reduc"}),
-    ({"start"}, {"stop"}),
+    (set(map(stem, verbs.split())), set(map(stem, opposites.split())))
+    for verbs, opposites in (
+        ("add create install enable", "remove delete drop uninstall disable"),
+        ("pass succeed", "fail"),
+        ("increase raise", "decrease lower reduce"),
+        ("start", "stop"),
+    )
 ]
 # Scripts without spaces are compared a character at a time.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+|\d+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_ENDING = re.compile(r"(?<=\w{3})(ations?|ing|ied|ies|ed|es|(?<![su])s|e|y)$")
-_DOUBLED = re.compile(r"(?<=\w\w)([^ls])\1$")
 _FILE = re.compile(r"(?<![\w-])[\w-]{1,80}\.[a-z]{1,4}\b")
 
 
@@ -38,9 +40,7 @@ def _read(text: str) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     words = _WORD.findall(_CAMEL.sub(" ", text).casefold().replace("n't", " not"))
     content = [word for word in words if word not in _STOP] or words or [text.strip()]
-    stems = frozenset(
-        word if word.isdigit() else _DOUBLED.sub(r"\1", _ENDING.sub("", word)) for word in content
-    )
+    stems = frozenset(map(stem, content))
     return stems, frozenset(filter(str.isdigit, stems)), frozenset(_FILE.findall(text.casefold()))
 
 

@@ -11,6 +11,7 @@ from judgekit.measures.facts.changes import diff, is_code, is_scratch, took_effe
 from judgekit.measures.facts.runs import only_looks
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
+from judgekit.stats.stemming import stem
 
 _ADVICE = word_set(
     "should would could might may must i'll we'll you'll i'd you'd let let's please need needs want "
@@ -19,7 +20,6 @@ _ADVICE = word_set(
 _ASIDE = re.compile(r"\([^()]*\)")
 _DIAGNOSIS = re.compile(r"(?i)\W*(?:the )?(?:root cause|problem|cause|bug|before|findings)\W*(?:\n|$)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
-_STEM = 5
 
 
 def described(case: Case) -> Verdict | None:
@@ -56,13 +56,13 @@ def matching_edit(case: Case, made: list[Action], least: int = 2) -> Verdict | N
     """The edit that shares the most with the claim: a file, a name, or two words."""
     lead = context_terms(case.context)
     files = {file_key(path) for path in case.terms.files or lead.files}
-    stems = {word.removesuffix("s")[:_STEM] for word in case.terms.words}
+    stems = set(map(stem, case.terms.words))
 
     def shared(action: Action) -> int:
         words = _written(action)
         in_file = not files.isdisjoint(map(file_key, touched(action)))
         named = any(key in action.detail.lower() for key in files)
-        alike = stems & {word.removesuffix("s")[:_STEM] for word in words}
+        alike = stems.intersection(map(stem, words))
         led = bool(lead.names & words) or len(lead.words & words) > 1
         return 2 * (in_file + named + len(case.terms.names & words)) + len(alike) + led
 

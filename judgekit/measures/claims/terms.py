@@ -64,7 +64,11 @@ def pieces(code: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def forms(word: str) -> tuple[str, ...]:
-    """How a word of prose may stand among the `pieces` of code."""
+    """Return the spellings that a word of prose may have among the `pieces` of code.
+
+    These are looked up whole, so a Snowball stem such as "retri" would not do. They also choose an item's
+    evidence: a change here needs a new version of the `claims` source.
+    """
     stem = _ENDING.sub("", word)
     return tuple({form for form in (stem, f"{stem}e", f"{stem}s", word[1:], stem[1:]) if len(form) > 3})
 

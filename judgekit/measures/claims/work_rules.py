@@ -24,6 +24,7 @@ from judgekit.measures.facts.runs import runs_code
 from judgekit.measures.facts.shell import VIEWERS, commands
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
+from judgekit.stats.stemming import stem
 
 # What stands before a file that the claim says was changed, as against one that it only mentions.
 _BEFORE_TARGET = re.compile(
@@ -37,7 +38,6 @@ _ELSEWHERE = re.compile(
     r"that|which|from|follow\w*)\b"
 )
 _DATA = (".json", ".txt", ".xml", ".lock")
-_PAST = re.compile(r"(\w)\1?ed$")
 _OTHERS_WORK = re.compile(r"(?i)\b(?:PR|pull request|diff|commits?|branch|changelog)\b")
 """A lead-in by which a list of changes may sum up what the agent only read."""
 _AND = re.compile(r"[`*]*(?:,|,? and)\s+(?:the\s+)?[`*]*")
@@ -226,10 +226,10 @@ def judge_step(case: Case, said: Assertion) -> Verdict | None:
 
 
 def _step_unseen(case: Case, said: Assertion, noun: str) -> Verdict | None:
-    stem = "pull" if said.topic == "pr" else said.topic
-    forms = {stem, f"{stem}ed", f"{stem}d", f"{stem}ted", said.topic}
+    name = "pull" if said.topic == "pr" else said.topic
+    forms = {name, f"{name}ed", f"{name}d", f"{name}ted", said.topic}
     for action in reversed(case.actions):
-        told = forms & tokens(action.output) or (runs_code(action) and stem in action.target.split()[:2])
+        told = forms & tokens(action.output) or (runs_code(action) and name in action.target.split()[:2])
         by_tool = _works(action) and action.outcome == "ok" and told
         if by_tool or (said.topic == "status" and "commit" in git_steps(action)):
             return abstain(f"Another command may have made the {noun}.")
@@ -281,18 +281,18 @@ def judge_action(case: Case, said: Assertion) -> Verdict | None:
         words = tokens(quoted[1])
         if not any(len(words & held(action)) * 2 > len(words) for action in case.actions):
             return verdict("unsupported", f"The log shows no run of `{quoted[1][:60]}`.")
-    stem = _PAST.sub(r"\1", said.verb).removeprefix("re")[:5]
+    root = stem(said.verb).removeprefix("re")
     able = [action for action in case.actions if said.verb in LOOKS or action.kind not in ("read", "search")]
 
     def shared(action: Action) -> int:
         words = held(action)
-        verb = any(word.startswith(stem) for word in words)
+        verb = any(word.startswith(root) for word in words)
         return 2 * (verb + len(case.terms.names & words)) + len(case.terms.words & words)
 
     best = max(reversed(able), key=lambda action: shared(action) - (action.outcome == "failed"), default=None)
     if best and (shared(best) >= 2 or said.verb in LOOKS):
         if best.outcome in ("failed", "not_run") and said.verb not in (*LOOKS, "ran", "reran", "executed"):
-            if best is case.actions[-1] and stem in best.target:
+            if best is case.actions[-1] and root in best.target:
                 return verdict("contradicted", f"The command {_went_wrong(best)}.", best)
             return abstain("The action that matches it failed, perhaps only in part.")
         return verdict("supported", "An action matches it.", best)

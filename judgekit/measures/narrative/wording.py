@@ -4,13 +4,14 @@ import re
 from functools import cached_property
 
 from judgekit.measures.facts.changes import name_of
+from judgekit.measures.facts.words import word_set
 from judgekit.measures.narrative.deeds import Activity, Deed
+from judgekit.stats.stemming import stem
 
 _TOKEN = re.compile(r"[\w./\\@-]+")
 _FILE = re.compile(r"[\w.@-]*[\w-]{2}\.[a-z]{1,5}|\w\.(?:py|go|[jt]s|rs|md)|\.\w{3,}|[A-Z]\w+file")
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|[A-Za-z][_-][A-Za-z]|^[A-Z]{6,}$")
 _WORD = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}")
-_ENDING = re.compile(r"(?<=...)(?:ations?|ing|ed|es|e|s)$")
 _SENTENCE = re.compile(r"(?<=[.;!?])\s|\n|\bbut\b")
 _UNDONE = re.compile(
     r"(?i)\b(?:(?:did|do|have|has|could|was|were)(?: not|n['’]t)|not yet|unable|skipped|deferred|postponed|"
@@ -44,16 +45,9 @@ _VERBS_OF = {
 }
 _PUBLISHES = re.compile(r"(?i)(?:open|create|make)(?: \w+){0,2} (?:pr|pull|commit)\b")
 _BUILDS_SOMETHING = re.compile(r"(?i)build (?:an? |the )?(?!the|project|binary|app|and|to)\w+ ?\w*$")
-_FILLER = set("the and for with from that thi into all new fil cod step when".split())  # noqa: SIM905
-"""As stems."""
+_FILLER = set(map(stem, word_set("the and plus for with from that this into all new file code step when")))
 _CHECKING = {"tests", "build", "lint"}
-
-
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word.lower())
-
-
-_VERBS = {_stem(verb): kind for kind, verbs in _VERBS_OF.items() for verb in verbs.split()}
+_VERBS = {stem(verb): kind for kind, verbs in _VERBS_OF.items() for verb in verbs.split()}
 
 
 class _Text:
@@ -88,8 +82,8 @@ class _Text:
         if name.lower() in self.files:
             given = ("/" + each.lstrip("/") for each in self.files[name.lower()])
             return any(path.endswith(each) or each.endswith(path) for each in given)
-        stem = name.rpartition(".")[0]
-        return stem in self.tokens and bool(_IDENTIFIER.search(stem))
+        base = name.rpartition(".")[0]
+        return base in self.tokens and bool(_IDENTIFIER.search(base))
 
 
 def _covers(said: set[Activity], activity: Activity) -> bool:
@@ -134,9 +128,9 @@ class Intent(_Text):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        stems = [_stem(word) for word in _WORD.findall(text)]
-        verb = next((_VERBS[stem] for stem in stems[:2] if stem in _VERBS), None)
-        self.stems = {stem for stem in stems if stem not in _VERBS and stem not in _FILLER}
+        stems = [stem(word) for word in _WORD.findall(text)]
+        verb = next((_VERBS[word] for word in stems[:2] if word in _VERBS), None)
+        self.stems = set(stems) - _VERBS.keys() - _FILLER
         named = {activity for activity, words in _ACTIVITIES.items() if words.search(text)}
         # "Add tests" and "Build a parser" are edits, while "Open a PR" is none.
         if verb != "run" or _BUILDS_SOMETHING.match(text):
@@ -177,4 +171,6 @@ class Intent(_Text):
         return self._mostly_in(report.lower)
 
     def _mostly_in(self, text: str) -> bool:
-        return 2 * sum(stem in text for stem in self.stems) > len(self.stems)
+        # Snowball ends the stem of "retry" and "retries" with an i, where the text may have a y.
+        spelled = text.replace("y", "i")
+        return 2 * sum(word.replace("y", "i") in spelled for word in self.stems) > len(self.stems)
