@@ -41,14 +41,13 @@ def cpu() -> float:
 
 def measure(first: Path, logs: Path) -> None:
     """Runs in a process of its own, so that no cache is warm and the peak of memory is its own."""
-    from judgekit.study.ingest import ingest
-    from judgekit.study.init import init
+    from judgekit import Study
 
     with tempfile.TemporaryDirectory() as scratch:
-        ingest(init(Path(scratch, "first"))[0], [first])
-        study = init(Path(scratch, "study"))[0]
+        Study.init(Path(scratch, "first")).ingest(first)
+        study = Study.init(Path(scratch, "study"))
         start, clock = cpu(), time.perf_counter()
-        done = ingest(study, [logs])
+        done = study.ingest(logs)
         spent, wall = cpu() - start, time.perf_counter() - clock
     own, worker = (
         resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)

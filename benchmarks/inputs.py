@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from examples import simulate
-from judgekit.study.init import init
+from judgekit import Study
+from judgekit.study.folder import StudyFolder
 from simulations import planted
 from tests.judging.chaos import study_of
 from tests.measures.context_gap.test_study import records
@@ -87,7 +88,7 @@ def gap(folder: Path, count: int) -> None:
     for session, _ in (planted.session(task, 0) for task in range(count)):
         write(folder / "logs" / session.path, [each | {"sessionId": session.id} for each in records(session)])
     (folder / "scripted.py").write_text("from simulations.planted import *\n", encoding="utf-8")
-    made = init(folder, ["context-gap"])[0]
+    made = StudyFolder(Study.init(folder, measure="context-gap").root)
     made.save_settings(
         {("steps", step, "model"): f"python:scripted:{planted.MODELS[step].__name__}" for step in made.steps}
     )

@@ -41,6 +41,11 @@ def command_line() -> Iterator[None]:
         _ON_COMMAND_LINE.reset(token)
 
 
+def on_command_line() -> bool:
+    """Tell whether the caller typed a command, and did not call from Python."""
+    return _ON_COMMAND_LINE.get()
+
+
 def option(name: str, value: object = None) -> str:
     """Spell an option, with its value if one is given, as the caller would type it.
 
@@ -56,6 +61,8 @@ def option(name: str, value: object = None) -> str:
     flag = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
     if value is None or value is True:
         return flag
+    if isinstance(value, dict):
+        return " ".join(option(name, f"{key}={each}") for key, each in value.items())
     return flag + ("=" if str(value).startswith("-") else " ") + shlex.quote(str(value))
 
 

@@ -4,9 +4,6 @@ from typing import Annotated
 import typer
 
 from judgekit.cli.shared import Scheduler, say
-from judgekit.errors import InputError
-
-_NAMED = 20
 
 
 def command(
@@ -33,32 +30,11 @@ def command(
 
     Example: judgekit ingest ~/.claude/projects
     """
-    from judgekit.study.folder import StudyFolder
-    from judgekit.study.ingest import ingest
-    from judgekit.words import safe
+    from judgekit.report.ingesting import counts, remarks
+    from judgekit.study.verbs import Study
 
-    study = StudyFolder.open()
-    tags = {key.strip(): value.strip() for key, _, value in (each.partition("=") for each in tag or ())}
-    if not all([*tags, *tags.values()]):
-        raise InputError("--tag takes KEY=VALUE, such as --tag arm=control.")
-    named: dict[tuple[str, ...], str | None] = {("table", "id"): id_column, ("table", "group"): group}
-    with study.saving({key: name for key, name in named.items() if name is not None}):
-        done = ingest(study, paths, tags=tags, scheduler=scheduler, forget=forget)
-
-    for note in done.notes:
-        say(safe(note))
-    for what, places in (("Damaged, and passed over", done.damage), ("Not read", done.unreadable)):
-        if places:
-            more = [f"and {len(places) - _NAMED:,} more"] if len(places) > _NAMED else []
-            say("\n  ".join([f"{what}: {len(places):,}", *map(safe, places[:_NAMED]), *more]))
-    if done.skipped:
-        kinds = ", ".join(f"{safe(kind)} ({count:,})" for kind, count in done.skipped.most_common(_NAMED))
-        say(f"Records of unknown types, skipped: {kinds}")
-    line = f"Files read: {done.read:,}" + (f" ({done.unchanged:,} unchanged)" if done.unchanged else "")
-    if done.formats:
-        formats = ", ".join(f"{count:,} {name}" for name, count in done.formats.most_common())
-        line += f" · sessions: {formats} · tool calls: {done.tool_calls:,}"
-    print(line)
-    for kind, (before, after) in done.items.items():
-        print(f"{kind}: {after:,} in the study ({after - before:+,})")
-    print("Next: judgekit judge" if study.steps else "Next: judgekit estimate")
+    tags = {key: value for key, _, value in (each.partition("=") for each in tag or ())}
+    result = Study().ingest(paths, id=id_column, group=group, tag=tags, forget=forget, scheduler=scheduler)
+    for line in remarks(result):
+        say(line)
+    print(counts(result))

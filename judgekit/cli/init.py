@@ -23,15 +23,6 @@ def command(
 
     Example: judgekit init my-study --measure unsupported-claim-rate --measure omission
     """
-    from judgekit.study.init import init
+    from judgekit.study.verbs import Study
 
-    study, added = init(folder, measure or (), step or ())
-    if not added:
-        print(f"{folder / 'judgekit.toml'} is already a study, and is unchanged.\nNext: judgekit status")
-        return
-    print(f"{folder / 'judgekit.toml'} now measures {', '.join(study.metrics)}.")
-    there = f"cd {folder}, " if study.root != Path.cwd().resolve() else ""
-    if step:
-        print(f"Next: {there}write the step's prompt and labels in judgekit.toml, then judgekit ingest TABLE")
-    else:
-        print(f"Next: {there}judgekit ingest LOGS (Claude Code keeps its logs in ~/.claude/projects)")
+    print(Study.init(folder, measure=measure or (), step=step or ()).setup)

@@ -14,33 +14,41 @@ from judgekit.study.store import PackedItem, pack_item
 
 
 def sources(study: StudyFolder) -> list[Source]:
+    """List the sources that make the items of the study's steps, each once."""
     found = (study.source(step) for step in study.steps.values())
     return list({source.name: source for source in found if source}.values())
 
 
 def version(study: StudyFolder, source: Source) -> str:
-    """Changes whenever the source could make other items: a budget in the options changes no item's text."""
+    """Hash all that decides which items the source makes.
+
+    Unlike `source_version`, this covers every option: a budget changes how many items there are, but no text.
+    """
     return digest(study.source_version(source), study.settings.options)
 
 
 def tag_meta(tags: dict[str, str]) -> dict[str, str]:
+    """Return the tags as an item's metadata: each under its own key, and all of them under `tags`."""
     return tags and tags | {"tags": ", ".join(f"{key}={tags[key]}" for key in sorted(tags))}
 
 
 def items_of(source: Source, session: Session, judged: Judged, options: Options) -> list[PackedItem]:
+    """Make the source's items of one session, tagged and packed for the store."""
     made = source.items(session, judged, options)
-    if tags := tag_meta(session.tags):
+    tags = tag_meta(session.tags)
+    if tags:
         made = (msgspec.structs.replace(item, meta=item.meta | tags) for item in made)
     return [pack_item(item) for item in made]
 
 
 def outdated(study: StudyFolder, source: Source) -> list[int]:
-    """The sessions whose items are missing, or were made under other settings."""
+    """List the sessions whose items are missing, or were made under other settings."""
     made, current = study.store.made(source.name), version(study, source)
     return [key for key in study.store.session_keys() if made.get(key) != current]
 
 
 def remake(study: StudyFolder, source: Source) -> None:
+    """Make the items of every outdated session again."""
     store, keys, current = study.store, outdated(study, source), version(study, source)
     # All the old items go first, since a turn may pass from one of these sessions to another.
     for key in keys:
@@ -53,6 +61,7 @@ def remake(study: StudyFolder, source: Source) -> None:
 
 
 def _judged(study: StudyFolder, source: Source, key: int) -> Judged:
+    """Collect one session's items and verdicts from the earlier steps that the source needs."""
     found = {}
     for step in map(study.step, source.needs):
         stored = study.store.judged(step.items, key, step_items.lead_fingerprint(study, step))
@@ -61,8 +70,9 @@ def _judged(study: StudyFolder, source: Source, key: int) -> Judged:
 
 
 def forecast(study: StudyFolder, step: Step, source: Source) -> Iterator[Item]:
-    """Stand-ins for the items that exist only once the earlier steps have run."""
+    """Yield stand-ins for the items that exist only once the earlier steps have run, to estimate a cost."""
     expand = step_items.Expander(study, step, prompt_fields(step))
-    for key in outdated(study, source):
-        for item in source.forecast(study.store.session(key), study.options) if source.forecast else ():
-            yield expand(key, item)
+    if source.forecast:
+        for key in outdated(study, source):
+            for item in source.forecast(study.store.session(key), study.options):
+                yield expand(key, item)

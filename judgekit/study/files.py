@@ -20,6 +20,7 @@ class _Versioned(msgspec.Struct):
 
 
 def read(path: Path, shape: type[T]) -> T:
+    """Decode a JSON file as `shape`, and refuse one that is damaged or from a newer release."""
     content = limits.study_file(path)
     try:
         check_version(msgspec.json.decode(content, type=_Versioned).format, FORMAT, path)
@@ -31,13 +32,14 @@ def read(path: Path, shape: type[T]) -> T:
 
 
 def replace(path: Path, content: bytes) -> None:
+    """Write a file atomically, and make its folder if there is none."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         draft.write_bytes(content)
 
 
 def write(path: Path, value: object) -> None:
-    """JSON with a line for each key, and for each element of a list, so that diffs stay readable."""
+    """Write JSON with a line for each key, and for each element of a list, so that diffs stay readable."""
     lines = []
     for key, part in {"format": FORMAT, **msgspec.to_builtins(value)}.items():
         text = msgspec.json.encode(part)

@@ -1,50 +1,71 @@
 """`ingest`: logs and tables into items."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from msgspec import field
 
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.measures import catalog
 from judgekit.measures.base import Options
+from judgekit.messages import command, option
+from judgekit.results import Result
 from judgekit.sessions.read import find_logs, is_log, log_files, read_log
 from judgekit.study import extraction, pool, workers
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.store import PackedItem, PackedSession, pack_session
 
-# Below this, starting processes costs more than they save.
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# Below this many bytes of logs, starting processes costs more than they save.
 _PARALLEL_BYTES = 64 << 20
 _CHUNK_BYTES = 8 << 20
 
 
-@dataclass
-class Ingested:
+class Ingested(Result):
+    """What `Study.ingest` read."""
+
+    TEXT = "ingesting:ingested"
+
+    has_steps: bool
+    """Whether the study has a step, and so needs verdicts next."""
     read: int = 0
+    """The logs and tables that were read."""
     unchanged: int = 0
+    """The logs that were not read again, since they have not changed."""
     formats: Counter[str] = field(default_factory=Counter)
-    """Sessions read, by format."""
+    """The sessions read, by the format of their log."""
     tool_calls: int = 0
+    """The tool calls in those sessions."""
     skipped: Counter[str] = field(default_factory=Counter)
-    """Records of unknown types."""
+    """The records of unknown types, by type."""
     damage: list[str] = field(default_factory=list)
+    """The damaged places in logs that were otherwise read."""
     unreadable: list[str] = field(default_factory=list)
+    """The error of each file that could not be read at all."""
     notes: list[str] = field(default_factory=list)
+    """What was assumed about each table."""
     items: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """By kind, the study's items before and after."""
+    """The number of the study's items before and after, by kind."""
 
 
-class _Log(NamedTuple):
+class _LogFile(NamedTuple):
     path: str
     stamp: str
+    """Changes with the tags, and with the size or the time of change of any of the log's files."""
     size: int
 
 
-class _Read(NamedTuple):
-    session: PackedSession
+class _ReadSession(NamedTuple):
+    """What a worker sends back about one session."""
+
+    packed: PackedSession
     items: dict[str, list[PackedItem]]
     format: str
     tool_calls: int
@@ -54,40 +75,31 @@ class _Read(NamedTuple):
 
 def ingest(
     study: StudyFolder,
-    paths: Sequence[Path],
+    given: "str | Path | Iterable[str | Path] | DataFrame",
     *,
-    tags: dict[str, str] | None = None,
+    tag: Mapping[str, object] | None = None,
     scheduler: str | None = None,
     forget: bool = False,
 ) -> Ingested:
-    """Read what is new or changed. Ingesting twice, or in another order, gives the same study."""
-    tables = [path for path in paths if path.is_file() and path.suffix != ".jsonl" and not is_log(path)]
-    tables += [path for path in paths if path.suffix == ".jsonl" and _takes_rows(study) and not is_log(path)]
-    logs = find_logs(path for path in paths if path not in tables)
-    if not tables and not logs:
-        raise InputError(
-            f"No agent log was found in {', '.join(map(str, paths))}. Its formats are in docs/logs.md; "
-            "a table must be named by its file."
-        )
+    """Read what is new or changed. `Study.ingest` documents the arguments."""
+    tags = {str(key).strip(): str(value).strip() for key, value in (tag or {}).items()}
+    if not all([*tags, *tags.values()]):
+        raise InputError(f"A tag needs a key and a value, such as {option('tag', {'arm': 'control'})}.")
+    tables, logs = _tables_and_logs(study, given)
     sources = [source for source in extraction.sources(study) if not source.needs]
-    if tables and not _takes_rows(study):
-        raise InputError(
-            f"{tables[0]} is no agent log, and no step of this study takes a table's rows. "
-            "Declare one with `judgekit init --step NAME`."
-        )
+    result = Ingested(has_steps=bool(study.steps), read=len(tables))
     with study.lock():
         kinds = [source.name for source in sources] + ([ROWS] if tables else [])
-        before, result = {kind: study.store.count(kind) for kind in kinds}, Ingested()
+        before = {kind: study.store.count(kind) for kind in kinds}
         if forget:
             pool.forget_lacking(study)
         with pool.changing(study):
-            if tables:
-                from judgekit.study.rows import ingest_table
+            for table in tables:
+                from judgekit.study.rows import ingest_table  # imports pandas, which logs do not need
 
-                for path in tables:
-                    result.notes += ingest_table(study, path, tags or {})
-                    result.read += 1
-            _ingest_logs(study, logs, tags or {}, scheduler, result)
+                result.notes += ingest_table(study, table, tags)
+            versions = {source.name: extraction.version(study, source) for source in sources}
+            _ingest_logs(study, logs, versions, tags, scheduler, result)
             for source in sources:
                 extraction.remake(study, source)
         result.items = {kind: (before[kind], study.store.count(kind)) for kind in kinds}
@@ -96,77 +108,106 @@ def ingest(
     return result
 
 
-def _takes_rows(study: StudyFolder) -> bool:
-    return any(step.items == ROWS for step in study.steps.values())
+def _tables_and_logs(
+    study: StudyFolder, given: "str | Path | Iterable[str | Path] | DataFrame"
+) -> tuple["list[Path] | list[DataFrame]", list[Path]]:
+    """Sort what was given into tables and logs, and refuse what this study cannot take."""
+    takes_rows = any(step.items == ROWS for step in study.steps.values())
+    declare = command("init", on="Study", step="NAME")
+    no_step = f"no step of this study takes a table's rows. Declare one with `{declare}`."
+    if hasattr(given, "columns"):
+        if not takes_rows:
+            raise InputError(f"A DataFrame was given, but {no_step}")
+        return [cast("DataFrame", given)], []
+    paths = [Path(path).expanduser() for path in ([given] if isinstance(given, str | PathLike) else given)]
+    tables = [path for path in paths if path.is_file() and path.suffix != ".jsonl" and not is_log(path)]
+    if takes_rows:
+        # In any other study, JSON Lines of no known format are reported as an unreadable log.
+        tables += [path for path in paths if path.suffix == ".jsonl" and not is_log(path)]
+    logs = find_logs(path for path in paths if path not in tables)
+    if not tables and not logs:
+        raise InputError(
+            f"No agent log was found in {', '.join(map(str, paths))}. Its formats are in docs/logs.md; "
+            "a table must be named by its file."
+        )
+    if tables and not takes_rows:
+        raise InputError(f"{tables[0]} is no agent log, and {no_step}")
+    return tables, logs
 
 
 def _ingest_logs(
-    study: StudyFolder, paths: list[Path], tags: dict[str, str], scheduler: str | None, result: Ingested
+    study: StudyFolder,
+    paths: list[Path],
+    versions: dict[str, str],
+    tags: dict[str, str],
+    scheduler: str | None,
+    result: Ingested,
 ) -> None:
+    """Store each changed log's sessions, and their items from the sources in `versions`."""
     store, stamps = study.store, study.store.stamps()
-    logs = [log for log in (_look(path, tags) for path in paths) if stamps.get(log.path) != log.stamp]
-    result.unchanged += len(paths) - len(logs)
-    versions = {
-        each.name: extraction.version(study, each) for each in extraction.sources(study) if not each.needs
-    }
+    logs = [log for log in (_stat(path, tags) for path in paths) if stamps.get(log.path) != log.stamp]
+    result.unchanged = len(paths) - len(logs)
     work = partial(_read_chunk, list(versions), study.options, tags)
     parallel = scheduler or sum(log.size for log in logs) > _PARALLEL_BYTES
     for chunk in workers.spread(work, _chunks(logs), scheduler) if parallel else map(work, _chunks(logs)):
-        for log, found in chunk:
-            if isinstance(found, str):
-                result.unreadable.append(found)
+        for log, sessions in chunk:
+            if isinstance(sessions, str):
+                result.unreadable.append(sessions)
                 continue
-            store.keep_only(log.path, {read.session.id for read in found})
-            for read in found:
-                key, shares_turns = store.put_session(read.session)
-                # Which session counts a shared turn is known only once all are stored.
-                for source, items in () if shares_turns else read.items.items():
-                    store.drop_items(source, key)
-                    store.put_items(source, key, items)
-                    store.put_made(key, source, versions[source])
-                result.formats[read.format] += 1
-                result.tool_calls += read.tool_calls
-                result.skipped.update(read.skipped)
-                result.damage += [f"{log.path}: {place}" for place in read.damage]
+            store.keep_only(log.path, {session.packed.id for session in sessions})
+            for session in sessions:
+                key, shares_turns = store.put_session(session.packed)
+                # Which session counts a shared turn is known only once all are stored: see `remake`.
+                if not shares_turns:
+                    for source, items in session.items.items():
+                        store.drop_items(source, key)
+                        store.put_items(source, key, items)
+                        store.put_made(key, source, versions[source])
+                result.formats[session.format] += 1
+                result.tool_calls += session.tool_calls
+                result.skipped.update(session.skipped)
+                result.damage += [f"{log.path}: {place}" for place in session.damage]
             store.put_stamp(log.path, log.stamp)
             result.read += 1
         store.commit()
 
 
-def _look(path: Path, tags: dict[str, str]) -> _Log:
+def _stat(path: Path, tags: dict[str, str]) -> _LogFile:
     stats = [each.stat() for each in log_files(path)]
     stamp = digest([(stat.st_size, stat.st_mtime_ns) for stat in stats], tags)
-    return _Log(str(path.resolve()), stamp, sum(stat.st_size for stat in stats))
+    return _LogFile(str(path.resolve()), stamp, sum(stat.st_size for stat in stats))
 
 
-def _chunks(logs: list[_Log]) -> Iterable[list[_Log]]:
+def _chunks(logs: list[_LogFile]) -> Iterator[list[_LogFile]]:
     chunk, size = [], 0
     for log in logs:
         chunk.append(log)
-        if (size := size + log.size) >= _CHUNK_BYTES:
+        size += log.size
+        if size >= _CHUNK_BYTES or log is logs[-1]:
             yield chunk
             chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def _read_chunk(
-    kinds: list[str], options: Options, tags: dict[str, str], logs: list[_Log]
-) -> list[tuple[_Log, list[_Read] | str]]:
-    """What a worker does. A log that cannot be read gives its error's message."""
-    sources, found = catalog.sources(), list[tuple[_Log, list[_Read] | str]]()
-    for log in logs:
+    kinds: list[str], options: Options, tags: dict[str, str], logs: list[_LogFile]
+) -> list[tuple[_LogFile, list[_ReadSession] | str]]:
+    """Read logs and make their items, in a worker. An unreadable log gives the message of its error."""
+    sources = catalog.sources()
+
+    def read(log: _LogFile) -> list[_ReadSession] | str:
         try:
             sessions = read_log(log.path)
         except InputError as error:
-            found.append((log, str(error)))
-            continue
-        reads = []
+            return str(error)
+        found = []
         for each in sessions:
             each.tags = tags
             items = {kind: extraction.items_of(sources[kind], each, {}, options) for kind in kinds}
-            reads.append(
-                _Read(pack_session(each), items, each.format, each.tool_calls, each.skipped, each.damage)
+            found.append(
+                _ReadSession(
+                    pack_session(each), items, each.format, each.tool_calls, each.skipped, each.damage
+                )
             )
-        found.append((log, reads))
-    return found
+        return found
+
+    return [(log, read(log)) for log in logs]

@@ -1,6 +1,6 @@
 """Starting a study, or adding a measure or a step to one."""
 
-from collections.abc import Sequence
+import re
 from importlib.resources import files as package
 from pathlib import Path
 
@@ -9,20 +9,36 @@ import tomlkit
 from judgekit.errors import InputError, suggest
 from judgekit.judging.step import parse_step
 from judgekit.measures import catalog
+from judgekit.messages import option
+from judgekit.results import Result
 from judgekit.study import files, settings
 from judgekit.study.folder import StudyFolder
 
 DEFAULT_METRIC = "unsupported-claim-rate"
+_TABLE = re.compile(r"^\[(\w+)\]$", re.MULTILINE)
 
 
-def init(
-    root: Path, metrics: Sequence[str] = (), own_steps: Sequence[str] = ()
-) -> tuple[StudyFolder, list[str]]:
-    """Gives the study and the names of what was added. Nothing that is already there is changed."""
+class Setup(Result):
+    """What `Study.init` did."""
+
+    TEXT = "ingesting:setup"
+
+    folder: str
+    """The study's folder, as it was given."""
+    added: list[str]
+    """The metrics and the steps of your own that are new. Empty if the study is unchanged."""
+    own_steps: list[str]
+    """The steps of your own that were asked for."""
+    metrics: list[str]
+    """Every metric that the study now has."""
+
+
+def init(root: Path, metrics: list[str], own_steps: list[str]) -> Setup:
+    """Append to judgekit.toml the metrics and steps that it lacks, and write their codebooks."""
     built_in = catalog.metrics()
     for name in metrics:
         if name not in built_in:
-            raise InputError(f'--measure: there is no metric "{name}". {suggest(name, built_in)}')
+            raise InputError(f"{option('measure', name)}: there is no such metric. {suggest(name, built_in)}")
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. Name a folder for the study.")
     path = root / settings.FILE
@@ -31,19 +47,21 @@ def init(
         present = settings.parse(text)
     else:
         present, text = settings.Settings(), _template("study.toml")
-        metrics = metrics or ([] if own_steps else [DEFAULT_METRIC])
+        if not metrics and not own_steps:
+            metrics = [DEFAULT_METRIC]
 
-    added = [name for name in dict.fromkeys(metrics) if name not in present.metrics]
+    added = [name for name in metrics if name not in present.metrics]
     text += "".join(f"\n[metrics.{name}]  # {built_in[name].meaning}\n" for name in added)
     codebooks = {}
     for name in _steps_for(added):
         if name not in present.steps:
             declared = tomlkit.parse(catalog.step_file(name, ".toml"))
-            if book := catalog.step_file(name, ".md"):
-                codebooks[name] = book
+            codebooks[name] = catalog.step_file(name, ".md")
+            if codebooks[name]:
                 declared["codebook"] = _codebook_path(name)
-            text += f"\n[steps.{name}]\n" + _under(f"steps.{name}", tomlkit.dumps(declared))
-    for name in dict.fromkeys(own_steps):
+            # The step's own tables, such as [meanings], move under its section.
+            text += f"\n[steps.{name}]\n" + _TABLE.sub(rf"[steps.{name}.\1]", tomlkit.dumps(declared))
+    for name in own_steps:
         if name not in present.steps:
             declared_text = _template("step.toml").replace("CODEBOOK", _codebook_path(name))
             parse_step(name, tomlkit.parse(declared_text).unwrap())
@@ -52,26 +70,18 @@ def init(
             added.append(name)
 
     for name, book in codebooks.items():
-        if not (root / _codebook_path(name)).exists():
+        if book and not (root / _codebook_path(name)).exists():
             files.replace(root / _codebook_path(name), book.encode())
     if added:
         files.replace(path, text.encode())
-    return StudyFolder(root), added
+    return Setup(folder=str(root), added=added, own_steps=own_steps, metrics=list(StudyFolder(root).metrics))
 
 
-def _steps_for(metrics: Sequence[str]) -> list[str]:
-    """The steps that these metrics need, in the order in which they run."""
+def _steps_for(metrics: list[str]) -> list[str]:
+    """List the steps that these metrics need, in the order in which they run."""
     chosen = [catalog.metrics()[name] for name in metrics]
     needed = {step for metric in chosen for step in (*metric.rests_on, *metric.also_runs)}
     return [step for measure in catalog.measures().values() for step in measure.steps if step in needed]
-
-
-def _under(section: str, text: str) -> str:
-    """A step's declaration, with its own tables moved under the step's section."""
-    for key, value in tomlkit.parse(text).items():
-        if isinstance(value, tomlkit.items.Table):
-            text = text.replace(f"\n[{key}]\n", f"\n[{section}.{key}]\n")
-    return text
 
 
 def _codebook_path(step: str) -> str:

@@ -69,7 +69,7 @@ class Settings(msgspec.Struct, frozen=True):
 
 
 def convert(table: object, shape: type[S], section: str = "") -> S:
-    """A table of the file as a typed value, or an error that names the key."""
+    """Convert a table of the file to `shape`, or raise an error that names the wrong key."""
     place = f"{FILE}, [{section}]" if section else FILE
     if isinstance(table, dict):
         strict.check_keys(table, shape.__struct_fields__, place)
@@ -86,9 +86,12 @@ def read(path: Path) -> str:
 
 
 def _loads(text: str) -> dict[str, Any]:
+    """Parse TOML, and refuse it if it nests too deeply."""
     try:
-        if not _LONG_KEY.search(text) and _depth(table := tomllib.loads(text)) <= limits.JSON_DEPTH:
-            return table
+        if not _LONG_KEY.search(text):
+            table = tomllib.loads(text)
+            if _depth(table) <= limits.JSON_DEPTH:
+                return table
     except RecursionError:
         pass
     except ValueError as error:
@@ -106,8 +109,9 @@ def _depth(value: object) -> int:
 
 def parse(text: str) -> Settings:
     table = _loads(text)
-    if isinstance(found := table.get("format"), int):
-        check_version(found, files.FORMAT, FILE)
+    if isinstance(table.get("format"), int):
+        check_version(table["format"], files.FORMAT, FILE)
+    # `convert` finds unknown keys only at the top of a table, so the inner tables are checked first.
     convert(table.get("studio", {}), StudioSettings, "studio")
     convert(table.get("table", {}), TableSettings, "table")
     settings = convert(table, Settings)
@@ -117,7 +121,7 @@ def parse(text: str) -> Settings:
 
 
 def edited(text: str, changes: Changes) -> str:
-    """The file with these values set (None removes one), and the user's comments and order kept."""
+    """Return the file's text with these values set (None removes one), and its comments and order kept."""
     import tomlkit
 
     document = tomlkit.parse(text)

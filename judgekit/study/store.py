@@ -47,7 +47,7 @@ _verdict = msgspec.msgpack.Decoder(Verdict).decode
 _session = msgspec.msgpack.Decoder(Session).decode
 
 Origin = int | str
-"""Where items come from: a stored session's key, or a table's path."""
+"""Where items come from: a stored session's key, a table's path, or the mark of a DataFrame."""
 
 
 class PackedItem(NamedTuple):
@@ -82,7 +82,7 @@ def _item(row: Sequence[object]) -> Item:
 
 
 class Store:
-    """Writes join one transaction, which `commit` ends."""
+    """The open database. Writes join one transaction, which `commit` ends."""
 
     def __init__(self, path: Path) -> None:
         try:
@@ -90,7 +90,7 @@ class Store:
             (found,) = self._db.execute("PRAGMA user_version").fetchone()
         except sqlite3.DatabaseError as error:
             raise InputError(
-                f"{path}: {error}. It holds no labels: delete it, then run `ingest` and `judge` again."
+                f"{path}: {error}. It holds no labels: delete it, then ingest and judge again."
             ) from None
         check_version(found, FORMAT, path)
         if not found:
@@ -99,12 +99,12 @@ class Store:
         self._cache_for(self._db.execute("SELECT ifnull(max(rowid), 0) FROM items").fetchone()[0])
 
     def _cache_for(self, items: int) -> None:
-        """Room for the ids and verdicts, which are read at random. Any more would only fill with text."""
+        """Size the page cache for the ids and verdicts, which are read at random, and not for text."""
         self._db.execute(f"PRAGMA cache_size = -{min(max(items, 100_000), _MOST_CACHED) // 8}")
 
     @property
     def changes(self) -> int:
-        """Grows with every row that is written or deleted."""
+        """The number of rows written or deleted since the database was opened."""
         return self._db.total_changes
 
     def commit(self) -> None:
@@ -117,49 +117,51 @@ class Store:
         self._db.close()
 
     def stamps(self) -> dict[str, str]:
-        """What each file looked like when it was last read."""
+        """Return the stamp that each log had when it was last read, by its path."""
         return dict(self._db.execute("SELECT path, stamp FROM files"))
 
     def put_stamp(self, path: str, stamp: str) -> None:
         self._db.execute("REPLACE INTO files VALUES (?, ?)", (path, stamp))
 
     def put_session(self, packed: PackedSession) -> tuple[int, bool]:
-        """Store a session. Gives its key, and whether another session holds any of its turns."""
+        """Store a session. Return its key, and whether another session holds any of its turns."""
         (key,) = self._db.execute(
             "INSERT INTO sessions (path, id, size, body) VALUES (?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET size = excluded.size, body = excluded.body RETURNING key",
             (packed.path, packed.id, sum(packed.turns.values()), packed.body),
         ).fetchone()
-        rivals = self._rivals(key)
+        sharing = self._sharing_turns(key)
         self._db.execute("DELETE FROM turns WHERE session = ?", (key,))
         self._db.executemany(
             "INSERT INTO turns VALUES (?, ?, ?)", [(turn, key, size) for turn, size in packed.turns.items()]
         )
-        rivals |= self._rivals(key)
-        self._unmake(rivals | {key})
-        return key, bool(rivals)
+        sharing |= self._sharing_turns(key)
+        self._mark_outdated(sharing | {key})
+        return key, bool(sharing)
 
     def keep_only(self, path: str, ids: Container[str]) -> None:
         """Drop the sessions that a file no longer holds. Those that shared their turns are made again."""
         for key, name in self._db.execute("SELECT key, id FROM sessions WHERE path = ?", (path,)).fetchall():
             if name not in ids:
-                self._unmake(self._rivals(key) | {key})
+                self._mark_outdated(self._sharing_turns(key) | {key})
                 self._db.execute("DELETE FROM items WHERE origin = ?", (key,))
                 self._db.execute("DELETE FROM turns WHERE session = ?", (key,))
                 self._db.execute("DELETE FROM sessions WHERE key = ?", (key,))
 
-    def _unmake(self, keys: set[int]) -> None:
+    def _mark_outdated(self, keys: set[int]) -> None:
         self._db.executemany("DELETE FROM made WHERE session = ?", [(key,) for key in keys])
 
-    def _rivals(self, key: int) -> set[int]:
+    def _sharing_turns(self, key: int) -> set[int]:
+        """Find the other sessions that hold a copy of one of this session's turns."""
         query = "SELECT b.session FROM turns a JOIN turns b USING (id) WHERE a.session = ? AND b.session != ?"
         return {other for (other,) in self._db.execute(query, (key, key))}
 
     def session(self, key: Origin) -> Session:
-        """A stored session, in which the turns that another session counts are marked `inherited`."""
+        """Load a session, and mark as `inherited` the turns that another session counts."""
         (body,) = self._db.execute("SELECT body FROM sessions WHERE key = ?", (key,)).fetchone()
         session = _session(zstandard.decompress(body))
-        # The order of ingestion must not matter, so ties go by what the logs themselves hold.
+        # The last copy of a turn, the fullest, owns it. Ties go by the logs' content, and never by the order
+        # of ingestion.
         copies = self._db.execute(
             "SELECT b.id, b.session FROM turns a JOIN turns b USING (id) "
             "JOIN sessions s ON s.key = b.session WHERE a.session = ? "
@@ -175,14 +177,14 @@ class Store:
         return [key for (key,) in self._db.execute("SELECT key FROM sessions ORDER BY id, path")]
 
     def sessions(self) -> Iterator[Session]:
-        """Every session that counts a turn of its own."""
+        """Yield every session that counts a turn of its own."""
         for key in self.session_keys():
             session = self.session(key)
             if not all(turn.inherited for turn in session.turns):
                 yield session
 
     def made(self, source: str) -> dict[int, str]:
-        """By session, the version of the source that made its items."""
+        """Return the version of the source that made each session's items."""
         return dict(self._db.execute("SELECT session, version FROM made WHERE source = ?", (source,)))
 
     def put_made(self, session: int, source: str, version: str) -> None:
@@ -202,7 +204,7 @@ class Store:
         )
 
     def origin_of(self, source: str, item_id: str) -> tuple[Origin, str] | None:
-        """Where a stored item came from, and the hash of its text."""
+        """Return where a stored item came from, and the hash of its text."""
         query = "SELECT origin, hash FROM items WHERE source = ? AND id = ?"
         return self._db.execute(query, (source, item_id)).fetchone() or None
 
@@ -210,7 +212,7 @@ class Store:
         return int(self._db.execute("SELECT count(*) FROM items WHERE source = ?", (source,)).fetchone()[0])
 
     def origins(self, source: str) -> list[Origin]:
-        # From each origin to the next: DISTINCT would read every item.
+        # A loose index scan, which jumps from each origin to the next. DISTINCT would read every item.
         query = (
             "WITH RECURSIVE o(at) AS (SELECT min(origin) FROM items WHERE source = :source UNION ALL "
             "SELECT (SELECT min(origin) FROM items WHERE source = :source AND origin > at) FROM o "
@@ -225,7 +227,7 @@ class Store:
         return row and (row[4], _item(row))
 
     def judged(self, source: str, origin: Origin, fingerprint: str) -> Iterator[tuple[Item, Verdict | None]]:
-        """One origin's items, in the order in which they were made, each with its verdict if it has one."""
+        """Yield one origin's items in the order in which they were made, each with its verdict or None."""
         rows = self._db.execute(
             f"SELECT i.id, i.grp, i.fields, i.meta, v.body FROM items i LEFT JOIN {_VERDICT_OF} "
             "WHERE i.source = :source AND i.origin = :origin ORDER BY i.rowid",
@@ -234,6 +236,7 @@ class Store:
         return ((_item(row), row[4] and _verdict(row[4])) for row in rows)
 
     def unjudged(self, source: str, fingerprint: str, *, or_failed: bool) -> int:
+        """Count the items without a verdict, and with `or_failed` also those on which the judge failed."""
         (found,) = self._db.execute(
             f"SELECT count(*) FROM items i LEFT JOIN {_VERDICT_OF} "
             "WHERE i.source = :source AND (v.failed IS NULL OR v.failed AND :failed)",
@@ -253,7 +256,7 @@ class Store:
             "REPLACE INTO verdicts SELECT ?, id, hash, ?, ? FROM items WHERE source = ? AND id = ?",
             (
                 (fingerprint, each.answer is None, _encode(each), source, item_id)
-                # In the order of the keys, each page is visited once.
+                # Sorted by key, so that each page of the table is visited once.
                 for item_id, each in sorted(verdicts, key=itemgetter(0))
             ),
         )

@@ -8,14 +8,15 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from judgekit.errors import InputError
+from judgekit.messages import option
 
 A = TypeVar("A")
 B = TypeVar("B")
 
 
 @contextmanager
-def executor(scheduler: str | None) -> Iterator[tuple[Executor, int]]:
-    """An executor, and how many tasks it runs at once."""
+def _executor(scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+    """Open an executor, and say how many tasks it runs at once."""
     if not scheduler:
         from concurrent.futures import ProcessPoolExecutor
 
@@ -26,20 +27,23 @@ def executor(scheduler: str | None) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install judgekit with its `dask` extra.") from None
+        raise InputError(
+            f"{option('scheduler', scheduler)} needs Dask. Install judgekit with its `dask` extra."
+        ) from None
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}: {error}. Check the address.") from None
     with client:
-        if not (threads := sum(client.nthreads().values())):
+        threads = sum(client.nthreads().values())
+        if not threads:
             raise InputError(f"The Dask scheduler at {scheduler} has no workers. Start some, then run again.")
         yield client.get_executor(pure=False), threads
 
 
 def spread(work: Callable[[A], B], inputs: Iterable[A], scheduler: str | None) -> Iterator[B]:
-    """`map`, in order. Only a few results wait at a time, so memory does not grow with the inputs."""
-    with executor(scheduler) as (workers, width):
+    """Map `work` over the inputs, in order. Only a few results wait at a time, so memory stays flat."""
+    with _executor(scheduler) as (workers, width):
         running: deque[Future[B]] = deque()
         try:
             for each in inputs:

@@ -1,7 +1,113 @@
 """Starting a study, and reading logs and tables into it."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
 from judgekit.study.verbs.base import Verbs
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from judgekit.study.ingest import Ingested
+    from judgekit.study.init import Setup
 
 
 class IngestingVerbs(Verbs):
     """Starting a study, and reading logs and tables into it."""
+
+    setup: "Setup | None" = None
+    """What `Study.init` did. None if the study was only opened."""
+
+    @classmethod
+    def init(
+        cls, folder: str | Path = ".", *, measure: str | Sequence[str] = (), step: str | Sequence[str] = ()
+    ) -> Self:
+        """Start a study, or add metrics and steps to one. Nothing that is already there is changed.
+
+        Parameters
+        ----------
+        folder : str or Path, default="."
+            The study's folder, which is made if it does not exist.
+        measure : str or list of str, optional
+            Built-in metrics of agents' logs, such as `"omission"`. A new study that is given no metric and
+            no step measures `"unsupported-claim-rate"`.
+        step : str or list of str, optional
+            Names for steps of your own, over a table's rows. Each gets a template in `judgekit.toml`, in
+            which you write its prompt and labels.
+
+        Returns
+        -------
+        Study
+            The study in that folder. Its `setup` says what was added.
+
+        Examples
+        --------
+        >>> import judgekit
+        >>> study = judgekit.Study.init("my-study", measure="omission")
+        >>> study.setup.added
+        ['omission']
+        """
+        from judgekit.study.init import init
+
+        setup = init(Path(folder).expanduser(), _names(measure), _names(step))
+        study = cls(setup.folder)
+        study.setup = setup
+        return study
+
+    def ingest(
+        self,
+        paths: "str | Path | Iterable[str | Path] | DataFrame",
+        *,
+        id: str | None = None,
+        group: str | None = None,
+        tag: Mapping[str, object] | None = None,
+        forget: bool = False,
+        scheduler: str | None = None,
+    ) -> "Ingested":
+        """Read agents' logs, or a table's rows, into the study.
+
+        Only what is new or changed is read, and labels stay with their items. Ingesting twice, or in another
+        order, gives the same study.
+
+        Parameters
+        ----------
+        paths : str, Path, list of those, or DataFrame
+            Logs, folders of logs, or tables. A relative path starts at the working directory, and `~` is
+            expanded. A table replaces the rows that came from the same file. A DataFrame replaces the rows
+            that came from a DataFrame with the same `tag`, and its index is ignored.
+        id : str, optional
+            The column that names a table's rows. By default `item_id` or `id`, or else a row is known by its
+            text. It is saved in `judgekit.toml`.
+        group : str, optional
+            The column of the clusters that a table's rows belong to, by default `group`. It is saved too.
+        tag : dict, optional
+            Marks for these items, such as `{"arm": "control"}`, to slice or compare by. Tags also tell apart
+            two tables that use the same ids.
+        forget : bool, default=False
+            In a fresh clone, go on without the drawn items whose logs are gone.
+        scheduler : str, optional
+            The address of a Dask cluster to spread the reading of logs over.
+
+        Returns
+        -------
+        Ingested
+            What was read, what was damaged or unreadable, and how many items the study now holds.
+
+        Examples
+        --------
+        >>> import judgekit
+        >>> study = judgekit.Study.init("my-study")
+        >>> study.ingest("examples/session.jsonl", tag={"arm": "control"}).read
+        1
+        """
+        from judgekit.study.ingest import ingest
+
+        study = self._open()
+        columns = {"id": id, "group": group}
+        with study.saving({("table", key): name for key, name in columns.items() if name is not None}):
+            return ingest(study, paths, tag=tag, scheduler=scheduler, forget=forget)
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
