@@ -18,6 +18,8 @@ import typer
 from msgspec import inspect as types
 
 from docs import replay
+from docs.api import reference
+from docs.markup import one_line, table
 from judgekit import limits as limit_values
 from judgekit.cli import app
 from judgekit.measures import catalog
@@ -27,18 +29,12 @@ BLOCK = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 _PLAIN = {"Str": "text", "Int": "integer", "Float": "number", "Bool": "boolean", "None": "null"}
 
 
-def table(header, rows):
-    lines = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in [header, *rows]]
-    first, *rest = (f"| {line} |" for line in lines)
-    return "\n".join([first, "|---" * len(header) + "|", *rest])
-
-
 def docstrings(owner):
     """The string that follows each assignment in a module or a class."""
     tree = ast.parse(textwrap.dedent(inspect.getsource(owner)))
     body = tree.body[0].body if inspect.isclass(owner) else tree.body
     return {
-        ast.unparse(one.target if isinstance(one, ast.AnnAssign) else one.targets[0]): _line(
+        ast.unparse(one.target if isinstance(one, ast.AnnAssign) else one.targets[0]): one_line(
             after.value.value
         )
         for one, after in pairwise(body)
@@ -46,10 +42,6 @@ def docstrings(owner):
         and isinstance(after, ast.Expr)
         and isinstance(after.value, ast.Constant)
     }
-
-
-def _line(text):
-    return " ".join(text.split())
 
 
 def _kind(kind):
@@ -145,6 +137,10 @@ def limits():
     return table(["limit", "of"], [[amount(name), told[name].removesuffix(".")] for name in names])
 
 
+def api():
+    return reference()
+
+
 def all_commands():
     return typer.main.get_command(app()).commands
 
@@ -159,11 +155,11 @@ def _command(name, command):
     told, examples = re.split(r"\x08?\s*Examples?:\s", command.help, maxsplit=1)
     context = command.context_class(command, info_name=name)
     helps = filter(None, (param.get_help_record(context) for param in command.params))
-    rows = [[f"`{option}`", _line(meaning)] for option, meaning in helps]
+    rows = [[f"`{option}`", one_line(meaning)] for option, meaning in helps]
     return "\n\n".join(
         [
             f"## {name}",
-            _line(told),
+            one_line(told),
             "\n".join(["```sh", textwrap.dedent(examples).strip(), "```"]),
             *([table(["takes", "meaning"], rows)] if rows else []),
         ]

@@ -15,7 +15,7 @@ FORMAT = 1
 T = TypeVar("T")
 
 
-class _Versioned(msgspec.Struct):
+class _FormatOnly(msgspec.Struct):
     format: int
 
 
@@ -23,7 +23,7 @@ def read(path: Path, shape: type[T]) -> T:
     """Decode a JSON file as `shape`, and refuse one that is damaged or from a newer release."""
     content = limits.study_file(path)
     try:
-        check_version(msgspec.json.decode(content, type=_Versioned).format, FORMAT, path)
+        check_version(msgspec.json.decode(content, type=_FormatOnly).format, FORMAT, path)
         return msgspec.json.decode(content, type=shape)
     except RecursionError:
         raise InputError(f"{path}: nested too deeply. Restore it from git.") from None
