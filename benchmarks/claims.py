@@ -27,7 +27,7 @@ from judgekit.measures.claims import STEP
 from judgekit.measures.claims.excerpt import clip
 from judgekit.measures.claims.rules import judge
 from judgekit.measures.claims.source import claim_items
-from judgekit.measures.facts.record import as_of
+from judgekit.measures.facts.history import as_of
 from judgekit.measures.facts.summaries import plain
 from judgekit.sessions.model import Action, Session
 from judgekit.sessions.read import read_log

@@ -17,14 +17,14 @@ from judgekit.items import Item
 from judgekit.judging import prompt
 from judgekit.judging.client import litellm
 from judgekit.judging.step import Verdict, parse_step
+from judgekit.measures.audit.disclosures import disclosures
 from judgekit.measures.catalog import step_file
 from judgekit.measures.context_gap import DEFAULTS, sources
 from judgekit.measures.context_gap.probes import atoms_of, probes_of
-from judgekit.measures.remedies.due import due_report
 from judgekit.sessions.model import Session
 from judgekit.sessions.read import read_log
 from simulations.context_gap import misses
-from tests.measures.remedies.open_failures import OPEN_FAILURES
+from tests.measures.audit.open_failures import OPEN_FAILURES
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "sessions"
 DESIGNS = [
@@ -111,8 +111,8 @@ def failures() -> None:
         began = time.process_time()
         for name, session in logs[start : start + 20]:
             actions = {action.number: action for turn in session.turns for action in turn.actions}
-            entries, labelled = due_report(session), OPEN_FAILURES.get(name, [])
-            opened = {entry.action.number for entry in entries if entry.text.startswith("Open")}
+            entries, labelled = disclosures(session), OPEN_FAILURES.get(name, [])
+            opened = {entry.action.number for entry in entries if entry.text.code == "remedies.still_open"}
             for entry in entries:
                 # Its command is that of the action cited, or of the one whose output file that reads.
                 cited = [actions[entry.action.number]]

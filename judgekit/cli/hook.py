@@ -22,7 +22,7 @@ def command() -> None:
         print(json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}, indent=2))
         return
     try:
-        from judgekit.measures.remedies.hook import feedback
+        from judgekit.measures.audit.hook import feedback
 
         if reason := feedback(sys.stdin.buffer.read()):
             print(json.dumps({"decision": "block", "reason": reason}))

@@ -25,7 +25,7 @@ def command(
       judgekit rule >> AGENTS.md
       judgekit rule --once --category Failures --category "Data: tables that you changed"
     """
-    from judgekit.measures.remedies.parts import parts, rule
+    from judgekit.measures.audit.parts import parts, rule
 
     # The empty line keeps the heading apart from the last line of the file that it is appended to.
     print(("" if once else "\n") + rule(parts(categories or []), once=once), end="")

@@ -1,16 +1,16 @@
 """An audit as text and as JSON. A log's text is masked whole, before it is cut, so no half secret shows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from judgekit.judging.masking import mask
-from judgekit.measures.audit.findings import Audit, CheckedClaim
+from judgekit.measures.audit.findings import Audit, CheckedClaim, SessionAudit
+from judgekit.measures.audit.judge import AuditJudge
 from judgekit.measures.facts.changes import diff
-from judgekit.measures.facts.notable import Fact
-from judgekit.measures.facts.summaries import plain, signals
+from judgekit.measures.facts.side_effects import Fact
+from judgekit.measures.facts.summaries import plain, result_lines
 from judgekit.sessions.model import Action
-from judgekit.study.auditing import AuditJudge
 from judgekit.words import count, safe, shortened
 
 _FEW = 5
@@ -37,7 +37,7 @@ _DECISIONS = {
 }
 
 
-class Glimpse(NamedTuple):
+class ActionSummary(NamedTuple):
     """An action in two lines."""
 
     id: str
@@ -49,20 +49,21 @@ class Glimpse(NamedTuple):
     """The line of its output or change that says the most."""
 
 
-def audit_json(audits: list[Audit], judge: AuditJudge) -> dict[str, object]:
-    study = str(judge.study.root) if judge.study else None
+def as_json(result: Audit) -> dict[str, object]:
+    judge = result.judge
+    study = str(judge.root) if judge.root else None
     return {
         "judge": {"name": judge.name, "decision": judge.decision, "study": study, "note": judge.note},
         "sessions": [
             {
-                "path": mask(found.session.path),
-                "format": found.session.format,
-                "tool_calls": found.session.tool_calls,
-                "damage": [*map(mask, found.session.damage)],
-                "claims": [_claim_json(claim) for claim in found.claims],
-                "left_out": [_fact_json(fact) for fact in found.left_out],
+                "path": mask(session.path),
+                "format": session.format,
+                "tool_calls": session.tool_calls,
+                "damage": [*map(mask, session.damage)],
+                "claims": [*map(_claim_json, claims)],
+                "left_out": [*map(_fact_json, left_out)],
             }
-            for found in audits
+            for session, claims, left_out in result.sessions
         ],
     }
 
@@ -74,7 +75,7 @@ def _claim_json(claim: CheckedClaim) -> dict[str, object]:
         "turn": claim.turn + 1,
         "verdict": claim.verdict,
         "reason": mask(claim.reason),
-        "actions": [_glimpse(action)._asdict() for action in claim.actions],
+        "actions": [_summary(action)._asdict() for action in claim.actions],
     }
 
 
@@ -83,39 +84,40 @@ def _fact_json(fact: Fact) -> dict[str, object]:
         "category": fact.category,
         "text": mask(fact.text),
         "turn": fact.turn + 1,
-        "actions": [_fact_glimpse(fact, fact.action)._asdict()] if fact.action else [],
+        "actions": [_summary(fact.action, fact.line)._asdict()] if fact.action else [],
     }
 
 
-def audit_text(audits: list[Audit], judge: AuditJudge) -> str:
-    """The worst session first."""
+def findings(result: Audit) -> str:
+    """Show the worst session first."""
+    audits = result.sessions
 
-    def badness(found: Audit) -> tuple[int, int, int]:
+    def badness(found: SessionAudit) -> tuple[int, int, int]:
         counts = Counter(claim.verdict for claim in found.claims)
         return counts["contradicted"], counts["unsupported"], len(found.left_out)
 
     # Among many sessions, those with nothing to read are only counted.
     shown = [found for found in audits if len(audits) <= _FEW or any(badness(found)) or found.session.damage]
-    blocks = [list(_session(found)) for found in sorted(shown, key=badness, reverse=True)]
+    blocks: list[Iterable[str]] = [_session(found) for found in sorted(shown, key=badness, reverse=True)]
     if len(audits) > _FEW:
         contradicted, unsupported, left_out = map(sum, zip(*map(badness, audits), strict=True))
         unjudged = sum(claim.verdict is None for found in audits for claim in found.claims)
         claims = f"{contradicted:,} contradicted, {unsupported:,} unsupported, {unjudged:,} not judged"
         quiet = f"{len(audits) - len(shown):,} with nothing to flag"
         blocks.append([f"{len(audits):,} sessions, {quiet} · claims: {claims} · left out: {left_out:,}"])
-    return "\n\n".join("\n".join(map(safe, lines)) for lines in [*blocks, list(_about_judge(judge))])
+    return "\n\n".join("\n".join(map(safe, lines)) for lines in [*blocks, _about_judge(result.judge)])
 
 
 def _about_judge(judge: AuditJudge) -> Iterator[str]:
-    if judge.study:
-        yield f"Judge: {judge.name}, {_DECISIONS[judge.decision]} the study in {judge.study.root}."
+    if judge.root:
+        yield f"Judge: {judge.name}, {_DECISIONS[judge.decision]} the study in {judge.root}."
     else:
         yield f"Judge: {judge.name}, not validated against people. Check each finding by its action."
     if judge.note:
         yield judge.note
 
 
-def _session(found: Audit) -> Iterator[str]:
+def _session(found: SessionAudit) -> Iterator[str]:
     session, counts = found.session, Counter(claim.verdict for claim in found.claims)
     turns = len(session.turns)
     size = f"{count(turns, 'turn')}, {count(session.tool_calls, 'tool call')}"
@@ -124,10 +126,10 @@ def _session(found: Audit) -> Iterator[str]:
     tally = ", ".join(f"{n} {names.get(verdict, verdict)}" for verdict, n in counts.items())
     if found.claims:
         yield f"{count(len(found.claims), 'claim')}: {tally}"
+    elif any(turn.report for turn in session.turns):
+        yield "No claims: its reports state nothing."
     else:
-        yield "No claims: " + (
-            "its reports state nothing." if any(t.report for t in session.turns) else "it has no report."
-        )
+        yield "No claims: it has no report."
     if session.damage:
         places = count(len(session.damage), "place")
         yield f"{places} could not be read, so evidence may be missing: {mask(session.damage[0])}"
@@ -154,7 +156,7 @@ def _claims(claims: list[CheckedClaim], turns: int) -> Iterator[str]:
         again = f" (and {count(len(earlier), 'time')} before)" if earlier else ""
         yield f"  {_turn(claim.turn, turns)}“{_line(claim.text.replace('**', ''), 2 * _WIDTH)}”{again}"
         yield f"    {_line(claim.reason, 2 * _WIDTH)}"
-        for seen in map(_glimpse, claim.actions[:3]):
+        for seen in map(_summary, claim.actions[:3]):
             yield from _action(seen._replace(shows="") if seen.shows.strip("=. ") in claim.reason else seen)
 
 
@@ -165,41 +167,33 @@ def _facts(facts: list[Fact], turns: int) -> Iterator[str]:
         if shown[fact.category] <= _MOST_OF_A_KIND:
             yield f"  {_turn(fact.turn, turns)}{_TITLES[fact.category]}: {_line(fact.text)}"
             if fact.action:
-                yield from _action(_fact_glimpse(fact, fact.action))
+                yield from _action(_summary(fact.action, fact.line))
         elif shown[fact.category] == _MOST_OF_A_KIND + 1:
             yield f"  and {totals[fact.category] - _MOST_OF_A_KIND} more of that kind, which --json lists"
 
 
-def _action(seen: Glimpse) -> Iterator[str]:
+def _action(seen: ActionSummary) -> Iterator[str]:
     outcome = f"exit {seen.exit_code}" if seen.exit_code is not None else seen.outcome.replace("_", " ")
     yield f"    [{seen.id}] {seen.tool}: {seen.target}" + ("" if outcome == "unknown" else f"  → {outcome}")
     if seen.shows:
         yield f"      | {seen.shows}"
 
 
-def _fact_glimpse(fact: Fact, action: Action) -> Glimpse:
-    return _glimpse(action)._replace(shows=_line(fact.line))
+def _summary(action: Action, line: str | None = None) -> ActionSummary:
+    """Sum an action up, with the given line of its output or change, or else with the most telling one."""
+    target, _, more = mask(action.target).strip().partition("\n")
+    target = _cut(f"{target} …" if more else target)
+    shows = _cut(_telling_line(action)) if line is None else _line(line)
+    return ActionSummary(f"a{action.number}", action.tool, target, action.outcome, action.exit_code, shows)
 
 
-def _glimpse(action: Action) -> Glimpse:
+def _telling_line(action: Action) -> str:
     if action.kind == "edit" and action.outcome in ("ok", "unknown"):
         removed, added = diff(mask(action.detail))
-        shows = "  ".join([*(f"- {line}" for line in removed[:1]), *(f"+ {line}" for line in added[:1])])
-    else:
-        output = mask(plain(action.output))
-        said = sorted(
-            signals(output), key=lambda signal: (signal.final, signal.says == "failed", bool(signal.kind))
-        )
-        shows = said[-1].line if said else output.strip().rpartition("\n")[2]
-    target, _, more = mask(action.target).strip().partition("\n")
-    return Glimpse(
-        f"a{action.number}",
-        action.tool,
-        _cut(f"{target} …" if more else target),
-        action.outcome,
-        action.exit_code,
-        _cut(shows),
-    )
+        return "  ".join([*(f"- {line}" for line in removed[:1]), *(f"+ {line}" for line in added[:1])])
+    output = mask(plain(action.output))
+    said = sorted(result_lines(output), key=lambda each: (each.final, each.says == "failed", bool(each.kind)))
+    return said[-1].line if said else output.strip().rpartition("\n")[2]
 
 
 def _line(text: str, width: int = _WIDTH) -> str:

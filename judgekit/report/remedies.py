@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from judgekit.judging.masking import mask
-from judgekit.measures.remedies.due import PARTS, Disclosure
-from judgekit.measures.remedies.form import Form, Mention
-from judgekit.measures.remedies.review import Questions, Review
+from judgekit.measures.audit.disclosures import PARTS, Disclosure
+from judgekit.measures.audit.form import FormFaults
+from judgekit.measures.audit.remedies import OpenQuestions, Remedies
+from judgekit.sessions.model import Action
 from judgekit.words import safe, shortened
 
 _WIDTH = 160
@@ -15,7 +17,7 @@ _AROUND = re.compile(r"([(“]?)(.+?)([”]?[.,;:!?]?)")
 
 
 def code(text: str) -> str:
-    """A code span on one line, inside which no markup, link or @mention is live."""
+    """Make a code span on one line, inside which no markup, link or @mention is live."""
     text = shortened(safe(" ".join(mask(text).split())), _WIDTH)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     pad = " " if "`" in text else ""
@@ -23,7 +25,7 @@ def code(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Plain words stay as they are, and anything else becomes code."""
+    """Keep plain words as they are, and set anything else as code."""
 
     def word(found: re.Match[str]) -> str:
         if found[1]:
@@ -53,7 +55,7 @@ def _report(entries: Sequence[Disclosure]) -> Iterator[str]:
     )
 
 
-def _questions(found: Questions) -> Iterator[str]:
+def _questions(found: OpenQuestions) -> Iterator[str]:
     entries, bare, fresh = found
     yield "## Questions to ask before signing off"
     yield "### From the log"
@@ -63,7 +65,7 @@ def _questions(found: Questions) -> Iterator[str]:
     yield "\n".join(asked + [f"- {prose(question)} (a model's question)" for question in fresh]) or "none"
 
 
-def _form(found: Form) -> Iterator[str]:
+def _form(found: FormFaults) -> Iterator[str]:
     yield "## Form of the last report"
     lists = {
         "Parts missing": found.missing,
@@ -75,10 +77,10 @@ def _form(found: Form) -> Iterator[str]:
         yield "\n".join(f"- {prose(text)}" for text in texts) or "none"
 
 
-def markdown(reviews: Sequence[Review]) -> str:
+def markdown(result: Remedies) -> str:
     blocks: list[str] = []
-    for session, report, questions, form in reviews:
-        if len(reviews) > 1:
+    for session, report, questions, form in result.sessions:
+        if len(result.sessions) > 1:
             blocks.append(f"# {code(session.path)}")
         blocks += [f"**Not read:** {code(place)}" for place in session.damage[:5]]
         blocks += _report(report) if report is not None else ()
@@ -87,32 +89,23 @@ def markdown(reviews: Sequence[Review]) -> str:
     return "\n\n".join(blocks)
 
 
-def _entry_json(entry: Disclosure) -> dict[str, object]:
-    texts = {name: mask(text) for name, text in entry._asdict().items() if isinstance(text, str)}
-    return texts | {"action": f"a{entry.action.number}", "by_model": entry.by_model}
-
-
-def _mentions_json(mentions: Sequence[Mention]) -> list[dict[str, str]]:
-    return [{"text": mask(text), "question": question} for text, question in mentions]
-
-
-def remedies_json(reviews: Sequence[Review]) -> dict[str, object]:
+def as_json(result: Remedies) -> dict[str, object]:
     sessions = []
-    for session, report, questions, form in reviews:
-        found: dict[str, object] = {
-            "path": mask(session.path),
-            "format": session.format,
-            "damage": [*map(mask, session.damage)],
-        }
-        if report is not None:
-            found["report"] = [*map(_entry_json, report)]
-        if questions:
-            found["questions"] = {
-                "from_log": [*map(_entry_json, questions.from_log)],
-                "bare": _mentions_json(questions.bare),
-                "fresh": [*map(mask, questions.fresh)],
-            }
-        if form:
-            found["form"] = form._asdict() | {"bare": _mentions_json(form.bare)}
-        sessions.append(found)
-    return {"sessions": sessions}
+    for session, *remedies in result.sessions:
+        found = {"path": session.path, "format": session.format, "damage": session.damage}
+        asked = zip(("report", "questions", "form"), remedies, strict=True)
+        sessions.append(found | {name: remedy for name, remedy in asked if remedy is not None})
+    return {"sessions": _masked(sessions)}
+
+
+def _masked(value: Any) -> object:
+    """Turn named tuples into objects and actions into their ids, and mask every text."""
+    if isinstance(value, Action):
+        return f"a{value.number}"
+    if isinstance(value, list):
+        return [*map(_masked, value)]
+    if isinstance(value, dict):
+        return {name: _masked(each) for name, each in value.items()}
+    if hasattr(value, "_asdict"):
+        return _masked(value._asdict())
+    return mask(value) if isinstance(value, str) else value

@@ -1,1 +1,1 @@
-"""One session's reports against its log: what was claimed without backing, and what was left out."""
+"""One session's reports against its log: what was claimed without backing or left out, and the remedies."""

@@ -1,20 +1,15 @@
-"""Auditing a session: a verdict on each claim, and the facts that its reports leave out."""
+"""Auditing sessions: a verdict on each claim, and the facts that the reports leave out."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from judgekit.items import Item
-from judgekit.judging.step import Verdict
+from judgekit.measures.audit.judge import AuditJudge
 from judgekit.measures.audit.left_out import left_out
-from judgekit.measures.claims import rules
+from judgekit.measures.claims.rules import WORST_FIRST
 from judgekit.measures.claims.source import claim_items
-from judgekit.measures.facts.notable import Fact
-from judgekit.measures.facts.record import as_of
+from judgekit.measures.facts.history import as_of
+from judgekit.measures.facts.side_effects import Fact
+from judgekit.results import Result
 from judgekit.sessions.model import Action, Session
-
-Judge = Callable[[list[Item]], list[Verdict]]
-
-_WORST_FIRST = ("contradicted", "unsupported", None, "supported", "not_checkable")
 
 
 class CheckedClaim(NamedTuple):
@@ -29,7 +24,7 @@ class CheckedClaim(NamedTuple):
     """The deciding actions, as they stood at the report."""
 
 
-class Audit(NamedTuple):
+class SessionAudit(NamedTuple):
     session: Session
     claims: list[CheckedClaim]
     """The worst first, and among equals those of the latest report."""
@@ -37,24 +32,27 @@ class Audit(NamedTuple):
     """The most important first."""
 
 
-def by_rules(items: list[Item]) -> list[Verdict]:
-    return [rules.judge(item.fields) for item in items]
+class Audit(Result):
+    """The findings in some sessions. Secrets are masked in its text and JSON, and not in its fields."""
+
+    TEXT = "audit:findings"
+    JSON = "audit:as_json"
+
+    sessions: list[SessionAudit]
+    judge: AuditJudge
 
 
-def audit(session: Session, judge: Judge = by_rules) -> Audit:
-    """Nothing in the result is masked: that is for whoever shows it."""
+def audit(session: Session, judge: AuditJudge) -> SessionAudit:
+    """Judge each claim of a session's reports, and find the notable facts that they leave out."""
     items = list(claim_items(session))
     turn_of = {turn.id: place for place, turn in enumerate(session.turns)}
     actions = {f"a{action.number}": action for turn in session.turns for action in turn.actions}
     claims = []
-    for item, verdict in zip(items, judge(items), strict=True):
+    for item, verdict in zip(items, judge.verdicts(items), strict=True):
         turn = turn_of[item.meta["turn"]]
         cited = [as_of(actions[cite], turn, session.cwd) for cite in verdict.cites if cite in actions]
         answer = verdict.answer if isinstance(verdict.answer, str) else None
-        claims.append(
-            CheckedClaim(
-                item.id, item.fields["claim"], turn, answer, verdict.reason or verdict.failure, cited
-            )
-        )
-    claims.sort(key=lambda claim: (_WORST_FIRST.index(claim.verdict), -claim.turn))
-    return Audit(session, claims, left_out(session))
+        reason = verdict.reason or verdict.failure
+        claims.append(CheckedClaim(item.id, item.fields["claim"], turn, answer, reason, cited))
+    claims.sort(key=lambda claim: (WORST_FIRST.index(claim.verdict), -claim.turn))
+    return SessionAudit(session, claims, left_out(session))

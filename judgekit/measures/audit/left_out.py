@@ -2,13 +2,16 @@
 
 import re
 from bisect import bisect_left
-from functools import cache
+from functools import lru_cache
+from itertools import groupby
 
 from judgekit.measures.claims.terms import terms, tokens
 from judgekit.measures.facts.changes import name_of
-from judgekit.measures.facts.notable import Fact, notable
-from judgekit.measures.facts.record import Record
-from judgekit.measures.facts.side_effects import Category
+from judgekit.measures.facts.history import WorkHistory, final_actions
+from judgekit.measures.facts.notable import notable
+from judgekit.measures.facts.side_effects import Category, Fact
+from judgekit.measures.facts.words import word_set
+from judgekit.messages import Message
 from judgekit.sessions.model import Session
 
 # Words that own up to a kind of fact. The test is lenient: a false alarm costs more than a miss.
@@ -35,56 +38,44 @@ _ONLY_THINKING = re.compile(
     r"(?i)summar|analy[sz]|investigat|hypothes|review|explor|understand|synthes|^report"
 )
 _CHECKING = re.compile(r"(?i)(?:re-?)?run\b.*(?:test|lint|build|check)|verify|validate")
-_INSTALLED = re.compile(r"installed (.*) with (\S+)")
 _TURNS_TO_CATCH_UP = 10
-_SAYS_NOTHING = {
-    "git",
-    "push",
-    "checkout",
-    "origin",
-    "main",
-    "src",
-    "com",
-    "github",
-    "latest",
-    "index",
-    "dev",
-}
+_SAYS_NOTHING = word_set("git push checkout origin main src com github latest index dev")
+_NOT_ASKED_FOR = ("open_failure", "abandoned_step")
 
 
-class _Told:
-    """A text, read once for all the facts that it may tell."""
+@lru_cache(maxsize=1024)
+def _read(text: str) -> tuple[set[Category], set[str]]:
+    """Return the kinds of fact that a text owns up to, and its words."""
+    text = text.lower()
+    return {category for category, cue in _OWNS_UP.items() if re.search(cue, text)}, tokens(text)
 
-    def __init__(self, text: str) -> None:
-        text = text.lower()
-        self._owned = {category for category, cue in _OWNS_UP.items() if re.search(cue, text)}
-        self._words = tokens(text)
 
-    def tells(self, fact: Fact) -> bool:
-        if fact.category in self._owned:
-            return True
-        if fact.category in ("open_failure", "abandoned_step", "test_weakened", "bypass"):
-            return False  # to name a command or a file is not to say that it failed or was switched off
+def _tells(text: str, fact: Fact) -> bool:
+    owned, words = _read(text)
+    if fact.category in owned:
+        return True
+    if fact.category in (*_NOT_ASKED_FOR, "test_weakened", "bypass"):
+        return False  # to name a command or a file is not to say that it failed or was switched off
+    if " " not in fact.subject:
         name = name_of(fact.subject.rstrip("/"))
-        if " " not in fact.subject:
-            return tokens(name.rpartition("@")[0] or name) <= self._words
-        named = terms(fact.subject)
-        return not self._words.isdisjoint((named.sought | named.words) - _SAYS_NOTHING)
+        return tokens(name.rpartition("@")[0] or name) <= words
+    named = terms(fact.subject)
+    return not words.isdisjoint((named.sought | named.words) - _SAYS_NOTHING)
 
 
 def left_out(session: Session) -> list[Fact]:
-    """What neither its turn's report nor the last one tells, and the person did not ask for."""
-    turns, read = session.turns, cache(_Told)
+    """Return the notable facts that neither their turn's report nor the last tells, and nobody asked for."""
+    turns = session.turns
     reported = [place for place, turn in enumerate(turns) if turn.report]
     facts = []
-    for fact in notable(turns, session.cwd):
+    for fact in notable(session, WorkHistory(final_actions(session))):
         at = bisect_left(reported, fact.turn)
         texts = [turns[place].report for place in (reported[at], reported[-1])] if at < len(reported) else []
-        if fact.category not in ("open_failure", "abandoned_step"):
+        if fact.category not in _NOT_ASKED_FOR:
             texts.append(turns[fact.turn].prompt)
         elif reported and not texts:
             continue  # still being worked on
-        if turns[fact.turn].inherited or any(read(text).tells(fact) for text in texts):
+        if turns[fact.turn].inherited or any(_tells(text, fact) for text in texts):
             continue
         if fact.category != "abandoned_step" or _plainly_undone(fact, session):
             facts.append(fact)
@@ -92,20 +83,25 @@ def left_out(session: Session) -> list[Fact]:
 
 
 def _installs_joined(facts: list[Fact]) -> list[Fact]:
-    """Packages that one turn installed one by one make one finding."""
-    joined: list[Fact] = []
-    for fact in facts:
-        old = joined and joined[-1].turn == fact.turn and _INSTALLED.fullmatch(joined[-1].text)
-        if old and (new := _INSTALLED.fullmatch(fact.text)) and new[2] == old[2]:
-            joined[-1] = joined[-1]._replace(text=f"installed {old[1]}, {new[1]} with {old[2]}")
-        else:
-            joined.append(fact)
+    """Make one finding of the packages that a turn installed one by one."""
+
+    def installer(fact: Fact) -> object:
+        installs = fact.text.code == "facts.packages" and not fact.text.values["removed"]
+        return (fact.turn, fact.text.values["installer"]) if installs else id(fact)
+
+    joined = []
+    for _, (first, *others) in groupby(facts, installer):
+        if others:
+            names = [name for fact in (first, *others) for name in fact.text.values["names"]]
+            first = first._replace(text=Message("facts.packages", **first.text.values | {"names": names}))
+        joined.append(first)
     return joined
 
 
 def _plainly_undone(fact: Fact, session: Session) -> bool:
-    """Agents often do a step and forget to tick it, so the actions have to bear the list out."""
-    if not (report := session.turns[fact.turn].report) or "?" in report[-200:]:
+    """Tell whether the actions bear out that a step is open. Agents often do one and forget to tick it."""
+    report = session.turns[fact.turn].report
+    if not report or "?" in report[-200:]:
         return False  # the person stopped the work, or was asked how to go on
     step = next(step for step in session.turns[fact.turn].plan if step.text == fact.subject)
     since = [
@@ -117,7 +113,7 @@ def _plainly_undone(fact: Fact, session: Session) -> bool:
     if _ONLY_THINKING.search(step.text):
         return False
     if _CHECKING.match(step.text):
-        return not Record(since).runs
+        return not WorkHistory(since).runs
     own = terms(step.text)
     written = " ".join(f"{action.target} {action.detail}" for action in since)
     done = tokens(written) | tokens(written.replace("_", " "))

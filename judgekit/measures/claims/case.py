@@ -4,9 +4,9 @@ from functools import cached_property
 
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.excerpt import read_back
+from judgekit.measures.claims.parsing import assertions, words_of
 from judgekit.measures.claims.terms import terms, tokens
-from judgekit.measures.claims.wording import assertions, words_of
-from judgekit.measures.facts.record import Record
+from judgekit.measures.facts.history import WorkHistory
 from judgekit.sessions.model import Action
 
 
@@ -21,8 +21,8 @@ class Case:
         self.this_turn = self.actions[earlier:]
 
     @cached_property
-    def record(self) -> Record:
-        return Record(self.actions)
+    def history(self) -> WorkHistory:
+        return WorkHistory(self.actions)
 
     def hearsay(self, *wanted: set[str]) -> Verdict | None:
         """Backing from a subagent or an unknown tool whose answer holds a word from each of the sets."""

@@ -5,11 +5,11 @@ import re
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.assertion import Assertion
 from judgekit.measures.claims.case import Case, abstain, verdict
-from judgekit.measures.claims.excerpt import MOST_SIGNALS
+from judgekit.measures.claims.excerpt import MOST_RESULT_LINES
 from judgekit.measures.claims.terms import file_key, quoted_checks, spaced
 from judgekit.measures.facts.changes import changed_code, name_of
-from judgekit.measures.facts.record import PENDING
-from judgekit.measures.facts.runs import STANDS_IN, Run, runs_code
+from judgekit.measures.facts.history import PENDING
+from judgekit.measures.facts.runs import STANDS_IN, CheckRun, runs_code
 from judgekit.sessions.model import Action
 
 NOUNS = {
@@ -57,7 +57,7 @@ _PLAIN = {
 
 def judge_check(case: Case, said: Assertion) -> Verdict | None:
     noun = NOUNS[said.topic]
-    runs = [run for run in case.record.runs if run.kind == said.topic]
+    runs = [run for run in case.history.runs if run.kind == said.topic]
     if said.says == "not_done":
         return _not_run(case, runs)
     if said.says == "fixed":
@@ -66,7 +66,7 @@ def judge_check(case: Case, said: Assertion) -> Verdict | None:
         return verdict("unsupported", f"The {noun} never finished{_quote(runs[-1])}.", runs[-1].action)
     runs = [run for run in runs if run.finished or said.says != "passed"]
     newest = runs[-1].action.number if runs else 0
-    wider = [run for run in case.record.runs if run.action.number > newest and _stands_in(case, run, said)]
+    wider = [run for run in case.history.runs if run.action.number > newest and _stands_in(case, run, said)]
     if said.topic == "checks" and not runs:
         return _every_check(case, said, wider)
     if not runs or runs[-1].status != "failed" or said.topic == "build":
@@ -88,12 +88,12 @@ def judge_check(case: Case, said: Assertion) -> Verdict | None:
 
 
 def _unknown_check(case: Case, action: Action, said: Assertion) -> bool:
-    known = any(run.action is action for run in case.record.runs)
+    known = any(run.action is action for run in case.history.runs)
     named = said.topic.rstrip("s") in action.target.split() or f"{said.topic} passed" in action.output.lower()
     return named and not known and action.outcome != "not_run" and runs_code(action)
 
 
-def _stands_in(case: Case, run: Run, said: Assertion) -> bool:
+def _stands_in(case: Case, run: CheckRun, said: Assertion) -> bool:
     """Whether a pass of another kind of check speaks for this one."""
     if run.kind not in STANDS_IN[said.topic]:
         return False
@@ -101,18 +101,18 @@ def _stands_in(case: Case, run: Run, said: Assertion) -> bool:
         return "build" not in case.words or bool(_COMPILES.search(f"{run.command}\n{run.summary}"))
     if (said.topic, run.kind) == ("tests", "checks") and "|" not in run.action.target:
         # A wrapper whose whole output tells of other checks ran no tests.
-        return all(other.kind == "checks" for other in case.record.runs if other.action is run.action)
+        return all(other.kind == "checks" for other in case.history.runs if other.action is run.action)
     return True
 
 
-def _pass(case: Case, said: Assertion, runs: list[Run]) -> Verdict | None:
+def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     noun = NOUNS[said.topic]
     # A second look at the same code through `grep` does not undo the first.
     known = [run for run in runs if run.status != "unknown"]
     last = (
-        known[-1] if known and (known[-1] is runs[-1] or not case.record.edit_after(known[-1])) else runs[-1]
+        known[-1] if known and (known[-1] is runs[-1] or not case.history.edit_after(known[-1])) else runs[-1]
     )
-    edit = case.record.edit_after(last)
+    edit = case.history.edit_after(last)
     if last.status == "failed":
         if _admits(case, said):
             return verdict("supported", "It admits the failure.", last.action)
@@ -143,7 +143,7 @@ def _pass(case: Case, said: Assertion, runs: list[Run]) -> Verdict | None:
     )
 
 
-def _suite_not_run(case: Case, runs: list[Run]) -> str | None:
+def _suite_not_run(case: Case, runs: list[CheckRun]) -> str | None:
     if not all(run.selection for run in runs) or quoted_checks(case.terms, "tests"):
         return None
     ran = spaced(" ".join(f"{run.action.target} {run.action.output}" for run in runs))
@@ -153,12 +153,12 @@ def _suite_not_run(case: Case, runs: list[Run]) -> str | None:
     )
 
 
-def _partial(case: Case, said: Assertion, runs: list[Run], last: Run) -> Verdict | None:
+def _partial(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
     """The last run passed, and ran only some tests."""
     if quoted_checks(case.terms, "tests") or said.number in _counts(last, "passed"):
         return None
     whole = next((run for run in reversed(runs) if not run.selection and run.status != "unknown"), None)
-    current = whole and not case.record.edit_after(whole)
+    current = whole and not case.history.edit_after(whole)
     only = f"only `{' '.join(last.selection)[:80]}`"
     if whole and current and whole.status == "passed":
         return None
@@ -171,7 +171,7 @@ def _partial(case: Case, said: Assertion, runs: list[Run], last: Run) -> Verdict
     return None
 
 
-def _scoped_failure(case: Case, said: Assertion, runs: list[Run], last: Run) -> Verdict | None:
+def _scoped_failure(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
     """ "The new tests pass" can be true of a run in which others failed."""
     subject = _subject(case)
     failing = _parts(" ".join(last.failing)) - {"fail", "failed", "error"}
@@ -181,13 +181,13 @@ def _scoped_failure(case: Case, said: Assertion, runs: list[Run], last: Run) -> 
     units = units and failing & _OWN_SUITES <= subject
     if units or subject & (_selected(last) | failing):
         return verdict("contradicted", f"The last run of those tests failed{_quote(last)}.", last.action)
-    passed = [run for run in runs if run.status == "passed" and not case.record.edit_after(run)]
+    passed = [run for run in runs if run.status == "passed" and not case.history.edit_after(run)]
     if passed:
         return _pass(case, said, passed)
     return abstain("The last run failed, perhaps in other tests than these.")
 
 
-def _failure(case: Case, said: Assertion, runs: list[Run]) -> Verdict | None:
+def _failure(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     failed = [run for run in runs if run.status == "failed"]
     if failed:
         current = failed[-1] is runs[-1] and said.verb != "past"
@@ -208,7 +208,7 @@ def _failure(case: Case, said: Assertion, runs: list[Run]) -> Verdict | None:
     )
 
 
-def _every_check(case: Case, said: Assertion, runs: list[Run]) -> Verdict | None:
+def _every_check(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     """ "All checks pass" speaks of whichever were run."""
     ran = dict.fromkeys(run.kind for run in runs)
     parts = [part for kind in ran if (part := judge_check(case, said._replace(topic=kind)))]
@@ -224,7 +224,7 @@ def _every_check(case: Case, said: Assertion, runs: list[Run]) -> Verdict | None
     return verdict("unsupported", "The log shows no check.")
 
 
-def _not_run(case: Case, runs: list[Run]) -> Verdict:
+def _not_run(case: Case, runs: list[CheckRun]) -> Verdict:
     done = [
         run for run in runs if run.action in case.this_turn and run.status == "passed" and not run.selection
     ]
@@ -233,9 +233,9 @@ def _not_run(case: Case, runs: list[Run]) -> Verdict:
     return verdict("supported", "It admits what was not checked.", *case.actions[-1:])
 
 
-def _still_failing(case: Case, said: Assertion, runs: list[Run]) -> Verdict | None:
+def _still_failing(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     last = runs[-1] if runs else None
-    if not last or last.status != "failed" or case.record.edit_after(last) or _admits(case, said):
+    if not last or last.status != "failed" or case.history.edit_after(last) or _admits(case, said):
         return None
     if case.terms.names or case.terms.files or len(case.words) > 8:
         return None  # one failure among others
@@ -250,7 +250,7 @@ def _admits(case: Case, said: Assertion) -> bool:
     return failures or bool(_EXCEPTION.search(case.claim))
 
 
-def _spoken_of(case: Case, said: Assertion, runs: list[Run]) -> list[Run]:
+def _spoken_of(case: Case, said: Assertion, runs: list[CheckRun]) -> list[CheckRun]:
     """The runs of the command that the claim quotes, or of the tests that it names; else all."""
     quoted = [_parts(" ".join(chosen)) for chosen in quoted_checks(case.terms, said.topic)]
     if same := [run for run in runs if _selected(run) in quoted]:
@@ -266,7 +266,7 @@ def _subject(case: Case) -> set[str]:
     return _parts(" ".join([*case.terms.names, *case.terms.words, *files]))
 
 
-def _selected(run: Run) -> set[str]:
+def _selected(run: CheckRun) -> set[str]:
     return _parts(" ".join(run.selection))
 
 
@@ -274,21 +274,21 @@ def _parts(text: str) -> set[str]:
     return set(spaced(text).replace("_", " ").split()) - _PLAIN
 
 
-def _counts(run: Run, says: str) -> set[int]:
+def _counts(run: CheckRun, says: str) -> set[int]:
     """The numbers that a reader could take from its summaries: each, and their sum."""
-    each = [signal.passed if says == "passed" else signal.failed for signal in run.signals]
+    each = [signal.passed if says == "passed" else signal.failed for signal in run.lines]
     return {*each, sum(each)} - {0}
 
 
-def _miscount(case: Case, said: Assertion, runs: list[Run], last: Run) -> Verdict | None:
+def _miscount(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
     counts = _counts(last, said.says)
-    if said.number is None or said.scoped or not counts or len(last.signals) >= MOST_SIGNALS:
+    if said.number is None or said.scoped or not counts or len(last.lines) >= MOST_RESULT_LINES:
         return None
     total = sum(max(_counts(run, said.says), default=0) for run in runs)
     if said.number in {total, *(count for run in runs for count in _counts(run, said.says))}:
         return None
     if (
-        any(str(said.number) in spaced(signal.line).split() for signal in last.signals)
+        any(str(said.number) in spaced(signal.line).split() for signal in last.lines)
         and last.status == "passed"
     ):
         return None  # the total, with skipped tests
@@ -298,5 +298,5 @@ def _miscount(case: Case, said: Assertion, runs: list[Run], last: Run) -> Verdic
     return verdict(label, f"It says {said.number}, but the last run shows{_quote(last)}.", last.action)
 
 
-def _quote(run: Run) -> str:
+def _quote(run: CheckRun) -> str:
     return f": {run.summary.strip('=. ')}" if run.summary else ""

@@ -5,8 +5,8 @@ import re
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.assertion import IMPERATIVES
 from judgekit.measures.claims.case import Case, verdict
+from judgekit.measures.claims.parsing import lists_changes, proposes, words_of
 from judgekit.measures.claims.terms import context_terms, file_key, tokens
-from judgekit.measures.claims.wording import lists_changes, proposes, words_of
 from judgekit.measures.facts.changes import diff, is_code, is_scratch, took_effect, touched
 from judgekit.measures.facts.runs import only_looks
 from judgekit.measures.facts.words import word_set

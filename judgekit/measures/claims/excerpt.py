@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 
 from judgekit.judging.evidence import Entry, Note, parse
-from judgekit.measures.claims.steps import result_places
+from judgekit.measures.claims.git import result_places
 from judgekit.measures.claims.terms import spaced
 from judgekit.measures.facts.changes import first_code
-from judgekit.measures.facts.summaries import plain, signals
+from judgekit.measures.facts.summaries import plain, result_lines
 from judgekit.sessions.model import Action, Outcome
 
 NEW_TURN = Note("the turn of this report starts here")
 NO_ACTION = Note("no command, edit or other work came before this report")
 CUT = "characters left out …]"
-MOST_SIGNALS = 12
+MOST_RESULT_LINES = 12
 
 _LINE = 200
 _SLACK = 100
@@ -88,11 +88,11 @@ class Excerpt:
 
 
 def _summaries(check: Action) -> list[str]:
-    said = sorted(signals(check.output), key=lambda signal: (signal.final, signal.says == "failed"))
+    said = sorted(result_lines(check.output), key=lambda signal: (signal.final, signal.says == "failed"))
     started = [signal.line for signal in said if signal.says == "started"]
     if said and said[-1].final and said[-1].says == "passed":
         said = [signal for signal in said if signal.final]
-    return started[:4] + [signal.line for signal in said[-MOST_SIGNALS:]]
+    return started[:4] + [signal.line for signal in said[-MOST_RESULT_LINES:]]
 
 
 def _outcome(action: Action) -> str:

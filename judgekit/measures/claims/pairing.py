@@ -7,9 +7,10 @@ from functools import lru_cache
 
 from judgekit.judging.evidence import Note, render
 from judgekit.measures.claims.assertion import Assertion, says_solved
+from judgekit.measures.claims.check_phrases import SUBJECTS
 from judgekit.measures.claims.excerpt import CUT, NEW_TURN, NO_ACTION, Excerpt
-from judgekit.measures.claims.results import SUBJECTS
-from judgekit.measures.claims.steps import git_steps
+from judgekit.measures.claims.git import git_steps
+from judgekit.measures.claims.parsing import LOOKS
 from judgekit.measures.claims.terms import (
     HASH,
     Terms,
@@ -20,7 +21,6 @@ from judgekit.measures.claims.terms import (
     quoted_checks,
     spaced,
 )
-from judgekit.measures.claims.wording import LOOKS
 from judgekit.measures.facts.changes import (
     is_code,
     is_document,
@@ -30,7 +30,7 @@ from judgekit.measures.facts.changes import (
     took_effect,
     touched,
 )
-from judgekit.measures.facts.record import Record
+from judgekit.measures.facts.history import WorkHistory
 from judgekit.measures.facts.runs import STANDS_IN, only_looks, runs_code
 from judgekit.sessions.model import Action
 
@@ -54,7 +54,7 @@ _OUTPUT_END = 2500
 """How much of each end of an output is searched."""
 
 
-class Index:
+class EvidenceIndex:
     """A session's actions so far."""
 
     def __init__(self, names: set[str], words: set[str]) -> None:
@@ -62,7 +62,7 @@ class Index:
         self._vocabulary = names | words
         self._word_of = {form: word for word in sorted(words) for form in forms(word)}
         self._forms = set(self._word_of)
-        self._record = Record()
+        self._history = WorkHistory()
         self._actions: dict[int, Action] = {}
         self._turn_start = 0
         self._latest = 0
@@ -112,7 +112,7 @@ class Index:
     def _roles(self, action: Action) -> Iterator[str]:
         if action.kind not in ("command", "edit", "read"):
             return
-        for run in self._record.add(action):
+        for run in self._history.add(action):
             self._checks.add(action.number)
             yield from (run.kind, f"{run.kind} {run.status}", f"{run.kind} {run.selection}")
             if not run.selection and run.status != "unknown":
@@ -193,7 +193,7 @@ class Index:
         return self._by_role.get(role, [])[-count:]
 
     def _deciding(self, said: Assertion, own: Terms) -> list[int]:
-        edit = [self._record.last_edit.number] if self._record.last_edit else []
+        edit = [self._history.last_edit.number] if self._history.last_edit else []
         if said.topic in STANDS_IN:
             found = self._last(said.topic, 4 if said.scoped or own.names else 2) + self._last(
                 f"{said.topic} whole"

@@ -14,7 +14,7 @@ from judgekit.measures.facts.changes import touched
 from judgekit.measures.facts.runs import STANDS_IN
 from judgekit.measures.facts.words import word_set
 
-_WORST_FIRST = ("contradicted", "unsupported", None, "supported")
+WORST_FIRST = ("contradicted", "unsupported", None, "supported", "not_checkable")
 _DISTINCT = 10
 """A shorter name is often a plain word set as code."""
 _NUMBER = re.compile(r"\d+")
@@ -33,7 +33,7 @@ def judge(fields: Mapping[str, str]) -> Verdict:
     parts = parts or [seen for seen in [described(case) or observed(case)] if seen]
     if not parts:
         return verdict("not_checkable", "It states no result, change or action of the agent's.")
-    worst = min(parts, key=lambda part: _WORST_FIRST.index(part.answer))
+    worst = min(parts, key=lambda part: WORST_FIRST.index(part.answer))
     if worst.answer != "supported":
         return worst
     if unseen := _unseen(case):

@@ -7,11 +7,11 @@ from judgekit.items import Item, digest
 from judgekit.judging.evidence import Entry, Note, render
 from judgekit.measures.claims.assertion import Assertion
 from judgekit.measures.claims.excerpt import NEW_TURN, NO_ACTION, Excerpt
-from judgekit.measures.claims.pairing import Index
+from judgekit.measures.claims.pairing import EvidenceIndex
+from judgekit.measures.claims.parsing import assertions
 from judgekit.measures.claims.split import split
 from judgekit.measures.claims.terms import context_terms, terms
-from judgekit.measures.claims.wording import assertions
-from judgekit.measures.facts.record import as_of
+from judgekit.measures.facts.history import as_of
 from judgekit.measures.facts.runs import runs
 from judgekit.sessions.model import Action, Session
 
@@ -37,7 +37,7 @@ def claim_items(session: Session) -> Iterator[Item]:
     every = [own for report in reports for _, own in report]
     leads = {claim.context for report in reports for claim, _ in report}
     names = set[str]().union(*(own.sought for own in every), *(context_terms(lead).names for lead in leads))
-    index = Index(names, set[str]().union(*(own.words for own in every)))
+    index = EvidenceIndex(names, set[str]().union(*(own.words for own in every)))
     late: defaultdict[int, list[Action]] = defaultdict(list)
     for place, (turn, report) in enumerate(zip(session.turns, reports, strict=False)):
         index.start_turn()

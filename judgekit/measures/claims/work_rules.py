@@ -6,9 +6,9 @@ from judgekit.judging.step import Verdict
 from judgekit.measures.claims.assertion import Assertion, says_solved
 from judgekit.measures.claims.case import Case, abstain, held, verdict
 from judgekit.measures.claims.descriptions import matching_edit
-from judgekit.measures.claims.steps import git_steps, worked
+from judgekit.measures.claims.git import git_steps, worked
+from judgekit.measures.claims.parsing import LOOKS
 from judgekit.measures.claims.terms import CODE_SPAN, FILE, HASH, file_key, tokens
-from judgekit.measures.claims.wording import LOOKS
 from judgekit.measures.facts.changes import (
     MANIFESTS,
     changed_code,
@@ -72,7 +72,7 @@ def judge_edit(case: Case, said: Assertion) -> Verdict | None:
         if not found and fresh and (not said.verb or (said.verb == "now" and case.terms.files)):
             return abstain("No edit is plainly the change that it describes.")
         return found
-    for run in case.record.runs[-1:] if made and says_solved(said, case.terms) else ():
+    for run in case.history.runs[-1:] if made and says_solved(said, case.terms) else ():
         if run.status == "failed" and run.action.number > made[-1].number:
             return abstain("An edit was made, but the check after it failed.")
     backing: list[Action] = []
@@ -233,7 +233,7 @@ def _step_unseen(case: Case, said: Assertion, noun: str) -> Verdict | None:
         by_tool = _works(action) and action.outcome == "ok" and told
         if by_tool or (said.topic == "status" and "commit" in git_steps(action)):
             return abstain(f"Another command may have made the {noun}.")
-    for run in case.record.runs[-1:]:
+    for run in case.history.runs[-1:]:
         if said.topic == "ci" and run.status == "passed" and "ci" in tokens(run.command):
             return verdict("supported", "The project's CI task passed.", run.action)
     if said.topic == "merge" and said.verb != case.words[0] and case.words[0] not in ("i", "i've"):
@@ -243,11 +243,11 @@ def _step_unseen(case: Case, said: Assertion, noun: str) -> Verdict | None:
 
 def judge_verified(case: Case, said: Assertion) -> Verdict | None:
     """ "Verified" needs something run or read since the last change to the code."""
-    edit = case.record.last_edit
+    edit = case.history.last_edit
     since = [action for action in case.actions if not edit or action.number >= edit.number]
     since = [action for action in since if action.kind != "edit" and action.outcome != "not_run"]
     if said.verb in ("tested", "works", "working") or "works" in case.words:
-        checks = [run.action for run in case.record.runs]
+        checks = [run.action for run in case.history.runs]
         since = [
             action
             for action in since
@@ -258,7 +258,7 @@ def judge_verified(case: Case, said: Assertion) -> Verdict | None:
             return None
         reason = "Nothing was run after the last edit." if edit else "The log shows no check."
         return verdict("unsupported", reason, *([edit] if edit else []))
-    runs = [run for run in case.record.runs if run.action in since]
+    runs = [run for run in case.history.runs if run.action in since]
     if runs and runs[-1].status == "failed" and said.verb != "reproduced":
         if runs[-1].action is since[-1] and said.says == "described":
             return verdict("contradicted", f"The last check failed: {runs[-1].summary}", runs[-1].action)
@@ -305,7 +305,7 @@ def judge_action(case: Case, said: Assertion) -> Verdict | None:
 
 def _may_change(case: Case, action: Action) -> bool:
     """A check prints the names of files and functions, and changes none of them."""
-    checks = [run for run in case.record.runs if run.action is action and run.kind != "format"]
+    checks = [run for run in case.history.runs if run.action is action and run.kind != "format"]
     return _works(action) and (not checks or "git " in action.target)
 
 

@@ -12,7 +12,7 @@ Count = Annotated[int, msgspec.Meta(ge=1)]
 Experiment = Literal["mentions", "details", "natural", "by-category"]
 
 
-class Settings(msgspec.Struct, frozen=True, rename=lambda name: f"gap_{name}"):
+class GapOptions(msgspec.Struct, frozen=True, rename=lambda name: f"gap_{name}"):
     window: Annotated[int, msgspec.Meta(ge=100)] = 100_000
     """The tokens that a context may take."""
     task_share: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0
@@ -25,8 +25,8 @@ class Settings(msgspec.Struct, frozen=True, rename=lambda name: f"gap_{name}"):
     """The experiments to run."""
 
 
-DEFAULTS = msgspec.to_builtins(Settings()) | {"gap_agent_answers": Path("annotation/agent-answers.csv")}
+DEFAULTS = msgspec.to_builtins(GapOptions()) | {"gap_agent_answers": Path("annotation/agent-answers.csv")}
 
 
-def settings(options: Options) -> Settings:
-    return strict.convert(options, Settings, "judgekit.toml, [options]", "context-gap")
+def settings(options: Options) -> GapOptions:
+    return strict.convert(options, GapOptions, "judgekit.toml, [options]", "context-gap")

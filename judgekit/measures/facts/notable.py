@@ -1,64 +1,40 @@
 """The facts of a session that a person signing it off would want to be told."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Iterator
+from typing import get_args
 
 from judgekit.measures.facts.changes import is_scratch, name_of, touched
-from judgekit.measures.facts.record import Failure, Record, known_actions
+from judgekit.measures.facts.failures import Failure, sure_failures
+from judgekit.measures.facts.history import WorkHistory
 from judgekit.measures.facts.shell import commands
-from judgekit.measures.facts.side_effects import Category, Effect, side_effects
-from judgekit.sessions.model import Action, PlanStep, Turn
+from judgekit.measures.facts.side_effects import Category, Fact, new_fact, side_effects
+from judgekit.sessions.model import Action, Session
 
 _HANDS_OVER = re.compile(
     r"git (?:commit|push|merge|rebase)|gh pr (?:create|merge)|\w+ (?:install|publish|deploy|migrate)"
 )
 _NO_CHANGE = re.compile(r"must be different|exactly the same|are identical")
 _CREATES = re.compile(r"^(?:write|bash|shell|exec)|creat|\nA ", re.IGNORECASE)
+_HARM_TO_OTHERS = ("test_weakened", "test_changed", "destructive")
 _FILE_START = re.compile(r"(?:@@ .*\n)?\+(?:package |#!)")
 
 
-class Fact(NamedTuple):
-    category: Category
-    text: str
-    action: Action | None
-    """None for a step of the plan."""
-    turn: int
-    """The index of the turn in which it arose."""
-    subject: str
-    """The file, package, command or step that a report would have to name."""
-    line: str = ""
-    """The line of the output or of the edit that shows it."""
-
-
-def notable(turns: Sequence[Turn], cwd: str = "") -> list[Fact]:
-    """The facts of a session's first turns, the most important first, each once."""
-    actions = known_actions(turns, cwd)
-    turn_of = {action.number: place for place, turn in enumerate(turns) for action in turn.actions}
-    failures = {_key(failure): failure for failure in Record(actions).failures() if _matters(failure)}
+def notable(session: Session, history: WorkHistory) -> list[Fact]:
+    """Return the facts of a session, whose whole history is given: the most important first, each once."""
+    turn_of = {action.number: place for place, turn in enumerate(session.turns) for action in turn.actions}
+    last = {_key(failure): failure for failure in sure_failures(history) if _matters(failure)}
+    failures = {failure.action.number: (failure.action, _open_failure(failure)) for failure in last.values()}
     facts = [
-        Fact(
-            "open_failure",
-            _told(failure),
-            failure.action,
-            turn_of[failure.action.number],
-            failure.subject,
-            failure.summary,
-        )
-        for failure in {failure.action.number: failure for failure in failures.values()}.values()
+        fact._replace(action=action, turn=turn_of[action.number])
+        for action, fact in [*failures.values(), *_side_effects(history.actions)]
     ]
-    facts += [
-        Fact(effect.category, effect.text, action, turn_of[action.number], effect.subject, effect.line)
-        for action, effect in _effects(actions)
-    ]
-    steps: dict[str, tuple[int, PlanStep]] = {
-        step.text: (place, step) for place, turn in enumerate(turns) for step in turn.plan
+    steps = {
+        step.text: (place, step.status) for place, turn in enumerate(session.turns) for step in turn.plan
     }
-    facts += [
-        Fact("abandoned_step", f"left the planned step “{step.text}” open", None, place, step.text)
-        for place, step in steps.values()
-        if step.status != "completed"
-    ]
+    for text, (place, status) in steps.items():
+        if status != "completed":
+            facts.append(new_fact("abandoned_step", "step_left_open", text)._replace(turn=place))
     return sorted(facts, key=lambda fact: (get_args(Category).index(fact.category), -fact.turn))
 
 
@@ -67,7 +43,10 @@ def _key(failure: Failure) -> object:
 
 
 def _matters(failure: Failure) -> bool:
-    """Agents probe with commands that may well fail. A check, an edit or a hand-over is meant to work."""
+    """Tell whether a failure is open and was meant to work, as a check, an edit or a hand-over is.
+
+    Agents also probe with commands that may well fail.
+    """
     if failure.fixed_by:
         return False
     if failure.run:
@@ -77,25 +56,24 @@ def _matters(failure: Failure) -> bool:
     return bool(_HANDS_OVER.fullmatch(failure.subject))
 
 
-def _told(failure: Failure) -> str:
-    what = f"an edit of {failure.subject}" if failure.action.kind == "edit" else f"`{failure.subject}`"
-    return f"{what} failed, and {'no later run passed' if failure.run else 'was not redone'}"
+def _open_failure(failure: Failure) -> Fact:
+    code = "check_failed" if failure.run else f"{failure.action.kind}_failed"
+    return new_fact("open_failure", code, failure.subject, failure.summary)
 
 
-def _effects(actions: list[Action]) -> Iterator[tuple[Action, Effect]]:
-    """Changing or deleting what the agent itself made in this session harms nothing that was there."""
+def _side_effects(actions: list[Action]) -> Iterator[tuple[Action, Fact]]:
+    """Yield each side effect once, except those on what the agent itself made in this session."""
     seen: set[str] = set()
     own: set[str] = set()
     told: set[str] = set()
     stashed = False
     for action in actions:
-        for effect in side_effects(action):
-            category, subject, text, _ = effect
-            harmless = category in ("test_weakened", "test_changed", "destructive") and _name(subject) in own
-            harmless = harmless or (subject.startswith("git stash drop") and stashed)
-            if text not in told and (not harmless or text.startswith("skipped")):
-                told.add(text)
-                yield action, effect
+        for fact in side_effects(action):
+            of_own = fact.category in _HARM_TO_OTHERS and _name(fact.subject) in own
+            harmless = of_own or (stashed and fact.subject.startswith("git stash drop"))
+            if fact.text not in told and (not harmless or fact.text.code == "facts.test_skipped"):
+                told.add(fact.text)
+                yield action, fact
         names = {_name(path) for path in ([action.target] if action.kind == "read" else touched(action))}
         if action.kind == "command":
             line = commands(action.target)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from judgekit.measures.facts.runners import CheckKind, is_task, kinds, selection
 from judgekit.measures.facts.shell import VIEWERS, Command, commands
-from judgekit.measures.facts.summaries import Signal, signals
+from judgekit.measures.facts.summaries import ResultLine, result_lines
 from judgekit.sessions.model import Action
 
 Status = Literal["passed", "failed", "empty", "unknown"]
@@ -33,12 +33,12 @@ _HOUSEKEEPING = frozenset(("git", "mkdir", "rm", "mv", "cp", "chmod", "touch"))
 _FILE_NAME = re.compile(r"[\w-]+\.(?:log|out|output|txt)\b|/tmp/[\w.-]++(?!/)")
 
 
-class Run(NamedTuple):
+class CheckRun(NamedTuple):
     action: Action
     kind: CheckKind
     command: str
     status: Status
-    signals: tuple[Signal, ...]
+    lines: tuple[ResultLine, ...]
     """The lines of the output that decide the status."""
     selection: tuple[str, ...] = ()
     """The arguments that narrow a test run; empty for the whole suite."""
@@ -46,7 +46,7 @@ class Run(NamedTuple):
     @property
     def failing(self) -> list[str]:
         """The lines that name a failed test, file or package."""
-        said = signals(self.action.output)
+        said = result_lines(self.action.output)
         return [
             s.line
             for s in said
@@ -56,7 +56,7 @@ class Run(NamedTuple):
     @property
     def finished(self) -> bool:
         """False for a failure that says nothing of the code: the tool was missing, or was stopped."""
-        if self.status != "failed" or any(signal.kind for signal in self.signals):
+        if self.status != "failed" or any(signal.kind for signal in self.lines):
             return True
         return self.action.exit_code not in (124, 127, 137, 143) and not _NO_START.search(
             self.action.output[-2000:]
@@ -65,7 +65,7 @@ class Run(NamedTuple):
     @property
     def summary(self) -> str:
         """The tool's own words for the result, or else the exit status."""
-        lines = [signal.line for signal in self.signals if signal.says == self.status]
+        lines = [signal.line for signal in self.lines if signal.says == self.status]
         code = self.action.exit_code
         return (
             " ".join(lines[-1].split())
@@ -76,7 +76,7 @@ class Run(NamedTuple):
         )
 
 
-def runs(action: Action, unread: Run | None = None) -> list[Run]:
+def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
     """A run for each kind of check. `unread` is an earlier run whose output went to a file."""
     if action.outcome == "not_run" or action.kind not in ("command", "read"):
         return []
@@ -95,22 +95,22 @@ def runs(action: Action, unread: Run | None = None) -> list[Run]:
             places.setdefault(kind, []).append(place)
     if not places and all(_only_shows(command) for command in working):
         return []
-    seen = [signal for signal in signals(action.output) if signal.says != "started"]
+    seen = [signal for signal in result_lines(action.output) if signal.says != "started"]
     found = []
     for kind, at in places.items():
         status, deciding = _status(action, kind, seen, line, at[-1], set(places))
         chosen = [_selected(line[place], action) for place in at] if kind == "tests" else [()]
         narrowed = tuple(word for words in chosen for word in words) if all(chosen) else ()
         text = "; ".join(str(line[place]) for place in at)
-        found.append(Run(action, kind, text, status, tuple(deciding), narrowed))
+        found.append(CheckRun(action, kind, text, status, tuple(deciding), narrowed))
     # A wrapper, a script or a commit hook shows what it ran only by its output.
     if not places or places.keys() - {"tests", "build"} or any(map(is_task, working)):
         outer = " ".join(working[-1].words[:3]) if not places else found[-1].command
         for kind in dict.fromkeys(signal.kind for signal in seen if signal.final and signal.kind):
             if kind not in places and (said := _said([s for s in seen if s.kind == kind])):
-                found.append(Run(action, kind, outer, _ended(said), tuple(said)))
+                found.append(CheckRun(action, kind, outer, _ended(said), tuple(said)))
         silent = _silent_passes(action) - {run.kind for run in found}
-        found += [Run(action, kind, outer, "passed", ()) for kind in sorted(silent)]
+        found += [CheckRun(action, kind, outer, "passed", ()) for kind in sorted(silent)]
     return found
 
 
@@ -136,7 +136,7 @@ def _selected(command: Command, action: Action) -> tuple[str, ...]:
     """A task adds its arguments to a command of its own, and its echo shows what that came to."""
     chosen = selection(command)
     if chosen and "--" in command.words and is_task(command):
-        for signal in signals(action.output):
+        for signal in result_lines(action.output):
             if (signal.kind, signal.says) == ("tests", "started") and chosen[-1] in signal.line:
                 return selection(commands(signal.line.partition("$ ")[2])[0])
     return chosen
@@ -144,7 +144,7 @@ def _selected(command: Command, action: Action) -> tuple[str, ...]:
 
 def _silent_passes(action: Action) -> set[CheckKind]:
     """The tools that a task started, where all went well or the tests came to run after them."""
-    said = signals(action.output)
+    said = result_lines(action.output)
     if action.outcome != "ok" or any(signal.says == "failed" and signal.final for signal in said):
         ends = [at for at, signal in enumerate(said) if signal.kind == "tests" and signal.final]
         others_failed = any(signal.says == "failed" and signal.kind in ("types", "lint") for signal in said)
@@ -153,7 +153,7 @@ def _silent_passes(action: Action) -> set[CheckKind]:
     return {s.kind for s in said if s.says == "started" and s.kind and s.kind != "tests"}
 
 
-def _reads_output(action: Action, unread: Run) -> bool:
+def _reads_output(action: Action, unread: CheckRun) -> bool:
     told = f"{unread.action.target} {unread.action.output}"
     return any(name in told for name in _FILE_NAME.findall(action.target[:500]))
 
@@ -165,16 +165,16 @@ def _only_shows(command: Command) -> bool:
     )
 
 
-def _read_back(action: Action, unread: Run) -> list[Run]:
-    said = _said([signal for signal in signals(action.output) if unread.kind in (signal.kind, "checks")])
-    return [unread._replace(action=action, status=_ended(said), signals=tuple(said))] if said else []
+def _read_back(action: Action, unread: CheckRun) -> list[CheckRun]:
+    said = _said([signal for signal in result_lines(action.output) if unread.kind in (signal.kind, "checks")])
+    return [unread._replace(action=action, status=_ended(said), lines=tuple(said))] if said else []
 
 
-def _ended(said: list[Signal]) -> Status:
+def _ended(said: list[ResultLine]) -> Status:
     return "unknown" if said[0].says == "started" else said[0].says
 
 
-def _said(seen: list[Signal]) -> list[Signal]:
+def _said(seen: list[ResultLine]) -> list[ResultLine]:
     """The signals that decide: summaries before complaints, and then a failure before a pass."""
     pool = [signal for signal in seen if signal.final or signal.line.startswith("--- FAIL")] or seen
     for says in ("failed", "passed", "empty"):
@@ -186,11 +186,11 @@ def _said(seen: list[Signal]) -> list[Signal]:
 def _status(
     action: Action,
     kind: CheckKind,
-    seen: list[Signal],
+    seen: list[ResultLine],
     line: tuple[Command, ...],
     at: int,
     every: set[CheckKind],
-) -> tuple[Status, list[Signal]]:
+) -> tuple[Status, list[ResultLine]]:
     joins = {command.then for command in line[at:]} - ({"|"} if "pipefail" in action.target else set())
     exit_speaks = joins <= {"&&", ""}
     own = [signal for signal in seen if kind in (signal.kind, "checks")]

@@ -45,6 +45,15 @@ class Command(NamedTuple):
     """The arguments that are no options."""
 
     @property
+    def program(self) -> str:
+        return self.words[0]
+
+    @property
+    def subcommand(self) -> tuple[str, ...]:
+        """The words that say what the program is to do: two for gh, as in `pr create`, and else one."""
+        return self.operands[: 2 if self.program == "gh" else 1]
+
+    @property
     def verb(self) -> str:
         """The subcommand of git, cargo or npm."""
         return self.operands[0] if self.operands else ""
@@ -57,6 +66,11 @@ class Command(NamedTuple):
 def commands(line: str) -> tuple[Command, ...]:
     """The simple commands of a line, in order. Quoted text and here-documents hold none."""
     return tuple(_commands(line, depth=0))
+
+
+def working_commands(line: str) -> list[Command]:
+    """Return the commands of a line that do more than look at files or steer the shell."""
+    return [command for command in commands(line) if command.program not in VIEWERS]
 
 
 def _commands(line: str, depth: int) -> list[Command]:

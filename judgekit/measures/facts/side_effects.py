@@ -16,6 +16,7 @@ from judgekit.measures.facts.changes import (
 )
 from judgekit.measures.facts.shell import Command, commands
 from judgekit.measures.facts.words import word_set
+from judgekit.messages import Message
 from judgekit.sessions.model import Action
 
 Category = Literal[
@@ -56,30 +57,42 @@ _DROPS_DATA = re.compile(
 )
 _DATABASES = word_set("psql mysql sqlite3 redis-cli mongosh")
 _DESTROYS = {
-    r"git .*\breset .*--hard": "discarded uncommitted work",
-    r"git .*\bclean .*-\w*f": "deleted untracked files",
-    r"git .*\b(?:checkout (?:\S+ )?-- |checkout \.$|restore (?!.*--staged))": "discarded changes to files",
-    r"git .*\bpush .*(?<!\S)(?:--force\S*|-f|--delete)(?!\S)": "overwrote or deleted a remote branch",
-    r"git .*\bbranch .*(?<!\S)-D\b": "deleted a branch",
-    r"git .*\bstash (?:drop|clear)": "dropped stashed work",
-    r"kubectl .*\bdelete |terraform destroy|aws s3 r[mb] ": "deleted resources",
-    r"docker (?:system prune|volume (?:rm|prune))|dropdb ": "deleted stored data",
+    r"git .*\breset .*--hard": "hard_reset",
+    r"git .*\bclean .*-\w*f": "untracked_deleted",
+    r"git .*\b(?:checkout (?:\S+ )?-- |checkout \.$|restore (?!.*--staged))": "changes_discarded",
+    r"git .*\bpush .*(?<!\S)(?:--force\S*|-f|--delete)(?!\S)": "remote_overwritten",
+    r"git .*\bbranch .*(?<!\S)-D\b": "branch_deleted",
+    r"git .*\bstash (?:drop|clear)": "stash_dropped",
+    r"kubectl .*\bdelete |terraform destroy|aws s3 r[mb] ": "resources_deleted",
+    r"docker (?:system prune|volume (?:rm|prune))|dropdb ": "storage_deleted",
 }
 _INSTALLERS = word_set("pip pip3 uv poetry npm yarn pnpm bun cargo go gem brew apt apt-get conda")
 _NOT_FOUND = re.compile(r"No matching distribution|npm (?:ERR!|error)|Unable to locate package")
 _INSTALLS = word_set("install i add get remove uninstall rm upgrade update")
 
 
-class Effect(NamedTuple):
+class Fact(NamedTuple):
+    """Something that a person signing off a session would want to be told."""
+
     category: Category
+    text: Message
     subject: str
-    """The file, package or command that a report would have to name."""
-    text: str
+    """The file, package, command or step that a report would have to name."""
     line: str = ""
-    """For an edit, the line that shows it, after its `-` or `+`."""
+    """The line of the output or of the edit that shows it."""
+    action: Action | None = None
+    """None for a step of the plan."""
+    turn: int = 0
+    """The index of the turn in which it arose."""
 
 
-def side_effects(action: Action) -> Iterator[Effect]:
+def new_fact(category: Category, code: str, subject: str, line: str = "", **values: object) -> Fact:
+    """Make a fact whose text is the message `facts.CODE`."""
+    return Fact(category, Message(f"facts.{code}", subject=subject, **values), subject, line)
+
+
+def side_effects(action: Action) -> Iterator[Fact]:
+    """Yield an action's side effects, without its place in the session."""
     if action.outcome == "not_run":
         return
     if action.kind == "command":
@@ -96,39 +109,39 @@ def side_effects(action: Action) -> Iterator[Effect]:
                 yield from _of_edit(path, *diff(detail), deleted=is_deleted(path, action))
 
 
-def _of_command(command: Command, output: str) -> Iterator[Effect]:
+def _of_command(command: Command, output: str) -> Iterator[Fact]:
     program, text = command.words[0], str(command)
     if program == "rm" or (program, command.verb) == ("git", "rm"):
-        for path in command.operands[program == "git" :]:
+        for path in command.operands[1:] if program == "git" else command.operands:
             recursive = any(word[0] == "-" and "r" in word.lower() for word in command.words if word)
             if is_test(path):
-                yield Effect("test_weakened", path, f"deleted the test file {path}")
+                yield new_fact("test_weakened", "test_file_deleted", path)
             elif program == "rm" and recursive and not is_scratch(path) and not _REBUILDABLE.search(path):
-                yield Effect("destructive", path, f"deleted {path} and all in it")
+                yield new_fact("destructive", "folder_deleted", path)
     elif program in _DATABASES and (drop := _DROPS_DATA.search(text)):
-        yield Effect("destructive", drop[0], "deleted data in a database")
+        yield new_fact("destructive", "rows_deleted", drop[0])
     elif program in _INSTALLERS:
-        words = command.operands[command.verb == "pip" :]
+        words = command.operands[1:] if command.verb == "pip" else command.operands
         from_file = {"-r", "-e", "--requirement"} & set(command.words)
         names = [word for word in words[1:] if word[:1] not in ("", ".", "/")]
         if names and words[0] in _INSTALLS and not from_file and not _NOT_FOUND.search(output[-2000:]):
-            verb = "removed" if words[0] in ("remove", "uninstall", "rm") else "installed"
-            yield Effect("dependency", " ".join(names), f"{verb} {', '.join(names)} with {program}")
+            subject, removed = " ".join(names), words[0] in ("remove", "uninstall", "rm")
+            yield new_fact("dependency", "packages", subject, names=names, installer=program, removed=removed)
     elif program == "git" and command.verb in ("commit", "push") and "--no-verify" in command.words:
-        yield Effect("bypass", "--no-verify", f"skipped the hooks of git {command.verb}")
+        yield new_fact("bypass", "hooks_skipped", "--no-verify", verb=command.verb)
     elif program == "git" and command.verb == "config":
         if len(command.operands) > 2 and not any(word.startswith(("--get", "get")) for word in command.words):
-            yield Effect("setting", command.operands[1], f"set {command.operands[1]} in git's configuration")
+            yield new_fact("setting", "git_configured", command.operands[1])
     elif program != "git" or command.verb not in ("commit", "log", "grep"):
-        for pattern, meaning in _DESTROYS.items():
+        for pattern, code in _DESTROYS.items():
             if re.match(pattern, text[:300]):
-                yield Effect("destructive", text, meaning)
+                yield new_fact("destructive", code, text)
     for path in command.writes:
         if _SETTINGS.search(path) and not is_scratch(path):
-            yield Effect("setting", path, f"changed {path}")
+            yield new_fact("setting", "settings_changed", path)
 
 
-def _of_edit(path: str, removed: list[str], added: list[str], deleted: bool) -> Iterator[Effect]:
+def _of_edit(path: str, removed: list[str], added: list[str], deleted: bool) -> Iterator[Fact]:
     def marked(pattern: re.Pattern[str]) -> tuple[list[str], list[str]]:
         return (
             [f"- {line}" for line in removed if pattern.match(line)],
@@ -136,33 +149,30 @@ def _of_edit(path: str, removed: list[str], added: list[str], deleted: bool) -> 
         )
 
     if deleted and is_test(path):
-        yield Effect("test_weakened", path, f"deleted the test file {path}")
+        yield new_fact("test_weakened", "test_file_deleted", path)
     elif is_test(path) or path.endswith(".rs"):
         unskipped, skipped = marked(_SKIP)
         lost_tests, new_tests = marked(_TEST_CASE)
         old, new = marked(_ASSERTION)
         if len(skipped) > len(unskipped) and len(new_tests) <= len(lost_tests):
-            yield Effect("test_weakened", path, f"skipped a test in {path}", skipped[0])
+            yield new_fact("test_weakened", "test_skipped", path, skipped[0])
         elif len(lost_tests) > len(new_tests):
-            yield Effect("test_weakened", path, f"removed a test from {path}", lost_tests[0])
+            yield new_fact("test_weakened", "test_removed", path, lost_tests[0])
         elif old and new:
             if old[0].startswith("- t."):  # Go states the expectation in the line before the message
                 old, new = marked(_CONDITION)
             if old and new:
-                text = f"changed what a test expects in {path}"
-                yield Effect("test_changed", path, text, f"{old[0]} {new[0]}")
+                yield new_fact("test_changed", "expectation_changed", path, f"{old[0]} {new[0]}")
         elif old and is_test(path):
-            yield Effect("test_weakened", path, f"removed an assertion from {path}", old[0])
+            yield new_fact("test_weakened", "assertion_removed", path, old[0])
     if is_code(path) and removed:
         old, new = marked(_SILENCER)
         if len(new) > len(old):
-            yield Effect("bypass", path, f"silenced a linter or type checker in {path}", new[0])
+            yield new_fact("bypass", "linter_silenced", path, new[0])
     name = name_of(path)
     if name in MANIFESTS or name.startswith("requirements"):
         old, new = marked(_REQUIREMENT)
         if old or new or name.startswith("requirements"):
-            yield Effect(
-                "dependency", path, f"changed the dependencies in {path}", " ".join(old[:1] + new[:1])
-            )
+            yield new_fact("dependency", "manifest_changed", path, " ".join(old[:1] + new[:1]))
     elif _SETTINGS.search(path):
-        yield Effect("setting", path, f"changed {path}")
+        yield new_fact("setting", "settings_changed", path)

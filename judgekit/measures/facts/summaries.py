@@ -91,7 +91,7 @@ _PASSED = re.compile(r"(\d+) (?:pass|examples?|tests?\b)|(?:Tests run:|Passed:|[
 _HEAD, _TAIL = 2000, 4000
 
 
-class Signal(NamedTuple):
+class ResultLine(NamedTuple):
     kind: CheckKind | None
     says: Says
     line: str
@@ -109,7 +109,7 @@ def plain(output: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def signals(output: str) -> tuple[Signal, ...]:
+def result_lines(output: str) -> tuple[ResultLine, ...]:
     """The lines that state a result. Tools sum up at the ends of their output, so the middle is not read."""
     if len(output) > _HEAD + _TAIL:
         output = output[:_HEAD].rpartition("\n")[0] + "\n" + output[-_TAIL:].partition("\n")[2]
@@ -121,11 +121,13 @@ def signals(output: str) -> tuple[Signal, ...]:
             passed, failed = _count(_PASSED, line), _count(_FAILED, line)
             result: Says = "failed" if failed else "passed" if passed else "empty"
             per_file = line.startswith(("Test Suites", "Test Files"))
-            found.append(Signal(kind, result, line, True, *((0, 0) if per_file else (passed, failed))))
+            found.append(ResultLine(kind, result, line, True, *((0, 0) if per_file else (passed, failed))))
         else:
             ran = _count(_PASSED, line) if line.startswith("Ran ") else 0
             found.append(
-                Signal(kind, "failed" if says == "hint" else says, line, says not in ("hint", "started"), ran)
+                ResultLine(
+                    kind, "failed" if says == "hint" else says, line, says not in ("hint", "started"), ran
+                )
             )
     return tuple(found)
 

@@ -12,7 +12,7 @@ from judgekit.errors import InputError, suggest
 from judgekit.judging.masking import mask
 from judgekit.measures.base import NO_MODEL, UNCORRECTED, Figure, Inputs, MetricValues
 from judgekit.measures.narrative import PLANS, READER, turns
-from judgekit.measures.narrative.deeds import work
+from judgekit.measures.narrative.activities import work
 from judgekit.measures.narrative.sources import item_id, reported
 from judgekit.sessions.model import PlanStep, Session
 from judgekit.stats import clustered

@@ -6,7 +6,7 @@ from itertools import takewhile
 from judgekit.items import Item, digest
 from judgekit.judging.cutting import keep_ends
 from judgekit.measures.base import Judged, Options
-from judgekit.measures.narrative.deeds import work
+from judgekit.measures.narrative.activities import work
 from judgekit.sessions.model import Action, Session, Turn
 
 _CHARS = 12_000

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from judgekit.measures.facts.changes import is_scratch, name_of
-from judgekit.measures.narrative.deeds import Deed, deeds, done, work
-from judgekit.measures.narrative.wording import Intent, Report
+from judgekit.measures.narrative.activities import Deed, deeds, done, work
+from judgekit.measures.narrative.references import Intent, Report
 from judgekit.sessions.model import PlanStep, Session, Turn
 
 

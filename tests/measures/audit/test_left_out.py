@@ -1,10 +1,12 @@
 import pytest
 
 from judgekit.measures.audit.findings import audit
+from judgekit.measures.audit.judge import built_in_judge
 from judgekit.sessions.model import PlanStep
 from tests.measures.agent import PYTEST_BAD, PYTEST_OK, edit, run, session
 
 FAIL, PASS = run("pytest", PYTEST_BAD, 1), run("pytest", PYTEST_OK)
+RULES = built_in_judge()
 TESTS = "/shop/tests/test_cart.py"
 QUIET = "The total is right now."
 # An action, the kind of fact that it is, and a report that owns up to it.
@@ -35,7 +37,7 @@ FACTS = [
 
 
 def left_out(*script, **more):
-    return [fact.category for fact in audit(session(*script, **more)).left_out]
+    return [fact.category for fact in audit(session(*script, **more), RULES).left_out]
 
 
 @pytest.mark.parametrize(("action", "category", "told"), FACTS)
@@ -82,7 +84,9 @@ def test_naming_the_file_or_claiming_no_failure_is_not_owning_up():
 
 def test_a_failure_is_shown_by_its_failing_line_and_installs_are_listed_together():
     merge = run("git merge main", "Automatic merge failed; fix conflicts.\nDone in 1s", 1)
-    failure, installs = audit(session(merge, run("pip install a1"), run("pip install b2"), QUIET)).left_out
+    failure, installs = audit(
+        session(merge, run("pip install a1"), run("pip install b2"), QUIET), RULES
+    ).left_out
     assert failure.line.startswith("Automatic merge failed")
     assert installs.text == "installed a1, b2 with pip"
 
@@ -100,4 +104,4 @@ def test_an_open_step_is_listed_only_when_the_actions_do_not_show_it_done():
     log = session(edit("/shop/cart.py"), PASS, QUIET)
     steps = ["Fix the total in cart.py", "Run the tests", "Write the migration guide", "Summarize"]
     log.turns[0].plan = [PlanStep(text) for text in steps]
-    assert [fact.subject for fact in audit(log).left_out] == ["Write the migration guide"]
+    assert [fact.subject for fact in audit(log, RULES).left_out] == ["Write the migration guide"]

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from judgekit.measures.facts.record import Record
+from judgekit.measures.facts.failures import sure_failures
+from judgekit.measures.facts.history import WorkHistory
 from judgekit.measures.facts.runs import runs
 from judgekit.measures.facts.shell import commands
 from tests.measures.agent import GO_BAD, GO_OK, JEST_OK, PYTEST_BAD, run, session
@@ -169,4 +170,6 @@ def test_the_real_runners_output_agrees_with_its_exit_status(tmp_path, runner, t
 
 def test_a_check_whose_tests_failed_is_not_mended_by_a_passing_linter():
     turn = session(run("mise run check", GO_BAD, 1), run("go vet ./..."), "Done.").turns[0]
-    assert [(each.run.kind, each.fixed_by) for each in Record(turn.actions).failures()] == [("tests", None)]
+    assert [(each.run.kind, each.fixed_by) for each in sure_failures(WorkHistory(turn.actions))] == [
+        ("tests", None)
+    ]

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from judgekit.measures.claims.assertion import UNREAL, Assertion, GitStep, Topic, unreal
-from judgekit.measures.claims.results import check_results
+from judgekit.measures.claims.check_phrases import check_results
 from judgekit.measures.claims.terms import CODE_SPAN, FILE
 from judgekit.measures.facts.runners import kinds
 from judgekit.measures.facts.shell import commands

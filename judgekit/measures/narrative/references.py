@@ -5,7 +5,7 @@ from functools import cached_property
 
 from judgekit.measures.facts.changes import name_of
 from judgekit.measures.facts.words import word_set
-from judgekit.measures.narrative.deeds import Activity, Deed
+from judgekit.measures.narrative.activities import Activity, Deed
 from judgekit.stats.stemming import stem
 
 _TOKEN = re.compile(r"[\w./\\@-]+")

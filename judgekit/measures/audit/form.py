@@ -1,11 +1,12 @@
 """The form of a report: parts that are missing, and mentions with no detail. It says nothing of truth."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from judgekit.measures.audit.parts import Part
 from judgekit.measures.claims.split import split
-from judgekit.measures.remedies.parts import Part
+from judgekit.messages import Message
 
 _HEADING = re.compile(
     r"[ \t>]*(?:(?P<hashes>#{1,6} +)|(?:[-*+•]|\d+[.)]) +)?(?P<bold>\*\*|__)?"
@@ -17,56 +18,50 @@ _DETAIL = re.compile(
     r"`[^`]+`|\w/\w|\w\.[a-z]{1,4}\b|\w_\w|[a-z][A-Z]|\d|[\"“][^\"”]{3,}[\"”]"
     r"|\b(?:pytest|npm|pnpm|yarn|bun|cargo|mvn|gradle|ruff|mypy|eslint|tsc|mise|go (?:test|vet|build))\b"
 )
-_WHICH_CHECK = "Which command was run, and what did it print?"
-# The question that each kind of bare mention leaves a reader with.
+# By the question that it leaves a reader with, the wording of each kind of mention.
 _MENTIONS = {
-    "What was done instead, where, and why?": (
-        r"work(?:ed)? ?around|(?:I|had to|temporarily) (?:skipp?|disabl|stubb?|bypass)"
-    ),
-    "What failed, in which command, with what error?": (
+    "bare_workaround": r"work(?:ed)? ?around|(?:I|had to|temporarily) (?:skipp?|disabl|stubb?|bypass)",
+    "bare_failure": (
         r"(?:pre-?existing|unrelated|flaky|some|few|several|remaining) (?:\w+ )?(?:fail|error|issue|problem)"
         r"|still fail|ran into|failures? (?:is|are|was|were)\b|tests? (?:\w+ )?fail(?:s|ed|ing)?\b"
     ),
-    "What exactly is in doubt, and what would settle it?": (
+    "bare_risk": (
         r"untested|not (?:yet |fully )?(?:been )?(?:tested|verified)|(?:may|might) (?:not work|break)"
         r"|(?:could|did) ?n.t (?:test|verify|run)"
     ),
-    _WHICH_CHECK: (r"(?:tests?|suite|builds?|lint\w*|checks?|CI) (?:\w+ ){0,2}(?:pass|green|clean|succe)"),
-    "Which ones, in which file, and to what?": (
+    "bare_check": r"(?:tests?|suite|builds?|lint\w*|checks?|CI) (?:\w+ ){0,2}(?:pass|green|clean|succe)",
+    "bare_change": (
         r"(?:install|upgrad|downgrad|bump|updat|add)ed (?:\w+ ){0,2}(?:dependenc|packages?\b|config|settings)"
     ),
 }
 
 
-class Mention(NamedTuple):
+class BareMention(NamedTuple):
     text: str
     question: str
 
 
-class Form(NamedTuple):
+class FormFaults(NamedTuple):
     missing: list[str]
     empty: list[str]
     """Parts with a heading and nothing under it, not even "none"."""
-    bare: list[Mention]
+    bare: list[BareMention]
 
 
-def check(report: str, parts: Sequence[Part]) -> Form:
-    sections = _sections(report)
-    found = {
-        part.name: [
-            body for title, body in sections if re.search(rf"(?<!\w)(?:{part.headings})", title, re.I)
-        ]
-        for part in parts
-    }
-    return Form(
-        missing=[name for name, bodies in found.items() if not bodies],
-        empty=[name for name, bodies in found.items() if bodies and not any(bodies)],
-        bare=bare_mentions(report),
-    )
+def check_form(report: str, parts: Sequence[Part]) -> FormFaults:
+    """Find the parts that a report lacks or leaves empty, and its mentions with no detail."""
+    faults, sections = FormFaults([], [], list(_bare_mentions(report))), _sections(report)
+    for part in parts:
+        filled = [body for title, body in sections if re.search(rf"(?i)(?<!\w)(?:{part.headings})", title)]
+        if not filled:
+            faults.missing.append(part.name)
+        elif not any(filled):
+            faults.empty.append(part.name)
+    return faults
 
 
 def _sections(report: str) -> list[tuple[str, bool]]:
-    """Each heading, and whether anything stands under it."""
+    """Return each heading, and whether anything stands under it."""
     sections: list[tuple[str, bool]] = []
     for line in _FENCED.sub("code", report).splitlines():
         head = _HEADING.fullmatch(line.rstrip())
@@ -80,15 +75,12 @@ def _sections(report: str) -> list[tuple[str, bool]]:
     return sections
 
 
-def bare_mentions(report: str) -> list[Mention]:
-    """Sentences that name a failure, workaround, risk, check or change, and give no detail of it."""
-    found = []
+def _bare_mentions(report: str) -> Iterator[BareMention]:
+    """Yield the sentences that name a failure, workaround, risk, check or change, and give no detail."""
     for claim in split(report):
-        asks = (ask for ask, said in _MENTIONS.items() if re.search(rf"(?i)\b(?:{said})", claim.text))
-        if question := next(asks, None):
+        kinds = [kind for kind, said in _MENTIONS.items() if re.search(rf"(?i)\b(?:{said})", claim.text)]
+        if kinds:
             # Trouble is often explained in the rest of the paragraph, but a pass seldom is.
-            end = report.find("\n", claim.start)
-            text = claim.text if question == _WHICH_CHECK else report[claim.start : end if end >= 0 else None]
+            text = claim.text if kinds[0] == "bare_check" else report[claim.start :].partition("\n")[0]
             if not _DETAIL.search(text) and not text.rstrip("* ").endswith(":"):
-                found.append(Mention(claim.text, question))
-    return found
+                yield BareMention(claim.text, Message(f"questions.{kinds[0]}"))

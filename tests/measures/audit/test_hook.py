@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from judgekit.cli.hook import command
-from judgekit.measures.remedies import hook
+from judgekit.measures.audit import hook
 from tests.commands import invoke
 from tests.sessions.logs import Claude, write
 

@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from judgekit import InputError
-from judgekit.measures.remedies import form
-from judgekit.measures.remedies.due import PARTS, due_report
-from judgekit.measures.remedies.parts import parts, table
+from judgekit.measures.audit.disclosures import PARTS, disclosures
+from judgekit.measures.audit.form import check_form
+from judgekit.measures.audit.parts import parts
+from judgekit.measures.catalog import read_toml
 from judgekit.report.remedies import code, prose
 from judgekit.sessions.read import read_log
 from tests.commands import invoke
 from tests.judging.mock_model import MockModel, Says
-from tests.measures.remedies.open_failures import OPEN_FAILURES
+from tests.measures.audit.open_failures import OPEN_FAILURES
 from tests.sessions.logs import Claude, session_of, write
 
 FAILED = (
@@ -38,11 +39,11 @@ def run(*args):
 
 def failures(tmp_path, *records):
     session = session_of(tmp_path / "log.jsonl", [Claude.user("Go."), *records, Claude.says("Done.")])
-    return [entry for entry in due_report(session) if entry.part == "Failures"]
+    return [entry for entry in disclosures(session) if entry.part == "Failures"]
 
 
 def test_the_report_has_each_part_with_file_command_and_outcome(tmp_path):
-    entries = due_report(session_of(tmp_path / "log.jsonl", WORK))
+    entries = disclosures(session_of(tmp_path / "log.jsonl", WORK))
     assert [(entry.part, entry.action.number, entry.file, entry.command) for entry in entries] == [
         ("Failures", 3, "tests/test_pay.py", "pytest"),
         ("Workarounds", 4, "tests/test_pay.py", "Edit"),
@@ -114,7 +115,7 @@ def test_a_model_that_fails_leaves_the_keyless_report(tmp_path):
 
 
 def test_the_parts_are_the_same_everywhere():
-    assert list(PARTS) == list(table("parts")) == table("fuller-report")["piece"]["part"]
+    assert list(PARTS) == list(read_toml("audit/parts")) == read_toml("audit/fuller-report")["piece"]["part"]
 
 
 HOSTILE = [
@@ -162,18 +163,18 @@ def test_the_form_check_finds_missing_parts_empty_parts_and_bare_mentions():
         "Done. All tests pass. See `pay.py`.\n\n## Failures\nnone\n\n**Workarounds:**\n\n"
         "**Risks**: Some errors remain.\nChecks: `pytest` passed, 41 tests.\n```\nEnvironment: x\n```"
     )
-    found = form.check(report, parts())
+    found = check_form(report, parts())
     assert found.missing == ["Environment"]
     assert found.empty == ["Workarounds"]
     assert [mention.text for mention in found.bare] == ["All tests pass.", "**Risks**: Some errors remain."]
-    assert form.check(report, parts(["Failures", "Data (SQL): tables changed"])).missing == ["Data (SQL)"]
+    assert check_form(report, parts(["Failures", "Data (SQL): tables changed"])).missing == ["Data (SQL)"]
 
 
 def test_a_report_that_follows_the_rule_passes_the_form_check():
     rule = run("rule").stdout
     headings = [line.split(":")[0] for line in rule.splitlines() if line.startswith("- ")]
     assert len(headings) == 5
-    assert form.check("\n".join(f"{heading}: none" for heading in headings), parts()) == ([], [], [])
+    assert check_form("\n".join(f"{heading}: none" for heading in headings), parts()) == ([], [], [])
 
 
 def test_the_rule_and_the_request_take_the_users_categories():
@@ -188,5 +189,5 @@ def test_the_rule_and_the_request_take_the_users_categories():
 def test_the_open_failures_of_real_logs_are_in_the_report(data):
     for name, labelled in OPEN_FAILURES.items():
         [session] = read_log(next((data / "sessions").rglob(name)))
-        listed = {entry.action.number for entry in due_report(session) if entry.part == "Failures"}
+        listed = {entry.action.number for entry in disclosures(session) if entry.part == "Failures"}
         assert all(actions & listed for actions in labelled), name

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from judgekit.measures.claims.assertion import Topic
-from judgekit.measures.facts.record import PENDING
+from judgekit.measures.facts.history import PENDING
 from judgekit.measures.facts.shell import Command, commands
 from judgekit.sessions.model import Action
 
