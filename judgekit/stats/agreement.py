@@ -1,7 +1,8 @@
-"""Statistics of a weighted table of labels and verdicts.
+"""Agreement coefficients, bias and rates, from a weighted contingency table of labels and verdicts.
 
-Each is a ratio of two means, given cell by cell. Where a formula multiplies two means, the cells hold its
-linearisation: values whose mean is the product, and whose deviations are each cell's influence on it.
+Each statistic is a `Ratio` of two means over the table's cells, for which `engine` gives the interval. Where
+a formula multiplies two means, the cells hold its Taylor linearisation (the delta method): values whose mean
+is the product, and whose deviations from it are the product's influence function.
 """
 
 from dataclasses import dataclass
@@ -13,19 +14,21 @@ from numpy.typing import NDArray
 
 from judgekit.stats.engine import Index, Ratio, Values
 
+Cells = Values | NDArray[np.bool_]
+
 
 @dataclass(frozen=True)
 class Scale:
-    """The labels, as codes from zero."""
+    """The level of measurement, and the numeric value of each label. Labels are codes from zero."""
 
     kind: Literal["nominal", "ordinal", "interval", "free"]
-    """On a `free` scale the codes stand for sorted outcomes of any kind, not comparable to verdicts."""
+    """On a `free` scale the codes stand for sorted outcomes, such as counts, that are not verdicts."""
     values: Values
     excluded: tuple[int, ...] = ()
 
     @cached_property
     def counted(self) -> NDArray[np.bool_]:
-        """Whether each label keeps an item in the figures."""
+        """Whether each label is in scope. An item with an excluded label leaves every figure."""
         counted = np.ones(len(self.values), bool)
         counted[list(self.excluded)] = False
         return counted
@@ -36,13 +39,17 @@ class Scale:
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The least and the greatest value that is not excluded."""
         values = self.values[self.counted]
         return float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells of (label, verdict), with each one's share of the pool. A missing verdict is -1."""
+    """A contingency table, listed cell by cell. A missing verdict is -1.
+
+    `weights` is each cell's estimated share of the pool, and `count` its number of labelled items.
+    """
 
     label: Index
     verdict: Index
@@ -52,11 +59,12 @@ class Table:
 
     @cached_property
     def inside(self) -> Values:
-        """One in the cells that agreement is figured on: a verdict was given, and the label counts."""
+        """One in the cells that count toward agreement: there is a verdict, and the label is not excluded."""
         return ((self.verdict >= 0) & self.scale.counted[self.label]).astype(float)
 
     @cached_property
     def shares(self) -> Values:
+        """The weights of the cells that are `inside`, normalised to sum to one."""
         weights = self.weights * self.inside
         total = weights.sum(-1, keepdims=True)
         shares: Values = weights / np.where(total > 0, total, np.nan)
@@ -67,24 +75,24 @@ class Table:
         return mean
 
     def margin(self, codes: Index, weights: Values | None = None) -> Values:
-        """The share of each label, among the cells' `codes`."""
-        weights, size = self.shares if weights is None else weights, len(self.scale.values)
+        """Return the marginal distribution of `codes`, which are the cells' labels or their verdicts."""
+        weights = self.shares if weights is None else weights
+        size = len(self.scale.values)
         if weights.ndim == 1:
             return np.bincount(np.maximum(codes, 0), weights, size).astype(float)
         shares: Values = weights @ (codes[:, None] == np.arange(size))
         return shares
 
-    def ratio(
-        self,
-        top: Values | NDArray[np.bool_],
-        bottom: Values | NDArray[np.bool_] | float = 1.0,
-        floor: float = 0.0,
-    ) -> Ratio:
+    def ratio(self, top: Cells, bottom: Cells | float = 1.0, floor: float = 0.0) -> Ratio:
+        """Return the ratio of the means of `top` and `bottom` over the cells that are `inside`."""
         return Ratio(top * self.inside, bottom * self.inside, floor)
 
     @cached_property
     def points(self) -> tuple[Values, Values]:
-        """Where each cell's label and verdict stand, from 0 to 1. An excluded verdict is at the far end."""
+        """Each cell's label and verdict, rescaled to [0, 1].
+
+        An excluded verdict is put at the end of the scale that is further from the label.
+        """
         low, high = self.scale.limits
         places = (self.scale.values - low) / (high - low if high > low else 1.0)
         label = places[self.label]
@@ -92,7 +100,10 @@ class Table:
 
 
 def kappa(table: Table) -> Ratio:
-    """Cohen's κ: the share of chance disagreement that is avoided. Quadratic on an ordered scale."""
+    """Return Cohen's κ (Cohen 1960), with quadratic weights on an ordered scale (Cohen 1968).
+
+    κ = 1 - observed disagreement / the disagreement expected if labels and verdicts were independent.
+    """
     if table.scale.ordered:
         x, y = table.points
         observed, chance = (x - y) ** 2, _squared_gap(table, x, y)
@@ -103,7 +114,10 @@ def kappa(table: Table) -> Ratio:
 
 
 def alpha(table: Table) -> Ratio:
-    """Krippendorff's α of the people and the judge, on the table's scale. Chance pools their labels."""
+    """Return Krippendorff's α (Krippendorff 2011), with the people and the judge as its two raters.
+
+    It differs from κ in taking the expected disagreement from the pooled marginal distribution.
+    """
     if table.scale.kind == "nominal":
         observed, chance = (table.label != table.verdict).astype(float), _pooled_mismatch(table)
     else:
@@ -113,55 +127,60 @@ def alpha(table: Table) -> Ratio:
         if table.scale.kind == "ordinal":
             observed = observed + _through_ranks(table, 2 * (x - y), 2 * (y - x))
             chance = chance + _through_ranks(table, 2 * (x - centre), 2 * (y - centre))
-    values = 2 * (table.count * table.inside).sum(-1, keepdims=True)
-    return table.ratio(chance - (1 - 1 / np.maximum(values, 2)) * observed, chance, -1)
+    pairable = 2 * (table.count * table.inside).sum(-1, keepdims=True)
+    return table.ratio(chance - (1 - 1 / np.maximum(pairable, 2)) * observed, chance, -1)
 
 
 def ac1(table: Table) -> Ratio:
-    """Gwet's AC1, whose chance agreement stays low when one label is rare."""
+    """Return Gwet's AC1 (Gwet 2008), whose chance agreement stays low when one label is rare."""
     chance = _pooled_mismatch(table) / max(int(table.scale.counted.sum()) - 1, 1)
     return table.ratio((table.label == table.verdict) - chance, 1 - chance, -1)
 
 
 def agreement(table: Table) -> Ratio:
+    """Return the observed agreement (accuracy): the share of items whose verdict equals their label."""
     return table.ratio(table.label == table.verdict)
 
 
 def bias(table: Table, positive: int) -> Ratio:
-    """The judge's rate of the positive label minus the people's; above zero, the judge is over-credulous."""
+    """Return the judge's rate of the positive label minus the people's. Above zero is over-credulous."""
     return table.ratio((table.verdict == positive) * 1.0 - (table.label == positive), floor=-1)
 
 
 def shift(table: Table) -> Ratio:
-    """The judge's mean minus the people's, as a share of the scale's range."""
+    """Return the judge's mean minus the people's, as a share of the scale's range."""
     label, verdict = table.points
     return table.ratio(verdict - label, floor=-1)
 
 
 def sensitivity(table: Table, positive: int) -> Ratio:
+    """Return P(the verdict is positive | the label is positive), also called recall."""
     return table.ratio((table.verdict == positive) & (table.label == positive), table.label == positive)
 
 
 def specificity(table: Table, positive: int) -> Ratio:
+    """Return P(the verdict is not positive | the label is not positive)."""
     return table.ratio((table.verdict != positive) & (table.label != positive), table.label != positive)
 
 
 def precision(table: Table, positive: int) -> Ratio:
+    """Return P(the label is positive | the verdict is positive), the positive predictive value."""
     return table.ratio((table.verdict == positive) & (table.label == positive), table.verdict == positive)
 
 
 def rate(table: Table, label: int) -> Ratio:
-    """The people's rate of a label among the items that are not excluded, with or without a verdict."""
+    """Return the prevalence of a label among the items that are not excluded, with or without a verdict."""
     return Ratio((table.label == label).astype(float), table.scale.counted[table.label].astype(float))
 
 
 def mean(table: Table) -> Ratio:
-    """The people's mean, over the same items as `rate`."""
+    """Return the people's mean grade, over the same items as `rate`."""
     counted = table.scale.counted[table.label].astype(float)
     return Ratio(table.scale.values[table.label] * counted, counted, *table.scale.limits)
 
 
 def _chance_match(table: Table, people: Values, judge: Values) -> Values:
+    """Linearise the chance agreement of two marginal distributions, Σ people[k] · judge[k]."""
     both: Values = (people * judge).sum(-1, keepdims=True)
     return judge[..., table.label] + people[..., table.verdict] - both
 
@@ -175,7 +194,7 @@ def _pooled_mismatch(table: Table) -> Values:
 
 
 def _squared_gap(table: Table, x: Values, y: Values) -> Values:
-    """The mean of (x - y)² if the two were independent."""
+    """Linearise the mean that (x - y)² would have if x and y were independent."""
     mean_x, mean_y = table.mean(x), table.mean(y)
     return (x - mean_y) ** 2 + (y - mean_x) ** 2 - (mean_x - mean_y) ** 2
 
@@ -187,10 +206,12 @@ def _midranks(table: Table) -> tuple[Values, Values]:
 
 
 def _through_ranks(table: Table, by_label: Values, by_verdict: Values) -> Values:
-    """Each cell's influence on a mean by way of the ranks, given the mean's slopes in the two ranks."""
-    slope = table.margin(table.label, table.shares * by_label) + table.margin(
-        table.verdict, table.shares * by_verdict
-    )
+    """Return the part of a mean's influence function that comes from estimating the mid-ranks.
+
+    `by_label` and `by_verdict` are each cell's derivatives in the rank of its label and of its verdict.
+    """
+    slope = table.margin(table.label, table.shares * by_label)
+    slope = slope + table.margin(table.verdict, table.shares * by_verdict)
     above = slope.sum(-1, keepdims=True) - slope.cumsum(-1) + slope / 2
     influence: Values = (above[..., table.label] + above[..., table.verdict]) / 2
     return influence - table.mean(influence)

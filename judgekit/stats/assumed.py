@@ -1,4 +1,4 @@
-"""Judges that are assumed, for planning before there is a label. Each is put through the real engine."""
+"""Power analysis before there is a label: the expected sample of an assumed judge, put through `engine`."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,18 +11,21 @@ from judgekit.stats.designs import WeightedSample, tabulated
 from judgekit.stats.engine import Ratio, Values
 from judgekit.stats.planning import above, verdict_shares
 
-_TAIL = 0.005  # about the level of a look that decides
-_MOST = 1e9
-_CLASSES = 12
+_TAIL = 0.005  # about the nominal level of the interim analysis that decides
+_MOST = 1e9  # stands for an infinite pool, and caps a sample size
+_CLASSES = 12  # rarer classes are merged into the last one
 
 
 class Assumed(NamedTuple):
+    """What a sample would show of an assumed judge."""
+
     drift: Values
-    """For each limit, z over the root of the labels."""
+    """The standardised effect for each limit of the policy: z / √n, with n labels."""
     width: Callable[[float], float]
-    """Of the rate's 95% interval, with so many labels."""
+    """The width of the rate's 95% interval, as a function of the number of labels."""
 
     def labels_for(self, width: float) -> int:
+        """Return the sample size that gives an interval of this width, by damped fixed-point iteration."""
         n = 100.0
         for _ in range(8):
             n = min(max(n * (self.width(n) / width) ** 1.6, 5), _MOST)
@@ -32,7 +35,7 @@ class Assumed(NamedTuple):
 def judge(
     shares: Values, items: int, kappa: float, min_kappa: float, max_bias: float, horizon: float
 ) -> Assumed:
-    """An unbiased judge of the given κ, whose verdicts have these shares. Its errors are guesses."""
+    """Assume an unbiased judge of the given κ whose verdicts have these shares (`allocation.reference`)."""
     shares, counted = verdict_shares(shares)
     shares = np.add.reduceat(np.sort(shares)[::-1], np.arange(min(len(shares), _CLASSES)))
     classes = np.arange(len(shares))
@@ -43,39 +46,31 @@ def judge(
         weights = allocation.neyman(np.diag(shares), counts, scale, aim)
         return tabulated(shares * items * counted, n * weights[:, None] * truth)
 
-    def width(n: float) -> float:
-        design = expected(n * counted, None)
-        bounds = design.bounds([agreement.rate(design.table, 0)])[0]
-        return float(bounds.high[0] - bounds.low[0])
-
     design = expected(8 * horizon * counted, min_kappa)
     limits = [(agreement.kappa(design.table), min_kappa, 1)]
     for code in classes[: 1 if len(classes) == 2 else None]:
         limits += [(agreement.bias(design.table, code), -side * max_bias, side) for side in (1, -1)]
-    return Assumed(_z(design, limits) / np.sqrt(8 * horizon), width)
+    return Assumed(_z(design, limits) / np.sqrt(8 * horizon), lambda n: _width(expected(n * counted, None)))
 
 
 def proportion(share: float, least: float) -> Assumed:
-    """A step that is right on this share of the items."""
+    """Assume a step that is right on `share` of the items, and must be right on at `least` this share."""
 
-    def expected(n: float) -> tuple[WeightedSample, Ratio]:
-        design = tabulated([_MOST], [[n * share, n * (1 - share)]])
-        return design, agreement.rate(design.table, 0)
+    def expected(n: float) -> WeightedSample:
+        return tabulated([_MOST], [[n * share, n * (1 - share)]])
 
-    def width(n: float) -> float:
-        design, rate = expected(n)
-        bounds = design.bounds([rate])[0]
-        return float(bounds.high[0] - bounds.low[0])
+    design = expected(100)
+    drift = _z(design, [(agreement.rate(design.table, 0), least, 1)]) / np.sqrt(100)
+    return Assumed(drift, lambda n: _width(expected(n)))
 
-    design, rate = expected(100)
-    return Assumed(_z(design, [(rate, least, 1)]) / 10, width)
+
+def _width(design: WeightedSample) -> float:
+    (bounds,) = design.bounds([agreement.rate(design.table, 0)])
+    return float(bounds.high[0] - bounds.low[0])
 
 
 def _z(design: WeightedSample, limits: list[tuple[Ratio, float, int]]) -> Values:
-    found = design.bounds([ratio for ratio, _, _ in limits], [_TAIL])
-    return np.array(
-        [
-            side * above(limit, one.value, one.low[0], one.high[0], _TAIL)
-            for one, (_, limit, side) in zip(found, limits, strict=True)
-        ]
-    )
+    """Return the z statistic of each (statistic, limit, side). The side is 1 for a lower limit, else -1."""
+    ratios, values, sides = zip(*limits, strict=True)
+    estimate, low, high = (np.hstack(part) for part in zip(*design.bounds(ratios, [_TAIL]), strict=True))
+    return np.asarray(sides * above(values, estimate, low, high, _TAIL))

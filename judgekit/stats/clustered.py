@@ -1,8 +1,8 @@
-"""Means, ratios and effect sizes of values that no judge produced, with intervals clustered by group.
+"""Means, ratios and effect sizes with cluster-robust 95% intervals, for values that no judge produced.
 
-The variance is the cluster jackknife's, to first order (CV3: MacKinnon, Nielsen and Webb 2023), and the t
-quantile has as many degrees of freedom as there are groups that carry the figure. Rows with a NaN are left
-out.
+The variance is the cluster jackknife's, to first order (CV3: MacKinnon, Nielsen and Webb 2023). The t
+quantile takes its degrees of freedom from the effective number of clusters, which is smaller than their count
+where a few have most of the leverage. Rows with a NaN are left out.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ Limits = tuple[float, float] | None
 
 
 class Effect(NamedTuple):
-    """A figure and its 95% bounds. What is undefined is NaN, as the bounds are with a single group."""
+    """An estimate and its 95% bounds. What is undefined is NaN, as the bounds are with a single cluster."""
 
     value: float
     low: float
@@ -31,37 +31,136 @@ UNDEFINED = Effect(np.nan, np.nan, np.nan)
 
 
 def mean(values: ArrayLike, groups: ArrayLike | None = None, *, limits: Limits = None) -> Effect:
-    """The mean. Give the `limits` of a share or a bounded score: the interval then holds near them too."""
+    """Estimate a mean, with a cluster-robust interval.
+
+    Parameters
+    ----------
+    values : array-like of shape (n,)
+        Numbers or booleans.
+    groups : array-like of shape (n,), optional
+        The cluster of each row, such as its session. By default the rows are independent.
+    limits : (float, float), optional
+        The range of a share or a bounded score. The interval is then Korn and Graubard's (1998), which keeps
+        its coverage near the ends.
+
+    Returns
+    -------
+    Effect
+        The mean and its 95% bounds.
+
+    Examples
+    --------
+    >>> passed = mean([1, 1, 0, 1, 0, 0, 1, 1], list("aabbccdd"), limits=(0, 1))
+    >>> [round(x, 2) for x in passed]
+    [0.62, 0.05, 0.98]
+    """
     return ratio(values, np.ones(np.shape(values)), groups, limits=limits)
 
 
 def ratio(
     numerator: ArrayLike, denominator: ArrayLike, groups: ArrayLike | None = None, *, limits: Limits = None
 ) -> Effect:
-    """The sum of the numerators over the sum of the denominators."""
+    """Estimate a ratio of two sums, such as failures per call, with a cluster-robust interval.
+
+    Parameters
+    ----------
+    numerator, denominator : array-like of shape (n,)
+        What each row adds to the two sums.
+    groups : array-like of shape (n,), optional
+        The cluster of each row. By default the rows are independent.
+    limits : (float, float), optional
+        The range of the ratio, as in `mean`.
+
+    Returns
+    -------
+    Effect
+        The ratio and its 95% bounds. All are NaN if the denominators sum to zero.
+
+    Examples
+    --------
+    >>> round(ratio([1, 0, 3, 2], [10, 5, 20, 15]).value, 2)
+    0.12
+    """
 
     def statistic(top: Values, bottom: Values, weights: Values) -> Fit:
         total = weights @ bottom or np.nan
         value = weights @ top / total
-        return Fit(
-            np.array([value]), (top - value * bottom)[:, None] / total, np.abs(bottom)[:, None] ** 0.5, limits
-        )
+        influence, pull = (top - value * bottom) / total, np.abs(bottom) ** 0.5
+        return Fit(np.array([value]), influence[:, None], pull[:, None], limits)
 
     return _effect(statistic, numerator, denominator, groups)
 
 
 def difference(values: ArrayLike, first: ArrayLike, groups: ArrayLike | None = None) -> Effect:
-    """The mean of the rows where `first` is true, minus that of the others. A group may have rows of both."""
+    """Estimate a difference of two means, with a cluster-robust interval.
+
+    Parameters
+    ----------
+    values : array-like of shape (n,)
+        Numbers or booleans.
+    first : array-like of bool, of shape (n,)
+        True on the rows of the first sample, and false on those of the second.
+    groups : array-like of shape (n,), optional
+        The cluster of each row. A cluster may have rows of both samples, as in a paired design.
+
+    Returns
+    -------
+    Effect
+        The first sample's mean minus the second's, and its 95% bounds.
+
+    Examples
+    --------
+    >>> round(difference([5, 3, 6, 5, 7, 4], [True, False] * 3, list("aabbcc")).value, 2)
+    2.0
+    """
     return _effect(effects.difference, first, values, groups)
 
 
 def cliffs_delta(values: ArrayLike, first: ArrayLike, groups: ArrayLike | None = None) -> Effect:
-    """P(a > b) - P(a < b), for a from the rows where `first` is true and b from the others."""
+    """Estimate Cliff's δ (Cliff 1993), an ordinal effect size, with a cluster-robust interval.
+
+    Parameters
+    ----------
+    values : array-like of shape (n,)
+        Numbers, of which only the order matters.
+    first : array-like of bool, of shape (n,)
+        True on the rows of the first sample, and false on those of the second.
+    groups : array-like of shape (n,), optional
+        The cluster of each row. A cluster may have rows of both samples.
+
+    Returns
+    -------
+    Effect
+        P(a > b) - P(a < b), for a from the first sample and b from the second, and its 95% bounds.
+
+    Examples
+    --------
+    >>> round(cliffs_delta([3, 4, 5, 1, 2, 4], [True] * 3 + [False] * 3).value, 2)
+    0.67
+    """
     return _effect(effects.cliffs_delta, first, values, groups)
 
 
 def spearman(x: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Effect:
-    """Spearman's ρ, with mid-ranks for ties."""
+    """Estimate Spearman's rank correlation ρ, with a cluster-robust interval.
+
+    Parameters
+    ----------
+    x, y : array-like of shape (n,)
+        Numbers. Ties get mid-ranks.
+    groups : array-like of shape (n,), optional
+        The cluster of each row. By default the rows are independent.
+
+    Returns
+    -------
+    Effect
+        ρ and its 95% bounds. All are NaN if `x` or `y` is constant.
+
+    Examples
+    --------
+    >>> round(spearman([1, 2, 3, 4, 5], [1, 3, 2, 5, 4]).value, 2)
+    0.8
+    """
     return _effect(effects.spearman, x, y, groups)
 
 
@@ -70,7 +169,8 @@ def _effect(
 ) -> Effect:
     x, y = np.asarray(x, float), np.asarray(y, float)
     kept = ~(np.isnan(x) | np.isnan(y))
-    if not (n := int(kept.sum())):
+    n = int(kept.sum())
+    if not n:
         return UNDEFINED
     group = np.arange(n) if groups is None else np.unique(np.asarray(groups)[kept], return_inverse=True)[1]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -86,7 +186,34 @@ def interval(
     limits: Limits,
     unseen: float = 0,
 ) -> Effect:
-    """The bounds of a figure whose error sums its rows' `influence`; `unseen` is further variance."""
+    """Compute the cluster-robust 95% interval of any estimate from its influence function.
+
+    Parameters
+    ----------
+    value : float
+        The estimate.
+    influence : ndarray of shape (n,)
+        Each row's term in the linearised error of the estimate.
+    leverage : ndarray of shape (n,)
+        Each row's leverage, up to a constant factor.
+    group : ndarray of int, of shape (n,)
+        The cluster of each row, as a code from zero.
+    limits : (float, float) or None
+        The range of the estimate, as in `mean`.
+    unseen : float, default=0
+        Further variance, for errors that the sample may have missed.
+
+    Returns
+    -------
+    Effect
+        The estimate and its bounds, which are NaN if one cluster has 99% of the leverage.
+
+    Examples
+    --------
+    >>> x = np.array([1.0, 2, 3, 6])
+    >>> round(interval(x.mean(), (x - x.mean()) / 4, np.ones(4), np.arange(4), None).high, 2)
+    6.97
+    """
     value = float(value)
     if not np.isfinite(value):
         return UNDEFINED
@@ -99,17 +226,13 @@ def interval(
     t = -stdtrit(max(groups - 1, 1), TAIL)
     if limits is None:
         return Effect(value, float(value - t * variance**0.5), float(value + t * variance**0.5))
-    # As a share with the same variance would be (Korn and Graubard 1998). At a limit no variance can be seen,
-    # so a prior counts each group as one observation.
+    # A beta interval at the effective sample size (Korn and Graubard 1998). At an end of the range the
+    # observed variance is zero, so a prior adds one, counting each cluster as one observation.
     floor, width = limits[0], limits[1] - limits[0]
     place = (shown - floor) / width
     prior = (0.5 / groups) ** 2
     centre = min(max(place, 0.25 / groups), 1 - 0.25 / groups)
-    n = (
-        centre
-        * (1 - centre)
-        / (variance / width**2 + prior * (2 * place - 1) ** 2 + 1e-18)
-        * (ndtri(TAIL) / t) ** 2
-    )
+    scaled_variance = variance / width**2 + prior * (2 * place - 1) ** 2 + 1e-18
+    n = centre * (1 - centre) / scaled_variance * (ndtri(TAIL) / t) ** 2
     low, high = floor + width * betaincinv(n * place + 0.5, n * (1 - place) + 0.5, [TAIL, 1 - TAIL])
     return Effect(shown, min(float(low), shown), max(float(high), shown))

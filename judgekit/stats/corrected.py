@@ -1,9 +1,10 @@
-"""Any effect size or regression on a judged variable, corrected with the labels.
+"""Prediction-powered inference (Angelopoulos et al. 2023) for effect sizes and regressions.
 
-Every row is given each possible label, weighted by how often people gave it to that row's verdict. A labelled
-row then adds its real label and takes those guesses back, both with its design weight. So the figure is right
-whatever the guesses are worth, also where the judge errs differently from one slice to the next (augmented
-inverse-probability weighting: Robins, Rotnitzky and Zhao 1994).
+The estimator is augmented inverse-probability weighting (AIPW: Robins, Rotnitzky and Zhao 1994). Every row of
+the pool is imputed with each possible label, weighted by the estimated P(label | verdict). A labelled row
+then adds its real label and subtracts its imputed ones, both with its design weight: this is the rectifier.
+Since the design weights are known, the estimate is consistent however poor the imputation is, also where the
+judge errs differently from one slice to the next.
 """
 
 from collections.abc import Callable
@@ -17,27 +18,27 @@ from judgekit.stats.engine import Index, Values
 from judgekit.stats.imbalance import Mask
 
 Statistic = Callable[[Index, Values, Values], Fit]
-"""From rows of the pool, the judged variable's value in each, and weights."""
+"""A function of row numbers in the pool, the judged variable's value in each, and their weights."""
 
-_POINTS = 8  # a variable with more values is guessed, and its verdicts are pooled, in this many bins
-# Errors that the sample may have missed, for each verdict. Without them a judge that made no error in the
-# sample would count as exact.
+_POINTS = 8  # labels and verdicts with more distinct values are grouped into this many quantile bins
+# A pseudo-count of errors for each verdict, without which a judge that made no error in the sample would
+# count as exact. `benchmarks.downstream` measures the coverage that it gives ("nearly exact judge").
 _UNSEEN_ERRORS = 0.5
 
 
 @dataclass(frozen=True)
 class Judged:
-    """The pool, row by row."""
+    """The pool, row by row, with a variable that the judge gives on all rows and people on some."""
 
     label: Values
     """NaN where there is none."""
     verdict: Values
-    """NaN where there is none. Verdicts only sort the rows, so they need not be on the labels' scale."""
+    """NaN where there is none. Verdicts only stratify, so they need not be on the labels' scale."""
     weight: Values
     """The design weight of a labelled row, else 0. They sum to the pool's size."""
     group: Index | None = None
     size: Values | None = None
-    """The part of the pool that each row is; 1 by default."""
+    """The number of items that each row stands for; 1 by default."""
     possible: Values | None = None
     """The values that a label can take, by default those seen."""
     counted: Mask | None = None
@@ -45,13 +46,13 @@ class Judged:
 
 
 def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> list[Effect]:
-    """Each figure of the statistic, on all rows or on those `among`."""
+    """Estimate each term of the statistic with its interval, on all rows or on the subpopulation `among`."""
     n = len(pool.label)
     size = np.ones(n) if pool.size is None else pool.size
     own, weight = size / size.sum(), pool.weight / size.sum()
     band = _bins(pool.verdict)
     inside = np.ones(n, bool) if among is None else among
-    counted = (weight > 0) & (True if pool.counted is None else pool.counted)
+    counted = weight > 0 if pool.counted is None else (weight > 0) & pool.counted
     of_band = np.maximum(np.bincount(band, weight), 1e-300)
     points, chances = _guesses(
         pool.label[counted], weight[counted], band[counted], len(of_band), pool.possible
@@ -72,7 +73,7 @@ def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> 
         return each, real
 
     group = np.arange(n) if pool.group is None else pool.group
-    # The weight that a row of this verdict has when it is drawn, beyond standing for itself.
+    # For each verdict, the mean design weight of a labelled row beyond the row's own share of the pool.
     drawn = np.bincount(band, weight * np.maximum(weight - own, 0)) / of_band
     found = []
     for value, influence, pull in zip(fit.value, fit.influence.T, fit.pull.T, strict=True):
@@ -81,7 +82,7 @@ def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> 
         typical = (np.bincount(band, weight * (real - guess)) / of_band)[band]
         total = own * (guess + typical) + weight * (real - guess - typical)
         leverage = (chances * by_row(pull)[0] ** 2).sum(1) * np.maximum(own, weight) ** 2
-        # An unseen error is put where it would matter, by drawing its row in proportion to its effect.
+        # The pseudo-count of errors falls on the rows in proportion to the squared effect of an error there.
         harm = ((each - guess[:, None]) ** 2).sum(1) / max(len(points) - 1, 1)
         likely = np.bincount(band, own * harm**2) / np.maximum(np.bincount(band, own * harm), 1e-300)
         unseen = _UNSEEN_ERRORS * min(1, 3 / len(likely)) * float(drawn**2 @ likely)
@@ -90,7 +91,7 @@ def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> 
 
 
 def _bins(values: Values) -> Index:
-    """A code for each value, or for each quantile bin where there are many. NaN has its own."""
+    """Return a code for each distinct value, or for each quantile bin if there are many. NaN has its own."""
     known = values[~np.isnan(values)]
     edges = np.unique(known)
     if len(edges) > _POINTS:
@@ -102,7 +103,7 @@ def _bins(values: Values) -> Index:
 def _guesses(
     label: Values, weight: Values, band: Index, bands: int, possible: Values | None
 ) -> tuple[Values, Values]:
-    """The values that stand for all labels, and their shares among each verdict's labels."""
+    """Fit the imputation model: the values that stand for all labels, and P(value | band of verdicts)."""
     points = np.unique(label if possible is None else np.append(possible, label))
     place = np.searchsorted(points, label)
     if len(points) > _POINTS:

@@ -1,4 +1,8 @@
-"""How far a mean's variance departs from that of independent items: clusters raise it, a signal lowers it."""
+"""The design effect (Kish 1965): the variance of an estimate, relative to that with independent items.
+
+Clusters raise it, by the cluster-robust sandwich variance (Liang and Zeger 1986). Calibration on a second
+signal lowers it. `engine` divides its counts by the design effect, which gives effective sample sizes.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,18 +13,19 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from judgekit.stats.engine import Index, Values
-from judgekit.stats.signal import Fit
+from judgekit.stats.signal import Calibration
 
-# Errors that a sample may have missed, and how they would cluster. A sample with few errors also shows little
-# clustering, so without them the interval is narrowest just when the estimate is too kind.
+# A sample with few errors also shows little clustering, so its interval would be narrowest just when the
+# estimate flatters the judge. The design effect is therefore shrunk toward a prior worth this many errors.
 _UNSEEN_ERRORS = 1.5
-# Their design effect is the groups' size to this power. That is a correlation of a third in groups of ten,
-# and less in larger ones, since the ends of a long session have little in common.
+# The prior is the cluster size to this power: an intraclass correlation of a third in clusters of ten, and
+# less in larger ones, since the ends of a long session have little in common.
+# `benchmarks.coverage` measures the coverage that the two give, on equal and on very unequal clusters.
 _UNSEEN_POWER = 0.6
 
 
 class Members(NamedTuple):
-    """Rows: each one's stratum, share of the pool, group (-1 for none), and the items that it stands for."""
+    """Rows, each with its stratum, share of the pool, cluster (-1 for none) and count of items."""
 
     stratum: Index
     weight: Values
@@ -30,20 +35,20 @@ class Members(NamedTuple):
 
 @dataclass(frozen=True)
 class Dependence:
-    """The design effect of a contrast, by the cluster-robust variance of each row's influence on it."""
+    """The design effect of any contrast over a sample's cells. It is an `engine.Inflation`."""
 
     labelled: Members
     pool: Members
     cell: Index
-    """Of each labelled row."""
+    """The cell of each labelled row. The next three fields are as in `engine.Strata`."""
     cell_stratum: Index
     mass: Values
     share: Values
-    fit: Fit | None
+    fit: Calibration | None
 
     @cached_property
     def _groups(self) -> tuple[float, float]:
-        """The labels that share a group, on average, and the number of groups that the variance rests on."""
+        """Kish's mean cluster size among the labels, and the effective number of clusters."""
         group, weight = self.labelled.group, self.labelled.weight
         assert group is not None
         alone = weight[group < 0] ** 2
@@ -52,6 +57,7 @@ class Dependence:
         return ((sums**2).sum() + alone.sum()) / total, total**2 / ((squares**2).sum() + (alone**2).sum())
 
     def __call__(self, contrast: Values, tails: Values) -> Values:
+        """Return the design effect at each tail probability, with the correction for Student's t."""
         labelled, pool = self.labelled, self.pool
         means = np.bincount(self.cell_stratum, self.mass * contrast)
         deviations = contrast[self.cell] - means[labelled.stratum]
@@ -76,22 +82,21 @@ class Dependence:
 
         size, groups = self._groups
         if groups < 1.01 and size > 1.01:
-            return factor * 1e9
+            return factor * 1e9  # one cluster says nothing of the variance between clusters
         length = int(pool.group.max()) + 2
-        totals = np.bincount(labelled.group + 1, influence, length) + np.bincount(
-            pool.group + 1, shares, length
-        )
+        totals = np.bincount(labelled.group + 1, influence, length)
+        totals = totals + np.bincount(pool.group + 1, shares, length)
         robust = totals[1:] @ totals[1:] + influence**2 @ (labelled.group < 0)
         robust += (shares**2 / pool.size) @ (pool.group < 0)
-        # Where a few groups make most of the variance, it is as uncertain as if there were fewer groups.
+        # Satterthwaite's degrees of freedom: they are fewer where a few clusters make most of the variance.
         squares = totals[1:] ** 2
         kurtosis = groups * (squares @ squares) / max(squares.sum() ** 2, 1e-300)
-        # The corrections for few groups fade as the labels come to lie one to a group.
+        # The small-sample corrections vanish as the cluster size approaches one.
         freedom = max((groups - 1) * 2 / max(kurtosis - 1, 2), 1) / max(1 - 1 / size, 1e-9)
         unseen = _UNSEEN_ERRORS * one_error
         robust *= 1 + (1 - 1 / size) / max(groups - 1, 1)
         effect = (robust + unseen * size**_UNSEEN_POWER) / (flat + unseen)
-        # Student's t answers for a variance that was estimated, and so not for the part that is assumed.
+        # Student's t applies to the estimated part of the variance, and not to the prior's part.
         student = (stdtrit(freedom, tails) / ndtri(tails)) ** 2
         inflation: Values = factor * max(effect, 1) * (flat * student + unseen) / (flat + unseen)
         return inflation

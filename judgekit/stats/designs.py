@@ -1,4 +1,10 @@
-"""Designs: how labelled items stand for their pool. Rows go in, and a weighted table of counts comes out."""
+"""Post-stratification (Holt and Smith 1979): weighting the labelled rows to the pool within each verdict.
+
+Rows go in, and a weighted contingency table comes out. The estimate of a rate is Σ P(verdict) · P(label |
+verdict), with the first factor from the whole pool and the second from the labels. This is prediction-powered
+inference with a categorical prediction: it is consistent for any judge, and a better judge only narrows its
+interval.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -16,23 +22,28 @@ from judgekit.stats.signal import calibrate
 Codes = NDArray[np.signedinteger[Any]]
 
 FEW = 12  # up to this many labels, each is taken as possible in every stratum, and each verdict is a block
-_ORDERED_PRIOR = 0.4  # the ends of an ordered scale are far less likely than the labels between them
+# The prior's weight on an ordered scale, in labels. It is under Jeffreys's 1, because the prior lies at the
+# ends of the scale, which are far less likely than the grades between them.
+_ORDERED_PRIOR = 0.4
 
 
 @dataclass(frozen=True)
 class WeightedSample:
+    """A sample with its design applied, ready to give the interval of any `Ratio`."""
+
     table: Table
-    """What statistics are functions of."""
+    """The estimated table of the pool, of which every statistic is a function."""
     strata: Strata
-    """What was sampled."""
+    """The sampled cells, from which the variance comes."""
     lift: Callable[[Ratio], Ratio] | None = None
-    """From the table's cells to the sampled ones, where these differ."""
+    """Restates a statistic of the table's cells as one of the sampled cells, where the two differ."""
     weights: Values | None = None
     """Each labelled row's share of the pool."""
     signalled: bool = False
     """Whether the labels showed that the second signal helps."""
 
     def bounds(self, ratios: Iterable[Ratio], tails: ArrayLike = (TAIL,)) -> list[Bounds]:
+        """Return each statistic's estimate, and its one-sided bounds at each tail probability."""
         return engine.bounds(self.strata, map(self.lift, ratios) if self.lift else ratios, tails)
 
     @property
@@ -44,7 +55,7 @@ class WeightedSample:
 
 @dataclass(frozen=True)
 class Rows:
-    """The pool, row by row. A negative label, verdict or group is none."""
+    """The pool, row by row. A negative label, verdict or group (cluster) is a missing one."""
 
     label: Codes
     verdict: Codes
@@ -53,18 +64,18 @@ class Rows:
     count: Values | None = None
     """The items that each row stands for."""
     weight: Values | None = None
-    """Of a labelled row, relative to the others in its stratum."""
+    """The sampling weight of a labelled row, relative to the others in its stratum."""
     weighted_pool: bool = False
     """Whether the weights also give the strata's shares."""
     group: Codes | None = None
     signal: Sequence[Callable[[], Values]] = ()
-    """Columns that may predict the label. Each is made on demand, so that only one is in memory."""
+    """Auxiliary variables for calibration. Each is made on demand, so that only one is in memory."""
     gross_errors: bool = False
-    """Whether any grade is possible at any verdict. Too wary for an interval, and right for a gate."""
+    """Whether any grade is possible at any verdict. The gate assumes so; reported intervals do not."""
 
 
 def distinct(keys: Codes, size: int) -> tuple[Index, Index]:
-    """The distinct keys below `size`, sorted, and each key's place among them."""
+    """Return `np.unique(keys, return_inverse=True)` for keys below `size`, by counting if that is faster."""
     if size > 4 * len(keys) + 4096:
         return np.unique(keys.astype(np.intp, copy=False), return_inverse=True)
     present = np.bincount(keys, minlength=size) > 0
@@ -72,19 +83,18 @@ def distinct(keys: Codes, size: int) -> tuple[Index, Index]:
 
 
 def crossed(first: Codes | None, second: Codes) -> Index:
-    """A code for each pair of codes that occurs; -1 is a code like any other."""
+    """Cross two classifications: return a code for each pair that occurs. -1 is a code like any other."""
     size = int(second.max(initial=0)) + 2
     if first is None:
         return distinct(second + 1, size)[1]
-    return distinct((first.astype(np.intp) + 1) * size + second + 1, (int(first.max(initial=0)) + 2) * size)[
-        1
-    ]
+    pairs = (first.astype(np.intp) + 1) * size + second + 1
+    return distinct(pairs, (int(first.max(initial=0)) + 2) * size)[1]
 
 
 def tabulated(pool: ArrayLike, counts: ArrayLike, scale: Scale | None = None) -> WeightedSample:
-    """A sample stratified by verdict, from the pool's counts [..., verdict] and labels [..., verdict, label].
+    """Post-stratify from counts: of the pool by [..., verdict], and of the labels by [..., verdict, label].
 
-    Leading axes are separate runs. It gives what `stratified` gives on the same rows of a nominal scale.
+    Leading axes are separate simulated runs. On a nominal scale it equals `stratified` on the same rows.
     """
     counts = np.asarray(counts, float)
     verdicts, labels = counts.shape[-2:]
@@ -101,7 +111,7 @@ def tabulated(pool: ArrayLike, counts: ArrayLike, scale: Scale | None = None) ->
 
 
 def stratified(rows: Rows, scale: Scale) -> WeightedSample:
-    """The labelled rows (at least one), weighted to the pool within each verdict and stratum."""
+    """Post-stratify the labelled rows, of which there must be one, by verdict and stratum."""
     taken = np.flatnonzero(rows.label >= 0)
     label, verdict = rows.label[taken], rows.verdict[taken]
     weight = np.ones(len(taken)) if rows.weight is None else rows.weight[taken]
@@ -114,11 +124,11 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
         pool, pool_squares = (np.bincount(within, w, len(pool)).astype(float) for w in (weight, weight**2))
     share = pool / pool.sum()
     part = weight / np.bincount(within, weight)[within]
+    weights = part * share[within]
 
-    # The cells: those that were seen, and those that could have been.
-    possible = np.column_stack(
-        [np.tile(support, (len(pool), 1)), typical if scale.kind != "free" else n * 0 - 1]
-    )
+    # The cells are those observed, and the empty ones on which the prior may put weight.
+    matching = np.full(len(pool), -1) if scale.kind == "free" else typical
+    possible = np.column_stack([np.tile(support, (len(pool), 1)), matching])
     allowed = (possible >= 0) & scale.counted[possible]
     if scale.ordered and not rows.gross_errors:
         allowed &= _within_reach(possible, typical, label, verdict, scale) | ((n == 0) & (pool > 0))[:, None]
@@ -136,50 +146,33 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
     block = distinct(band + 1 if len(np.unique(band)) <= FEW + 1 else (band >= 0) * 1, int(band.max()) + 2)[1]
     fit = None
     if rows.signal and pool.sum() > 1.1 * len(taken):
-        means = (
-            (
-                np.bincount(stratum, x if rows.count is None else x * rows.count, len(pool)).astype(float),
-                x[taken],
-            )
-            for x in (make() for make in rows.signal)
-        )
-        target = (
-            scale.values[label][:, None] if scale.kind != "nominal" else (label[:, None] == support) * 1.0
-        )
-        fit = calibrate(means, target, within, block[within], part, pool)
+        signals = (make() for make in rows.signal)
+        columns = ((_totals(stratum, x, rows.count, len(pool)), x[taken]) for x in signals)
+        target = (label[:, None] == support) * 1.0 if scale.kind == "nominal" else scale.values[label, None]
+        fit = calibrate(columns, target, within, block[within], part, pool)
     mass = np.bincount(cell, part if fit is None else fit.part, len(found)).astype(float)
     if (n == 0).any():
-        borrowed = (
-            _borrowed(label, part * share[within], band[within], band, support, scale) * allowed[:, :-1]
-        )
+        borrowed = _borrowed(label, weights, band[within], band, support, scale) * allowed[:, :-1]
         borrowed = np.column_stack([borrowed / borrowed.sum(1, keepdims=True), np.zeros(len(pool))])
         np.add.at(mass, unseen, borrowed[at, column] * (n[at] == 0))
 
     inflation = None
     if rows.group is not None or fit is not None:
-        labelled = Members(within, part * share[within], None if rows.group is None else rows.group[taken])
+        labelled = Members(within, weights, None if rows.group is None else rows.group[taken])
         sizes = np.ones(len(stratum)) if rows.count is None else rows.count
         everyone = labelled if rows.weighted_pool else Members(stratum, sizes / pool.sum(), rows.group, sizes)
         inflation = Dependence(labelled, everyone, cell, cell_stratum, mass, share, fit)
     squares = np.bincount(cell, part**2, len(found)).astype(float)
-    strata = Strata(
-        cell_stratum,
-        mass,
-        squares,
-        share,
-        pool_squares / pool.sum() ** 2,
-        block,
-        _unreached(n, pool, band),
-        inflation,
-        _ORDERED_PRIOR if scale.ordered else 1.0,
-    )
+    share_squares, unreached = pool_squares / pool.sum() ** 2, _unreached(n, pool, band)
+    prior = _ORDERED_PRIOR if scale.ordered else 1.0
+    strata = Strata(cell_stratum, mass, squares, share, share_squares, block, unreached, inflation, prior)
     count = np.bincount(cell, minlength=len(found)).astype(float)
     table = Table(cell_label, found % verdicts - 1, strata.weights, count, scale)
-    return WeightedSample(table, strata, weights=part * share[within], signalled=fit is not None)
+    return WeightedSample(table, strata, weights=weights, signalled=fit is not None)
 
 
 def bands(verdict: Codes, count: Values | None, labels: int) -> Codes:
-    """The verdicts themselves, or where an ordered scale has many, bands of equal shares of the pool."""
+    """Collapse the verdicts of an ordered scale into quantile bands, if there are more than `FEW`."""
     sizes = np.bincount(verdict + 1, count)[1:]
     if np.count_nonzero(sizes) <= FEW:
         return verdict
@@ -188,7 +181,7 @@ def bands(verdict: Codes, count: Values | None, labels: int) -> Codes:
 
 
 def _stratify(rows: Rows, scale: Scale, support: Index, labels: int) -> tuple[Index, Index, Index, Values]:
-    """Each row's stratum; and each stratum's band of verdicts, typical verdict, and size."""
+    """Return each row's post-stratum, and each post-stratum's band of verdicts, mean verdict and size."""
     band = bands(rows.verdict, rows.count, labels) if scale.ordered else rows.verdict
     size = 1 if rows.stratum is None else int(rows.stratum.max()) + 1
     keys = band + 1 if rows.stratum is None else (band.astype(np.intp) + 1) * size + rows.stratum
@@ -196,8 +189,7 @@ def _stratify(rows: Rows, scale: Scale, support: Index, labels: int) -> tuple[In
     pool = np.bincount(stratum, rows.count).astype(float)
     typical = banded = found // size - 1
     if band is not rows.verdict:
-        sums = np.bincount(stratum, rows.verdict if rows.count is None else rows.verdict * rows.count)
-        typical = np.rint(sums / pool).astype(np.intp)
+        typical = np.rint(_totals(stratum, rows.verdict, rows.count, len(pool)) / pool).astype(np.intp)
     elif scale.kind != "free":
         # A verdict that this pool lacks is a stratum of size zero: the next pool may hold it.
         absent = np.setdiff1d(support, typical)
@@ -206,25 +198,27 @@ def _stratify(rows: Rows, scale: Scale, support: Index, labels: int) -> tuple[In
     return stratum, banded, typical, pool
 
 
+def _totals(stratum: Index, values: Values | Codes, count: Values | None, strata: int) -> Values:
+    return np.bincount(stratum, values if count is None else values * count, strata).astype(float)
+
+
 def _support(label: Codes, scale: Scale) -> Index:
-    """The labels that stand for all that are possible: every one, or the commonest, or an even spread."""
+    """Choose up to `FEW` labels as the prior's support: all, or the commonest, or evenly spaced grades."""
     codes = np.flatnonzero(scale.counted) if scale.counted.any() else np.arange(len(scale.values))
     if len(codes) <= FEW:
         return codes
     if scale.kind == "nominal":
-        return np.sort(
-            codes[np.argsort(-np.bincount(label, minlength=len(scale.values))[codes], stable=True)[:FEW]]
-        )
+        counts = np.bincount(label, minlength=len(scale.values))[codes]
+        return np.sort(codes[np.argsort(-counts, stable=True)[:FEW]])
     values = scale.values[codes]
-    return np.unique(
-        codes[np.searchsorted(values, np.linspace(values[0], values[-1], FEW)).clip(max=len(codes) - 1)]
-    )
+    spaced = np.searchsorted(values, np.linspace(values[0], values[-1], FEW))
+    return np.unique(codes[spaced.clip(max=len(codes) - 1)])
 
 
 def _within_reach(
     possible: Index, typical: Index, label: Codes, verdict: Codes, scale: Scale
 ) -> NDArray[np.bool_]:
-    """On an ordered scale, a label is possible up to one step further from the verdict than any seen."""
+    """Mark the grades that lie at most one step further from the verdict than the largest error seen."""
     values, (low, high) = scale.values, scale.limits
     paired = (verdict >= 0) & scale.counted[label] & scale.counted[verdict]
     furthest = np.abs(values[label[paired]] - values[verdict[paired]]).max(initial=0)
@@ -236,7 +230,7 @@ def _within_reach(
 def _borrowed(
     label: Codes, weights: Values, band: Index, bands: Index, support: Index, scale: Scale
 ) -> Values:
-    """For each stratum, the shares of the `support` among the labels of its verdict, or else of all."""
+    """Impute each stratum's distribution over the `support` from its verdict's labels, or else from all."""
     nearest = np.searchsorted((support[1:] + support[:-1]) / 2, label)
     known = scale.counted[label] & ((support[nearest] == label) | (scale.kind != "nominal"))
     size = (int(bands.max()) + 2) * len(support)
@@ -247,10 +241,15 @@ def _borrowed(
 
 
 def _unreached(n: Index, pool: Values, band: Index) -> bool:
-    """Whether the strata without labels hold far more of the pool than chance would leave out."""
+    """Detect undercoverage: strata without labels that hold far more of the pool than chance would leave."""
     labelled, size = (np.bincount(band + 1, x)[band + 1] for x in (n, pool))
     expected = pool * np.where(labelled > 0, labelled / np.maximum(size, 1e-300), n.sum() / pool.sum())
-    return bool(expected[n == 0].sum() > 5 + 2 * (expected * np.exp(-expected)).sum())
+    return too_many_empty(expected, n == 0)
+
+
+def too_many_empty(expected: Values, empty: NDArray[np.bool_]) -> bool:
+    """Test whether the `empty` cells were expected to hold far more labels than Poisson counts would miss."""
+    return bool(expected[empty].sum() > 5 + 2 * (expected * np.exp(-expected)).sum())
 
 
 def of_values(
@@ -260,12 +259,13 @@ def of_values(
     limits: tuple[float, float] | None = None,
     possible: Sequence[tuple[float, float]] = (),
 ) -> tuple[WeightedSample, Ratio]:
-    """The design and statistic for the ratio of two means, of values that are known on the labelled rows.
+    """Build the design and the statistic of a ratio estimator, from values known on the labelled rows.
 
-    `possible` are pairs of values that a row could have though none has. Without `limits`, the ratio is
-    taken to lie within the range of the rows' own ratios.
+    `possible` lists (top, bottom) pairs that a row could have though none has, for the prior's support.
+    Without `limits`, the ratio is taken to lie within the range of the rows' own ratios.
     """
     taken = rows.label >= 0
+    # A pair is held as one complex number, so that finding the distinct pairs takes one sort.
     extra = np.array([complex(*pair) for pair in possible], complex)
     pairs, codes = np.unique(np.append(top[taken] + 1j * bottom[taken], extra), return_inverse=True)
     contrast = pairs.real - pairs.imag * top[taken].sum() / (bottom[taken].sum() or 1)

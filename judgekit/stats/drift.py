@@ -1,4 +1,4 @@
-"""Whether a batch of new items has moved away from the pool before it."""
+"""A test for distribution shift between a batch of new items and the pool before it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,14 +6,15 @@ from numpy.typing import NDArray
 Counts = NDArray[np.float64]
 
 _Z = 3.3  # two-sided 0.1% for a category: every batch is tested on several, and a false alarm costs labels
-_SHIFT = 0.05
+_SHIFT = 0.05  # the least change in a share that matters in practice
 
 
 def moved(old: Counts, new: Counts, *, clustered: bool) -> NDArray[np.bool_]:
-    """For each category, whether its share differs beyond chance, and by enough to matter.
+    """Mark the categories whose share has changed both significantly and by enough to matter.
 
-    `old` and `new` count items by cluster and category. Enough is five points, or a factor of two in a
-    rare category. Items of one cluster are alike, so the variance uses the old pool's intraclass correlation.
+    `old` and `new` count items by [cluster, category]. The test is the two-proportion z-test, with the design
+    effect that the old pool's intraclass correlation gives. Enough to matter is five points, or a factor of
+    two.
     """
     before, after = old.sum(0) / old.sum(), new.sum(0) / new.sum()
     pooled = (old.sum(0) + new.sum(0)) / (old.sum() + new.sum())
@@ -26,6 +27,7 @@ def moved(old: Counts, new: Counts, *, clustered: bool) -> NDArray[np.bool_]:
 
 
 def _intraclass(counts: Counts, share: Counts) -> Counts:
+    """Estimate each category's intraclass correlation by the method of moments."""
     sizes, spread = counts.sum(1, keepdims=True), share * (1 - share)
     excess = ((counts - sizes * share) ** 2).sum(0) - sizes.sum() * spread
     pairs = (sizes * (sizes - 1)).sum() * spread
@@ -33,5 +35,6 @@ def _intraclass(counts: Counts, share: Counts) -> Counts:
 
 
 def _inverse_size(counts: Counts, correlation: Counts) -> Counts:
+    """Return one over the effective sample size."""
     sizes = counts.sum(1)
     return np.asarray((correlation * (sizes**2).sum() + (1 - correlation) * sizes.sum()) / sizes.sum() ** 2)

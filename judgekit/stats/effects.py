@@ -1,4 +1,4 @@
-"""Effect sizes and regressions on weighted rows, each with every row's influence on it.
+"""Effect sizes and regressions on weighted rows, each with its empirical influence function.
 
 Weights sum to one and may be negative, which is how labels correct verdicts (see `corrected`).
 """
@@ -8,35 +8,35 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from judgekit.stats.engine import Values
+from judgekit.stats.engine import Index, Values
 
 
 class Fit(NamedTuple):
-    """Arrays have one column a figure. An undefined figure is NaN."""
+    """Estimates and their linearisation. Arrays have a column for each term, and an undefined term is NaN."""
 
     value: Values
     influence: Values
-    """How far the figure moves with a little more weight on each row."""
+    """The derivative of the estimate in each row's weight."""
     pull: Values
-    """How far it moves with each row's outcome: the square root of the row's leverage, to a constant."""
+    """Its derivative in each row's outcome. The square is the row's leverage, up to a constant factor."""
     limits: tuple[float, float] | None = None
 
 
 def linear(x: Values, y: Values, weights: Values) -> Fit:
-    """Least squares. `x` has one column a term, the intercept included."""
+    """Fit weighted least squares. `x` has a column for each term, the intercept included."""
     pull = _solved(x, weights)
     value = (weights * y) @ pull
     return Fit(value, pull * (y - x @ value)[:, None], pull)
 
 
 def difference(side: Values, y: Values, weights: Values) -> Fit:
-    """The mean of the rows where `side` is 1, minus that of those where it is 0."""
+    """Estimate the mean of the rows where `side` is 1, minus that of the rows where it is 0."""
     fit = linear(np.column_stack([side, np.ones_like(side)]), y, weights)
     return Fit(fit.value[:1], fit.influence[:, :1], fit.pull[:, :1])
 
 
 def logistic(x: Values, y: Values, weights: Values) -> Fit:
-    """Maximum likelihood by Newton's method; undefined where the outcomes are perfectly separated."""
+    """Fit a logistic regression by damped Newton steps. It is undefined under perfect separation."""
     value = np.zeros(x.shape[1])
     for _ in range(50):
         fitted = expit(x @ value)
@@ -44,25 +44,27 @@ def logistic(x: Values, y: Values, weights: Values) -> Fit:
         step = (weights * (y - fitted)) @ pull
         reach = np.abs(x @ step).max()
         if not reach > 1e-9:
-            return Fit(
-                value + step, pull * (y - fitted)[:, None], pull * np.sqrt(fitted * (1 - fitted))[:, None]
-            )
+            deviation = np.sqrt(fitted * (1 - fitted))
+            return Fit(value + step, pull * (y - fitted)[:, None], pull * deviation[:, None])
         value = value + step * min(1, 10 / reach)
     return Fit(value * np.nan, x * np.nan, x * np.nan)
 
 
 def _solved(x: Values, weights: Values) -> Values:
-    """X (X'WX)⁻¹, or NaN where the terms cannot be told apart."""
+    """Return X (X'WX)⁻¹, or NaN where the terms are collinear."""
     gram = x.T @ (x * weights[:, None])
     size = np.sqrt(np.abs(np.diag(gram)))
-    if not (size > 0).all() or np.linalg.eigvalsh(scaled := gram / size / size[:, None])[0] < 1e-13:
+    if not (size > 0).all():
+        return x * np.nan
+    scaled = gram / size / size[:, None]
+    if np.linalg.eigvalsh(scaled)[0] < 1e-13:
         return x * np.nan
     solved: Values = (x / size) @ np.linalg.inv(scaled) / size
     return solved
 
 
 def cliffs_delta(side: Values, y: Values, weights: Values) -> Fit:
-    """P(a > b) - P(a < b), for a from the rows where `side` is 1 and b from those where it is 0."""
+    """Estimate Cliff's δ (1993), P(a > b) - P(a < b), for a from the rows where `side` is 1 and b from 0."""
     first, second = side / (weights @ side), (1 - side) / (weights @ (1 - side))
     order = np.unique(y, return_inverse=True)[1]
     above, below = 2 * _ranks(order, weights * second) - 1, 1 - 2 * _ranks(order, weights * first)
@@ -72,7 +74,7 @@ def cliffs_delta(side: Values, y: Values, weights: Values) -> Fit:
 
 
 def spearman(x: Values, y: Values, weights: Values) -> Fit:
-    """The correlation of mid-ranks. A row's influence includes what it does to the other rows' ranks."""
+    """Estimate Spearman's ρ from mid-ranks. A row's influence includes its effect on the others' ranks."""
     orders = [np.unique(one, return_inverse=True)[1] for one in (x, y)]
     a, b = (_ranks(order, weights) - 0.5 for order in orders)
 
@@ -87,8 +89,8 @@ def spearman(x: Values, y: Values, weights: Values) -> Fit:
     return Fit(np.array([value]), influence[:, None], np.hypot(a / aa**0.5, b / bb**0.5)[:, None], (-1, 1))
 
 
-def _ranks(order: np.typing.NDArray[np.intp], weights: Values) -> Values:
-    """The weight below each row, and half of the weight tied with it."""
+def _ranks(order: Index, weights: Values) -> Values:
+    """Return mid-ranks: the weight below each row, plus half of the weight tied with it."""
     tied = np.bincount(order, weights)
     ranks: Values = (tied.cumsum() - tied / 2)[order]
     return ranks

@@ -1,9 +1,13 @@
-"""The one uncertainty engine: confidence bounds for any ratio of means, under any design.
+"""Confidence bounds for any ratio of two means under a stratified design, without random numbers.
 
-A statistic is a ratio of two means over the cells of a weighted table. Its bound is the value k at which the
-mean of `numerator - k * denominator` can no longer be zero (Fieller's method). That mean is a sum of
-independent blocks: the labels within each verdict, and the pool's shares. Each block gets Jeffreys limits,
-and their margins are added in squares (MOVER: Zou and Donner 2008). No random number is drawn.
+1. Fieller's method (Fieller 1954) inverts a test: a bound is the value k at which the mean of the contrast
+   `numerator - k * denominator` becomes significantly different from zero.
+2. That mean is a sum of independent parts: one block of strata for each verdict, and the pool's shares of
+   the strata. Each part gets a Jeffreys interval (Brown, Cai and DasGupta 2001), extended beyond the
+   binomial by matching moments, at its effective sample size (Kish 1965).
+3. MOVER, the method of variance estimates recovery (Zou and Donner 2008), adds their margins in squares.
+
+`benchmarks.coverage` measures the coverage.
 """
 
 from collections.abc import Callable, Iterable
@@ -18,12 +22,12 @@ from scipy.special import betaincinv
 Values = NDArray[np.float64]
 Index = NDArray[np.intp]
 
-TAIL = 0.025
+TAIL = 0.025  # each tail of a 95% interval
 _TINY = 1e-12
 
 
 class Ratio(NamedTuple):
-    """A statistic: the ratio of the table's means of two values, given cell by cell, and its limits."""
+    """A statistic: the ratio of the weighted means of two values given for each cell, and its range."""
 
     numerator: Values
     denominator: Values
@@ -32,7 +36,7 @@ class Ratio(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """`low` and `high` have one entry for each tail probability. An undefined figure is NaN."""
+    """An estimate, with one-sided bounds for each tail probability. What is undefined is NaN."""
 
     value: Values
     low: Values
@@ -40,26 +44,27 @@ class Bounds(NamedTuple):
 
 
 Inflation = Callable[[Values, Values], Values]
-"""From a contrast's value in each cell and the tails: the factor by which to multiply its variance."""
+"""The design effect, as a function of a contrast's value in each cell and of the tail probabilities."""
 
 
 @dataclass(frozen=True)
 class Strata:
-    """Labelled cells, sorted by stratum. The arrays of shares may have leading axes, for many runs."""
+    """A stratified sample as cells, sorted by stratum. Shares may have leading axes, for many runs."""
 
     stratum: Index
-    """Of each cell. Every stratum has cells, among them outcomes that are possible but were not seen."""
+    """The stratum of each cell. Every stratum has cells, among them outcomes that are possible but unseen."""
     mass: Values
-    """Each cell's share of its stratum; borrowed where the stratum has no label."""
+    """Each cell's share of its stratum; imputed where the stratum has no label."""
     squares: Values
-    """The sum of the squared shares of each cell's items."""
+    """For each cell, the sum of its items' squared shares of the stratum, for the effective sample size."""
     share: Values
     """Each stratum's share of the pool."""
     share_squares: Values
+    """The same sum of squares for the pool's items, by stratum."""
     block: Index
-    """Of each stratum. The strata of a block share one prior, so many small ones add no more than one."""
+    """The block of each stratum. A block has one prior, so that many small strata do not multiply it."""
     unreached: bool = False
-    """Whether the strata without labels were out of the sample's reach, and not missed by chance."""
+    """Whether strata without labels could not be drawn (undercoverage), and were not missed by chance."""
     inflation: Inflation | None = None
     prior: float = 1.0
     """The prior's weight in each block, in labels. One is Jeffreys's."""
@@ -71,7 +76,7 @@ class Strata:
 
 
 def bounds(strata: Strata, ratios: Iterable[Ratio], tails: ArrayLike = (TAIL,)) -> list[Bounds]:
-    """Each ratio's value, and its one-sided bounds at each of the tail probabilities."""
+    """Return each ratio's estimate, and its one-sided bounds at each of the tail probabilities."""
     found: list[Bounds] = []
     waiting = iter(ratios)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -82,10 +87,10 @@ def bounds(strata: Strata, ratios: Iterable[Ratio], tails: ArrayLike = (TAIL,)) 
 
 
 class _Summary(NamedTuple):
-    """By stratum: the moments of c = numerator - value * denominator, and of the denominator d."""
+    """One statistic's moments by stratum: of c = numerator - estimate * d, and of its denominator d."""
 
-    value: Values
-    room: Values  # from the value down to the floor, and up to the ceiling
+    value: Values  # the estimate, the floor, the ceiling, and the estimate clipped to them
+    room: Values  # from the estimate down to the floor, and up to the ceiling
     inflation: Values
     c: Values
     d: Values
@@ -104,13 +109,13 @@ class _Solver:
         self.member = (strata.block[:, None] == np.unique(strata.block)).astype(float)
         squares = self._sum(strata.squares)
         self.seen = squares > 0
-        self.n = np.where(self.seen, 1 / squares, 1.0)  # Kish's effective number of labels
-        # A stratum that chance left empty borrows its block's mean, so the block answers for it too.
+        self.n = np.where(self.seen, 1 / squares, 1.0)  # Kish's effective sample size
+        # A stratum that is empty by chance takes its block's mean, so its weight goes to the block's others.
         seen_share = self._of_block(strata.share * self.seen)
         part = np.where(self.seen & (seen_share > 0), strata.share / seen_share, 0.0)
         self.prior = part * strata.prior
         self.weight = part * (seen_share if strata.unreached else self._of_block(strata.share))
-        # Small strata understate their variance. One stratum alone needs no correction: it is a binomial.
+        # Bessel's correction for small strata. It cancels in a block of one stratum, which is a binomial.
         block_n = self._of_block(self.n * self.seen)
         self.single = self.n < 1.5
         self.unbias = np.where(self.single, 0.0, self.n / (self.n - 1) * (block_n - 1) / block_n)
@@ -124,12 +129,13 @@ class _Solver:
         return sums
 
     def _least(self, key: Values, c: Values, d: Values) -> tuple[Values, Values]:
-        """The c and d of each stratum's cell with the least key."""
+        """Return the c and d of the cell with the least key in each stratum."""
         least = np.minimum.reduceat(key, self.starts, axis=-1)[..., self.strata.stratum]
         cell = np.maximum.reduceat((key <= least) * np.arange(key.shape[-1]), self.starts, axis=-1)
         return np.take_along_axis(c, cell, -1), np.take_along_axis(d, cell, -1)
 
     def summarise(self, ratio: Ratio) -> _Summary:
+        """Reduce a statistic to the moments from which the contrast's variance follows at any k."""
         strata = self.strata
         top, d = np.broadcast_arrays(ratio.numerator, ratio.denominator, strata.mass)[:2]
         mean_top, mean_d = self._sum(strata.mass * top), self._sum(strata.mass * d)
@@ -137,9 +143,8 @@ class _Solver:
         value = np.where(total > _TINY, (strata.share * mean_top).sum(-1) / total, np.nan)
         c, mean_c = top - value[..., None] * d, mean_top - value[..., None] * mean_d
         off_c, off_d = c - mean_c[..., strata.stratum], d - mean_d[..., strata.stratum]
-        cc, cd, dd = [
-            self._sum(strata.squares * x * y) for x, y in ((off_c, off_c), (off_c, off_d), (off_d, off_d))
-        ]
+        products = (off_c, off_c), (off_c, off_d), (off_d, off_d)
+        cc, cd, dd = (self._sum(strata.squares * x * y) for x, y in products)
         room = np.maximum([value - ratio.floor, ratio.ceiling - value], 0)
         extremes = [
             self._least(sign * (c + step[..., None] * d), c, d)
@@ -149,9 +154,7 @@ class _Solver:
         extreme_c, extreme_d = np.moveaxis(np.array(extremes), 0, 1)
         inflation = strata.inflation(c, self.tails) if strata.inflation else np.ones_like(self.tails)
         shown = np.clip(value, ratio.floor, ratio.ceiling)
-        limits = np.stack(
-            [value, np.full_like(value, ratio.floor), np.full_like(value, ratio.ceiling), shown]
-        )
+        limits = np.stack(np.broadcast_arrays(value, ratio.floor, ratio.ceiling, shown))
         return _Summary(limits, room, inflation, mean_c, mean_d, cc, cd, dd, extreme_c, extreme_d)
 
     def solve(self, s: _Summary) -> list[Bounds]:
@@ -164,17 +167,14 @@ class _Solver:
             return np.stack([lower, upper], 1)[:, :, None]
 
         c, cd = sides(s.c, -s.c), sides(s.cd, -s.cd)
-        d, cc, dd, inflation = (
-            s.d[:, None, None],
-            s.cc[:, None, None],
-            s.dd[:, None, None],
-            s.inflation[:, None],
-        )
+        d, cc, dd = (moment[:, None, None] for moment in (s.d, s.cc, s.dd))
+        inflation = s.inflation[:, None]
         extreme_c = np.moveaxis(sides(s.extreme_c, -s.extreme_c), 3, 0)
         extreme_d = np.moveaxis(s.extreme_d[:, None, None], 3, 0)
         room, total = s.room[:, :, None], (self.strata.share * d).sum(-1)
 
         def surplus(step: Values) -> Values:
+            """Return the contrast's mean minus its margin, at k = estimate - step. It is 0 at the bound."""
             t = step[..., None]
             mean, extremes = c + t * d, extreme_c + t * extreme_d
             low, high = np.minimum(extremes.min(0), mean), np.maximum(extremes.max(0), mean)
@@ -188,20 +188,20 @@ class _Solver:
         return list(map(Bounds, shown[:, 0], low, high))
 
     def _margin(self, mean: Values, variance: Values, low: Values, high: Values, inflation: Values) -> Values:
-        """How far the pool's mean may lie below the estimate, from each stratum's mean and its variance."""
+        """Return the lower margin of error of the pool's mean, by MOVER, from each stratum's moments."""
         share, member, weight = self.strata.share, self.member, self.weight
         n = self.n / inflation[..., None]
         centre, spread = _with_prior(mean, variance * self.n * self.unbias, low, high, n, self.prior)
         estimate, shrunk, least, most = ((weight * x) @ member for x in (mean, centre, low, high))
         if self.single.any():
-            # One label says nothing of its stratum's spread, so the block's stands in.
+            # A stratum with one label has no variance estimate, so it takes the block's (collapsed strata).
             place = np.clip((shrunk - least) / np.maximum(most - least, _TINY), 0, 1)
             spread = np.where(self.single, (place * (1 - place)) @ member.T * (high - low) ** 2, spread)
-        labels = _jeffreys(
-            estimate, shrunk, (weight**2 * spread / n) @ member, least, most, self.tails[..., None]
-        )
+        block_variance = (weight**2 * spread / n) @ member
+        labels = _jeffreys(estimate, shrunk, block_variance, least, most, self.tails[..., None])
 
-        # The pool is a sample too. The fewer labels a stratum has, the more its mean could be anything.
+        # The pool's shares are estimates too (two-phase sampling). The range of the strata's means, which
+        # bounds this part, is widened where a stratum has few labels.
         overall = (share * mean).sum(-1)
         doubt = self.n**-0.5
         least, most = (mean + doubt * (low - mean)).min(-1), (mean + doubt * (high - mean)).max(-1)
@@ -211,17 +211,17 @@ class _Solver:
         shares = _jeffreys(overall, shrunk, spread / pool_n, least, most, self.tails)
 
         squares = (labels**2).sum(-1) + shares**2
+        # Strata without labels get worst-case bounds. Under undercoverage these are a bias, and add linearly.
         gaps = share * ~self.seen * (mean - low)
-        margin: Values = (
-            np.sqrt(squares) + gaps.sum(-1) if self.strata.unreached else np.sqrt(squares + (gaps**2).sum(-1))
-        )
-        return margin
+        if self.strata.unreached:
+            return np.asarray(np.sqrt(squares) + gaps.sum(-1))
+        return np.asarray(np.sqrt(squares + (gaps**2).sum(-1)))
 
 
 def _with_prior(
     mean: Values, spread: Values, low: Values, high: Values, n: Values, prior: Values | float
 ) -> tuple[Values, Values]:
-    """The mean and variance of n items and a prior, half of which lies at each extreme."""
+    """Return the mean and variance of n items together with a prior that has half its weight at each end."""
     centre = (n * mean + prior * (low + high) / 2) / (n + prior)
     extremes = ((low - centre) ** 2 + (high - centre) ** 2) / 2
     return centre, (n * (spread + (mean - centre) ** 2) + prior * extremes) / (n + prior)
@@ -230,9 +230,9 @@ def _with_prior(
 def _jeffreys(
     estimate: Values, centre: Values, variance: Values, low: Values, high: Values, tails: Values
 ) -> Values:
-    """The lower margin of a mean between two extremes, by the beta distribution with its centre and variance.
+    """Return the lower margin of a bounded mean, from the beta distribution with this centre and variance.
 
-    For k of n items at the higher extreme and the rest at the lower, this is Beta(k + ½, n - k + ½).
+    With k of n items at the upper end and the rest at the lower, this is Jeffreys's Beta(k + ½, n - k + ½).
     """
     varies = (high - low > _TINY) & (variance > 0)
     width = np.where(varies, high - low, 1.0)
@@ -243,7 +243,10 @@ def _jeffreys(
 
 
 def _root(function: Callable[[Values], Values], end: Values) -> Values:
-    """Where a function that is not positive at zero crosses zero, or else `end` (Anderson–Björck)."""
+    """Find where a function that is not positive at zero crosses zero, or return `end` if it does not.
+
+    This is the Anderson–Björck variant of regula falsi, on whole arrays at once.
+    """
     a, b = np.zeros_like(end), end
     fa, fb = function(a), function(b)
     crosses = active = fb > 0

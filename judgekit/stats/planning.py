@@ -1,6 +1,7 @@
-"""How large the next wave is, when the plan is spent, and how many labels a decision will take.
+"""The group sequential design: adaptive wave sizes, stopping for futility, and forecasts of the sample size.
 
-All of it works on z: how many standard errors the figure nearest to its limit lies inside it.
+All of it works on z, the number of standard errors by which the statistic nearest to its limit lies inside
+that limit. `spending` has the stopping boundaries.
 """
 
 from collections.abc import Iterable
@@ -15,19 +16,20 @@ from judgekit.stats.allocation import moments, reference, toward_limit
 from judgekit.stats.engine import TAIL, Values
 from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
 
-# Times are in horizons.
-_FIRST = 1.4  # enough to reject a poor judge
-_SMALLEST = 0.7
-_FEWEST = 15  # labels in a wave: each wave is an errand for a person
-_PACE = 0.32  # a wave covers this share of the expected way to a decision, since labels past it are wasted
-_END = 25.0
-_HOPE = 1.02  # standard errors by which the judge is allowed to be better than it looks
-_RUNS = 2000
-_OUT_OF_REACH = 100_000  # labels
+# Information time is counted in horizons. `benchmarks.labels` set _FIRST, _PACE, _END and _HOPE together with
+# the boundaries: its part `saving` gives the mean sample size, and `errors` the error rates.
+_FIRST = 1.4  # the first wave, which is enough to reject a poor judge
+_SMALLEST = 0.7  # the smallest later wave
+_FEWEST = 15  # the fewest labels in a wave, since each one interrupts a person
+_PACE = 0.32  # a wave's share of the expected time to a decision; labels past the decision are wasted
+_END = 25.0  # the maximum sample size
+_HOPE = 1.02  # the futility rule allows the judge to be this many standard errors better than it looks
+_RUNS = 2000  # Monte Carlo runs in a forecast
+_OUT_OF_REACH = 100_000  # labels, beyond which no number is forecast
 
 
 def horizon(shares: ArrayLike, *, min_kappa: float = 0.6, max_bias: float = 0.1) -> float:
-    """The plan's unit of time, which follows from the verdicts' shares and the policy, before any label.
+    """Return the unit of information time, in labels, from the verdicts' shares and the policy alone.
 
     It is the number of labels at which a judge halfway between the limit and perfect stands one standard
     error inside the limits. Items outside the `shares` take labels too, and so lengthen it.
@@ -38,7 +40,7 @@ def horizon(shares: ArrayLike, *, min_kappa: float = 0.6, max_bias: float = 0.1)
     share, counted = verdict_shares(shares)
     least = min(min_kappa, 0.99)
     halfway = reference(share, (1 + max(least, 0)) / 2)
-    # κ is over the limit where this has a mean above zero.
+    # κ is above its limit exactly when the mean of this contrast is above zero.
     contrast = np.eye(len(share)) - (1 - least) * share - least
     near = halfway * toward_limit(share, halfway, contrast)
     spread = np.sqrt(moments(near / near.sum(1, keepdims=True), contrast)[1])
@@ -49,9 +51,9 @@ def horizon(shares: ArrayLike, *, min_kappa: float = 0.6, max_bias: float = 0.1)
 
 
 def verdict_shares(shares: ArrayLike) -> tuple[Values, float]:
-    """The shares of the verdicts that occur, adding up to one, and their part of the pool.
+    """Return the shares of the verdicts that occur, normalised to sum to one, and their sum before that.
 
-    Where there are not two verdicts, there is nothing to go by, and an even pair stands in.
+    With fewer than two verdicts there is nothing to plan by, so two equal shares are assumed.
     """
     share = np.asarray(shares, float)
     if np.count_nonzero(share) < 2:
@@ -60,15 +62,16 @@ def verdict_shares(shares: ArrayLike) -> tuple[Values, float]:
 
 
 def budget(horizon: float) -> int:
-    """The most labels that the plan calls for."""
+    """Return the maximum sample size of the design."""
     return ceil(_END * horizon)
 
 
 def next_wave(z: ArrayLike, n: ArrayLike, horizon: float, tried: int = 1) -> NDArray[np.int64]:
-    """The size of the wave after `n` labels that decided nothing; zero once the plan is spent.
+    """Return the size of the wave after `n` labels that decided nothing, or zero to stop.
 
-    It is spent at its budget, or when even a judge well better (or worse) than this one looks would not be
-    decided by then. A z of NaN is a figure that is not defined yet.
+    The design stops at its budget, or for futility: when even a judge `_HOPE` standard errors better (or
+    worse) than the estimate would reach no boundary by then. A z of NaN is a statistic that is not defined
+    yet.
     """
     z, n = np.asarray(z, float), np.asarray(n, float)
     t = np.maximum(n, 1) / horizon
@@ -76,7 +79,8 @@ def next_wave(z: ArrayLike, n: ArrayLike, horizon: float, tried: int = 1) -> NDA
     waits, hopeful = [], np.isnan(z)
     for boundary, toward, count in ((ADMIT, score, tried), (REJECT, -score, 1)):
         soon, end = (boundary.threshold(at, at - 1, count) * np.sqrt(at) for at in (t + 1, _END))
-        # The drift so far is shrunk toward the halfway judge's. The boundary recedes at about half that.
+        # The estimated drift is shrunk toward 1, that of the judge that defines the horizon. The boundary
+        # itself recedes by about 0.45 in a unit of time.
         gain = np.maximum((toward + 2) / (t + 2) - 0.45, 0.25)
         waits.append((soon - 0.45 - toward) / gain)
         hopeful = hopeful | (toward + (toward / t + _HOPE / np.sqrt(t)) * (_END - t) > end)
@@ -99,10 +103,11 @@ class Runs(NamedTuple):
 def forecast(
     drift: Values, *, seen: int, n: int, due: int, horizon: float, most: int, tried: int = 1, seed: int = 0
 ) -> Runs:
-    """Run the plan on from `n` answers, with each limit's score as a Brownian motion, up to `most` labels.
+    """Simulate the design from `n` answers up to `most`, with each limit's score as a Brownian motion.
 
-    `drift` is each z over the root of the labels. If it was measured on `seen` labels, it is uncertain.
-    `due` rows are drawn already, and come first.
+    `drift` is z / √n for each limit. If it was estimated from `seen` labels, each run draws it from its
+    posterior, so the share of runs that admit is the predictive power. `due` rows are drawn already, and are
+    the first wave.
     """
     rng = np.random.default_rng(seed)
     score, labels = np.tile(drift * (n if seen else 0), (_RUNS, 1)), np.full(_RUNS, float(n))
@@ -114,23 +119,23 @@ def forecast(
         size = due or next_wave(score[going].min(1) / np.sqrt(np.maximum(before, 1)), before, horizon, tried)
         size, due = np.minimum(size, most - before), 0
         going, before, size = going[size > 0], before[size > 0], size[size > 0, None]
-        score[going] += drift[going] * size + rng.standard_normal((len(going), score.shape[1])) * np.sqrt(
-            size
-        )
+        noise = rng.standard_normal((len(going), score.shape[1]))
+        score[going] += drift[going] * size + noise * np.sqrt(size)
         labels[going] += size[:, 0]
         runs.waves[going] += 1
-        least, times = (
-            score[going].min(1) / np.sqrt(labels[going]),
-            (labels[going] / horizon, before / horizon),
-        )
+        least = score[going].min(1) / np.sqrt(labels[going])
+        times = labels[going] / horizon, before / horizon
         runs.admitted[going] = least > ADMIT.threshold(*times, tried)
         runs.rejected[going] = -least > REJECT.threshold(*times)
         going = going[~(runs.admitted | runs.rejected)[going]]
     return runs
 
 
-def above(limit: float, value: ArrayLike, low: ArrayLike, high: ArrayLike, tail: ArrayLike) -> Values:
-    """The z of a figure over a limit, read off the bound at `tail` that faces it, whatever the design."""
+def above(limit: ArrayLike, value: ArrayLike, low: ArrayLike, high: ArrayLike, tail: ArrayLike) -> Values:
+    """Return the z statistic of an estimate over a limit, under any design.
+
+    The standard error is recovered from the confidence bound at `tail` on the limit's side.
+    """
     gap = np.subtract(value, limit)
     margin = np.where(gap > 0, np.subtract(value, low), np.subtract(high, value))
     z: Values = gap / np.maximum(margin, 1e-9) * -ndtri(tail)
@@ -140,15 +145,17 @@ def above(limit: float, value: ArrayLike, low: ArrayLike, high: ArrayLike, tail:
 def labels_needed(
     n: int, margins: Iterable[tuple[float, float, float]], looks: InterimAnalysis | None, *, admit: bool
 ) -> int | None:
-    """More labels until each (value, bound, limit) has its bound on the value's side; None if out of reach.
+    """Estimate the further labels until each (value, bound, limit) has its bound clear of the limit.
 
-    In waves, the bound will then be at another level than now. While a wave is open, give the 95% bounds:
-    the deciding ones lie too far out to be scaled.
+    Margins of error are taken to shrink as 1 / √n, and the result is None if the number is out of reach. In a
+    sequential design, the nominal level is that of the look which will decide. While a wave is open, pass the
+    95% bounds: the deciding ones lie too far out in the tails to be scaled.
     """
     growth = max((abs(value - bound) / max(abs(value - limit), 1e-9)) ** 2 for value, bound, limit in margins)
     total = n * growth
     if looks is not None and looks.answered and total < _OUT_OF_REACH:
-        boundary, now = ADMIT if admit else REJECT, -ndtri(TAIL if looks.open else levels(looks)[not admit])
+        boundary, level = (ADMIT, levels(looks).admit) if admit else (REJECT, levels(looks).reject)
+        now = -ndtri(TAIL if looks.open else level)
         for _ in range(4):
             end = max(total, looks.drawn) / looks.horizon
             total = n * growth * (float(boundary.threshold(end, 0.75 * end)) / now) ** 2

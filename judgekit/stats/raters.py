@@ -1,7 +1,6 @@
-"""Several raters, with gaps: their consensus, and their agreement with each other.
+"""Several raters with missing labels: their consensus, and their inter-rater reliability.
 
-Labels are an array of raters by items, with a negative code for a gap. Time and memory grow with the labels
-given, and not with the number of distinct values.
+Labels are an array of [rater, item], with a negative code where a rater gave none.
 """
 
 import numpy as np
@@ -11,16 +10,21 @@ from judgekit.stats.agreement import Scale
 from judgekit.stats.designs import Codes, Rows, distinct, of_values
 from judgekit.stats.engine import Bounds, Index, Values
 
+# The `krippendorff` package builds arrays of rows × values² cells: 745 GiB for the case of 1,000 values in
+# `benchmarks.validate_speed`. Within these two limits it adds at most about 5 ms and 25 MB.
+_LIBRARY_ROWS = 10_000
+_LIBRARY_CELLS = 1_000_000
+
 
 def _votes(labels: Codes, size: int) -> tuple[Index, Index, Index]:
-    """Each (item, label) that occurs, sorted by item and then label, and how many raters gave it."""
+    """Return each (item, label) that occurs, sorted by item and then label, and how many raters gave it."""
     rater, item = np.nonzero(labels >= 0)
     found, place = distinct(item * size + labels[rater, item], labels.shape[1] * size)
     return found // size, found % size, np.bincount(place, minlength=len(found))
 
 
 def plurality(labels: Codes, size: int) -> tuple[Index, NDArray[np.bool_]]:
-    """The label that most raters gave (-1 for none), and whether the lead was tied."""
+    """Return each item's plurality vote (-1 for a tie or no label), and whether it was tied."""
     item, label, votes = _votes(labels, size)
     most, winner = np.zeros(labels.shape[1], np.intp), np.full(labels.shape[1], -1)
     np.maximum.at(most, item, votes)
@@ -31,14 +35,21 @@ def plurality(labels: Codes, size: int) -> tuple[Index, NDArray[np.bool_]]:
 
 
 def middles(labels: Codes) -> Index:
-    """The lower and the upper of the two middle labels, which may be the same; -1 for none."""
+    """Return each item's lower and upper median, which may be the same; -1 where it has no label."""
     given = (labels >= 0).sum(0)
     places = np.minimum(len(labels) - given + np.array([given - 1, given]) // 2, len(labels) - 1)
     return np.where(given > 0, np.take_along_axis(np.sort(labels, 0), places, 0), -1).astype(np.intp)
 
 
 def alpha(labels: Codes, scale: Scale, group: Codes | None = None) -> Bounds:
-    """Krippendorff's α, of items that each have two labels or more."""
+    """Estimate Krippendorff's α (Krippendorff 2011) from items that each have two labels or more.
+
+    The value is the `krippendorff` package's wherever that can compute it. The package gives no interval, so
+    the bounds come from α's linearisation as a ratio of two sums over the items, clustered by `group`. That
+    ratio equals α, in time and memory that do not grow with the number of distinct values. It is therefore
+    also the value on data that are too large for the package, and is NaN where one value was given
+    throughout.
+    """
     item, label, votes = _votes(labels, len(scale.values))
 
     def by_item(values: Values | Index) -> Values:
@@ -46,6 +57,7 @@ def alpha(labels: Codes, scale: Scale, group: Codes | None = None) -> Bounds:
 
     given = by_item(np.ones(len(item)))
     shares = np.bincount(label, votes, len(scale.values)) / given.sum()
+    # Each item's observed and expected disagreement, and the disagreement of two neighbouring values.
     if scale.kind == "nominal":
         observed = (given**2 - by_item(votes)) / (given - 1)
         chance, split = by_item(1 - 2 * shares[label] + shares @ shares), 1.0
@@ -57,8 +69,26 @@ def alpha(labels: Codes, scale: Scale, group: Codes | None = None) -> Bounds:
         chance, split = 2 * squares, float(np.diff(points[shares > 0]).max(initial=0)) ** 2
     none = np.zeros(len(given), np.intp)
     typical = chance.sum() / given.sum()
-    # Two raters who differ are possible, even where all have agreed so far.
+    # The prior's support includes two raters who differ, even where all have agreed so far.
     possible = [(2 * (typical - split), 2 * typical)]
     top = chance - (1 - 1 / given.sum()) * observed
     design, ratio = of_values(Rows(none, none, group=group), top, chance, (-1, 1), possible)
-    return design.bounds([ratio])[0]
+    (found,) = design.bounds([ratio])
+
+    # Unanimous items add only their number of labels to the diagonal of the coincidence matrix, so those of
+    # one value can share a row. Every other item has its own, after these.
+    used, disputed = np.flatnonzero(shares), np.bincount(item) > 1
+    size, rows = len(used), len(used) + np.count_nonzero(disputed)
+    if np.isnan(found.value) or rows > _LIBRARY_ROWS or rows * size**2 > _LIBRARY_CELLS:
+        return found
+    import krippendorff
+
+    column = ((shares > 0).cumsum() - 1)[label]
+    row = np.where(disputed[item], size - 1 + disputed.cumsum()[item], column)
+    value = krippendorff.alpha(
+        value_counts=np.bincount(row * size + column, votes, rows * size).reshape(rows, size),
+        value_domain=used if scale.kind in ("nominal", "ordinal") else points[used],
+        level_of_measurement="interval" if scale.kind == "free" else scale.kind,
+    )
+    # The two values can differ by rounding, which must not put the estimate outside its bounds.
+    return Bounds(np.asarray(value), np.minimum(found.low, value), np.maximum(found.high, value))

@@ -1,11 +1,11 @@
-"""Weights for labels that were drawn under several designs, as after a change of judge."""
+"""Design weights for labels that were drawn under several designs, as after a change of judge."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-_UNCOVERED = 0.01
+_UNCOVERED = 0.01  # the share of the pool that may lie in a round's strata without labels
 
 
 class Round(NamedTuple):
@@ -22,11 +22,12 @@ class Round(NamedTuple):
 
 
 def weights(rounds: list[Round]) -> list[NDArray[np.float64]]:
-    """Each drawn item's share of the pool, round by round.
+    """Return each drawn item's share of the pool, round by round, by Des Raj's ordered estimator (1956).
 
-    Every round gives an unbiased estimate of its own (Des Raj, 1956): the items drawn before it stand for
-    themselves, and its own for the rest. These are averaged by their numbers of labels. A round in which a
-    stratum has no usable label would miss that stratum, so it gives no estimate.
+    Every round gives an unbiased estimate of its own: the items drawn before it stand for themselves, and its
+    own items for the rest. These estimates are averaged by their numbers of labels. Nonresponse is adjusted
+    for within each stratum. A round in which a stratum has no usable label would miss that stratum, so it
+    gives no estimate.
     """
     combined = [np.zeros(len(each.strata)) for each in rounds]
     themselves: list[NDArray[np.float64]] = []

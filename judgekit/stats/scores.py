@@ -1,4 +1,4 @@
-"""A score against a binary label: how well it ranks, and where to cut it. Weights are the design's."""
+"""ROC analysis of a score against a binary label, with design weights."""
 
 import numpy as np
 from sklearn.metrics import roc_auc_score, roc_curve
@@ -9,7 +9,10 @@ from judgekit.stats.engine import Index, Values
 
 
 def auroc(score: Values, positive: Values, weights: Values, group: Index) -> Effect:
-    """The area under the ROC curve. It is (δ + 1) / 2, so a row's influence is half that on Cliff's δ."""
+    """Estimate the area under the ROC curve, with a cluster-robust interval.
+
+    The area is (δ + 1) / 2 for Cliff's δ, so its influence function is half of δ's.
+    """
     if np.ptp(positive) == 0:
         return clustered.UNDEFINED
     weights = weights / weights.sum()
@@ -20,7 +23,11 @@ def auroc(score: Values, positive: Values, weights: Values, group: Index) -> Eff
 
 
 def threshold(score: Values, positive: Values, weights: Values, max_bias: float) -> float | None:
-    """The cut with the highest κ, of those whose bias is within half the limit (or else the least biased)."""
+    """Choose the threshold with the highest κ among those whose bias is within half of `max_bias`.
+
+    If there is none, choose the least biased. The threshold is fitted to these labels, so its κ must be
+    measured on a held-out set.
+    """
     if np.ptp(positive) == 0 or np.ptp(score) == 0:
         return None
     false, true, cuts = roc_curve(positive, score, sample_weight=weights, drop_intermediate=False)

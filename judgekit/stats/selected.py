@@ -1,8 +1,10 @@
-"""A sample chosen on the human label, corrected as by Rogan and Gladen (1978).
+"""The Rogan-Gladen correction (1978), for a sample that was selected on the human label (case-control).
 
-Such a sample shows the judge's sensitivity and specificity, and nothing of how common each label is. That
-comes from the pool: rate = (judge's rate + specificity - 1) / (sensitivity + specificity - 1).
+Such a sample gives the judge's sensitivity and specificity, but not the prevalence. That comes from the pool:
+prevalence = (judge's rate + specificity - 1) / (sensitivity + specificity - 1).
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +15,11 @@ from judgekit.stats.engine import Index, Ratio, Strata, Values
 
 
 def selected_on_label(rows: Rows, scale: Scale) -> WeightedSample:
-    """For the codes 0 and 1, each among the labels; every row has a verdict, and some have no label."""
+    """Weight a case-control sample. Both labels 0 and 1 must occur, and every row must have a verdict.
+
+    The three independent samples are strata of equal weight: the negatives, the positives, and the unlabelled
+    rows.
+    """
     stratum = np.where(rows.label >= 0, rows.label, 2).astype(np.intp)
     cell, cell_stratum = 2 * stratum + rows.verdict, np.repeat(np.arange(3), 2)
     sizes = np.ones(len(cell)) if rows.count is None else rows.count
@@ -35,32 +41,26 @@ def selected_on_label(rows: Rows, scale: Scale) -> WeightedSample:
     def lift(ratio: Ratio) -> Ratio:
         top, bottom = lift_one(ratio.numerator), lift_one(ratio.denominator)
         if np.ptp(ratio.denominator) > 0 and youden > 0:
-            # Only a plain mean is linear once scaled. For κ and the like, the index is held at its value.
+            # Only a plain mean is linear once scaled. For κ and the like, Youden's index is held fixed.
             drift = lift_one(np.ones(4)) / youden - 1
             top, bottom = (part - drift * (part @ mass.ravel() / 3) for part in (top, bottom))
         return ratio._replace(numerator=top, denominator=bottom)
 
-    inflation = None
-    if rows.group is not None:
-        inflation = _clustered(
-            Members(stratum, sizes / n[stratum, 0] / 3, rows.group, sizes), cell, mass.ravel()
-        )
     squares = (counts / n**2).ravel()
-    strata = Strata(
-        cell_stratum, mass.ravel(), squares, thirds, np.zeros(3), np.arange(3), inflation=inflation
-    )
+    strata = Strata(cell_stratum, mass.ravel(), squares, thirds, np.zeros(3), np.arange(3))
+    if rows.group is not None:
+        members = Members(stratum, sizes / n[stratum, 0] / 3, rows.group, sizes)
+        strata = replace(strata, inflation=_clustered(members, cell, strata))
     rates = np.clip(scaled / youden, 1e-9, 1) if youden > 0 else np.full(2, np.nan)
     label, verdict = np.divmod(np.arange(4), 2)
-    return WeightedSample(
-        Table(label, verdict, (rates[:, None] * mass[:2]).ravel(), counts[:2].ravel(), scale), strata, lift
-    )
+    table = Table(label, verdict, (rates[:, None] * mass[:2]).ravel(), counts[:2].ravel(), scale)
+    return WeightedSample(table, strata, lift)
 
 
-def _clustered(members: Members, cell: Index, mass: Values) -> Dependence:
+def _clustered(members: Members, cell: Index, strata: Strata) -> Dependence:
+    """Build the design effect of the three samples, with each counted row expanded into its items."""
     assert members.group is not None
     each = np.repeat(np.arange(len(cell)), np.asarray(members.size).astype(np.intp))
     items = Members(members.stratum[each], (members.weight / members.size)[each], members.group[each])
     known_shares = items._replace(weight=np.zeros(len(each)))
-    return Dependence(
-        items, known_shares, cell[each], np.repeat(np.arange(3), 2), mass, np.full(3, 1 / 3), None
-    )
+    return Dependence(items, known_shares, cell[each], strata.stratum, strata.mass, strata.share, None)

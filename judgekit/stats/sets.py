@@ -1,4 +1,4 @@
-"""Matching two lists of short texts one to one, where the same thing may be worded differently."""
+"""Maximum bipartite matching of two lists of short texts, in which one thing may be worded differently."""
 
 import re
 import unicodedata
@@ -7,7 +7,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from judgekit.stats.engine import Values
 from judgekit.stats.stemming import stem
 
 THRESHOLD = 0.5
@@ -36,7 +35,7 @@ _FILE = re.compile(r"(?<![\w-])[\w-]{1,80}\.[a-z]{1,4}\b")
 
 @lru_cache(maxsize=65_536)
 def _read(text: str) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
-    """A text's stems, and the numbers and file names that it mentions."""
+    """Return a text's stems, and the numbers and file names that it mentions."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     words = _WORD.findall(_CAMEL.sub(" ", text).casefold().replace("n't", " not"))
     content = [word for word in words if word not in _STOP] or words or [text.strip()]
@@ -45,13 +44,14 @@ def _read(text: str) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
 
 
 def similarity(one: str, other: str) -> float:
-    """Dice's coefficient of the two texts' word stems, or 0 where they plainly say different things.
+    """Return Dice's coefficient (1945) of the texts' word stems, or 0 if they plainly say different things.
 
     They do when only one is negated, when they use opposite verbs, or when each names a number or a file that
     the other does not. Texts of one or two words that each have a word of their own differ too.
     """
     (a, a_numbers, a_files), (b, b_numbers, b_files) = _read(one), _read(other)
-    if not (shared := a & b):
+    shared = a & b
+    if not shared:
         return 0.0
     only_a, only_b = a - b, b - a
     if (
@@ -66,14 +66,12 @@ def similarity(one: str, other: str) -> float:
 
 
 def match(left: Sequence[str], right: Sequence[str]) -> list[tuple[int, int]]:
-    """The index pairs of the largest one-to-one matching of texts whose similarity reaches the threshold.
+    """Return the index pairs of a largest one-to-one matching of texts whose similarity reaches THRESHOLD.
 
     >>> match(["Run the tests", "Fix the parser"], ["fixing parsers", "update the docs"])
     [(1, 0)]
     """
-    scores: Values = np.array([[similarity(a, b) for b in right] for a in left]).reshape(
-        len(left), len(right)
-    )
+    scores = np.reshape([similarity(a, b) for a in left for b in right], (len(left), len(right)))
     close = scores >= THRESHOLD
     if close.sum(0).max(initial=0) <= 1 and close.sum(1).max(initial=0) <= 1:
         rows, columns = np.nonzero(close)

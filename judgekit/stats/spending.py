@@ -1,10 +1,14 @@
-"""The level at which a look is judged, so that looking often does not raise the odds of a wrong decision.
+"""The sequential test: the nominal level of each interim analysis, which allows for repeated looks.
 
-At a limit of the policy, the score z·√t is a Brownian motion in t = labels / horizon. A mixture of
-likelihood ratios against it is a martingale, and so reaches 1/α with probability α at most, however often
-and however long one looks (Robbins 1970). Looks that are a wave apart miss crossings between them, so the
-boundary is lowered by a multiple of the root of the last wave's size (Siegmund 1985). Admission and
-rejection each have their own α.
+At a limit of the policy, the score z·√t is a Brownian motion in the information time t = labels / horizon. A
+mixture of likelihood ratios against that null hypothesis is a martingale, so by Ville's inequality it ever
+reaches 1/α with probability α at most. This is the mixture sequential probability ratio test (mSPRT: Robbins
+1970), and it is anytime-valid. The mixture's weights do the job of an alpha spending function (Lan and DeMets
+1983), without a last look being fixed.
+
+Looks that are a wave apart miss the crossings between them, so the boundary is lowered by a multiple of the
+square root of the last wave's size (the overshoot correction: Siegmund 1985). Admission and rejection are two
+one-sided tests, each with its own α.
 """
 
 from collections.abc import Sequence
@@ -18,13 +22,17 @@ from scipy.special import ndtr, ndtri
 
 from judgekit.stats.engine import TAIL, Values
 
-_OVERSHOOT = 0.4  # under Siegmund's 0.583, which holds only for waves whose size ignores the labels
+# Set by `benchmarks.labels`. Siegmund's 0.583 holds only for waves whose size does not depend on the labels.
+_OVERSHOOT = 0.4
 _CURTAIL = 2.3  # standard deviations by which a wave's open labels would have to go wrong to undo a decision
 _MID_WAVE = 0.01  # the share of α kept for evidence that is overwhelming long before a wave ends
 
 
 class Boundary(NamedTuple):
-    """How one kind of error is shared among judges near the limit (a slow drift) and far from it."""
+    """A stopping boundary, given by the mixture's alternatives (`drifts`) and their prior `weights`.
+
+    A small drift is a judge near the limit, so weight on it spends α late.
+    """
 
     drifts: tuple[float, ...]
     weights: tuple[float, ...]
@@ -32,14 +40,20 @@ class Boundary(NamedTuple):
     """The share of α that the Gaussian model may use. The rest covers counts that are small or skewed."""
 
     def threshold(self, now: ArrayLike, before: ArrayLike, tried: int = 1) -> Values:
-        """The z that decides at the end of a wave, from the times of its end and its start."""
+        """Return the critical z at the end of a wave, from the information times of its end and its start.
+
+        α is Bonferroni-corrected for the number of judges `tried`.
+        """
         now, before = np.broadcast_arrays(np.asarray(now, float), np.asarray(before, float))
         error = self.spent * TAIL / tried
         z = self.continuous(now, error) - _OVERSHOOT * np.sqrt(1 - before / now)
         return z if before.all() else np.where(before > 0, z, self._first(now, error, z))
 
     def continuous(self, now: Values, error: float) -> Values:
-        """The z at which the mixture reaches 1 / error. Its logarithm is convex, so Newton converges."""
+        """Return the critical z under continuous monitoring, at which the mixture reaches 1 / error.
+
+        The mixture's logarithm is convex in z, so Newton's method converges.
+        """
         reach = np.sqrt(now)[..., None] * self.drifts
         offset = np.log(self.weights) + np.log(error) - reach**2 / 2
         z: Values = (-offset / reach).min(-1)
@@ -49,13 +63,14 @@ class Boundary(NamedTuple):
         return z
 
     def _first(self, now: Values, error: float, z: Values) -> Values:
-        """A first look starts from a known score, so it can be exact: its level is α times its mean power."""
+        """Return the exact critical z of a first look, whose level is α times its power under the mixture."""
         reach = np.sqrt(now)[..., None] * self.drifts
         for _ in range(12):
             z = -ndtri(error * (ndtr(reach - z[..., None]) @ np.array(self.weights)))
         return z
 
 
+# Set by `benchmarks.labels`, for few labels (its part `saving`) at error rates under 2.5% (`errors`).
 ADMIT = Boundary((1.7, 1.1, 0.6, 0.3, 0.1), (0.04, 0.88, 0.055, 0.018, 0.007), 0.88)
 REJECT = Boundary((2.6, 1.6, 0.9, 0.45, 0.15), (0.5, 0.22, 0.15, 0.09, 0.04), 0.45)
 
@@ -69,29 +84,30 @@ class Levels(NamedTuple):
 
 @dataclass(frozen=True)
 class InterimAnalysis:
-    """Where a sample drawn in waves stands, up to the last wave that has an answer."""
+    """The state of a sequential sample at one look, counted up to the last wave that has an answer."""
 
     answered: int
     drawn: int
     before: int
     """The rows drawn before that wave."""
     horizon: float
-    """The labels in one unit of time: see `planning.horizon`."""
+    """The labels in one unit of information time: see `planning.horizon`."""
 
     @property
     def open(self) -> int:
+        """The rows that are drawn and not yet answered."""
         return self.drawn - self.answered
 
     @classmethod
     def of(cls, drawn: Sequence[int], answered: Sequence[int], horizon: float) -> Self:
-        """From each wave's count of rows drawn, and of rows labelled or skipped."""
+        """Build it from each wave's count of rows drawn, and of rows labelled or skipped."""
         begun = max((i + 1 for i, count in enumerate(answered) if count), default=0)
         return cls(int(sum(answered)), int(sum(drawn[:begun])), int(sum(drawn[:begun][:-1])), horizon)
 
 
 @lru_cache(maxsize=4096)
 def levels(looks: InterimAnalysis | None, tried: int = 1) -> Levels:
-    """The levels of the present look, given how many judges these labels were asked to admit.
+    """Return the nominal levels of this look. Admission's is Bonferroni-corrected for the judges `tried`.
 
     A table that was not drawn in waves is one look, judged by plain 95% bounds.
 

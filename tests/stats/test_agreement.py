@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score, precision_score, recall_score
 
 import judgekit
-from judgekit.stats import agreement
+from judgekit.stats import agreement, raters
 
 grade = st.integers(0, 4)
 pairs = st.lists(st.tuples(grade, grade), min_size=6, max_size=60)
@@ -79,6 +81,36 @@ def test_the_raters_alpha_equals_krippendorffs_with_gaps(rows, scale):
     frame = pd.DataFrame(given_, columns=["human_1", "human_2", "human_3"]).assign(judge=1)
     found = judgekit.validate(frame, scale=scale, labels=GRADES).raters.alpha.value
     assert found == pytest.approx(krippendorff.alpha(given_.T, level_of_measurement=scale), abs=1e-9)
+    with patch.object(raters, "_LIBRARY_ROWS", 0):
+        linearised = judgekit.validate(frame, scale=scale, labels=GRADES).raters.alpha.value
+    assert linearised == pytest.approx(found, abs=1e-9)
+
+
+# Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability": four observers by twelve units.
+PUBLISHED = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
+
+
+@pytest.mark.parametrize("library_rows", [raters._LIBRARY_ROWS, 0], ids=["library", "linearisation"])
+@pytest.mark.parametrize(("scale", "alpha"), [("nominal", 0.743), ("ordinal", 0.815), ("interval", 0.849)])
+def test_the_raters_alpha_is_the_published_one(monkeypatch, library_rows, scale, alpha):
+    monkeypatch.setattr(raters, "_LIBRARY_ROWS", library_rows)
+    given_ = {f"human_{at}": [None if x == "." else int(x) for x in row] for at, row in enumerate(PUBLISHED)}
+    found = judgekit.validate(pd.DataFrame(given_).assign(judge=1), scale=scale).raters.alpha
+    assert found.value == pytest.approx(alpha, abs=5e-4)
+    assert found.low < found.value < found.high
+
+
+def test_the_library_gives_the_raters_alpha_wherever_it_can(monkeypatch):
+    def alpha(labels):
+        scale = agreement.Scale("interval", np.arange(labels.max() + 1.0))
+        return float(raters.alpha(labels, scale).value)
+
+    monkeypatch.setattr(krippendorff, "alpha", lambda **_: 0.123)
+    nearly_unanimous = np.tile(np.arange(100_000) % 5, (3, 1))
+    nearly_unanimous[0, :1000] = 0
+    assert alpha(nearly_unanimous) == 0.123
+    assert alpha(np.tile(np.arange(1000), (3, 1))) == pytest.approx(1)
+    assert np.isnan(alpha(np.ones((3, 10), int)))
 
 
 def test_ac1_stays_high_where_one_label_is_rare():
