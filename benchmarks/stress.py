@@ -10,8 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from judgekit.items import Item
+from judgekit.judging.judges import make_judge
 from judgekit.judging.step import Verdict
-from judgekit.judging.stress import StressPlan, stress
+from judgekit.judging.stress.plan import StressPlan, stress
 from judgekit.study.folder import StudyFolder
 from tests.judging.chaos import judgekit
 
@@ -26,7 +27,7 @@ def scripted(plan: StressPlan, credulity: float, seed: int) -> tuple[float, bool
         passes = not item.id.endswith(faults) or chance.random() < credulity
         return Verdict("supported" if passes else "unsupported")
 
-    rates = stress(plan, "scripted", "", lambda items: [*map(judge, items)]).faults
+    rates = stress(plan, make_judge(plan.step, "scripted"), "", lambda items: [*map(judge, items)]).faults
     return sum(rate.count for rate in rates) / sum(rate.n for rate in rates), any(
         rate.warns for rate in rates
     )

@@ -13,6 +13,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def dollars(cost: float | None) -> str:
+    """Write a cost in dollars, with four decimals if it is under ten cents."""
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
+
+
 def shortened(text: str, width: int) -> str:
     """Cut the text to at most `width` characters, the last of which marks the cut."""
     return text if len(text) <= width else text[: width - 1] + "…"

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from judgekit.cli.shared import ApiBase, Json, Model, StepName, print_json, say
+from judgekit.cli.shared import ApiBase, Json, Model, StepName, show
 
 
 def command(
@@ -21,23 +21,9 @@ def command(
 
     Example: judgekit stress --model openai/gpt-5-mini
     """
-    from judgekit.judging.summary import RunOptions
-    from judgekit.report.stress import lines, next_step
-    from judgekit.study import stress
-    from judgekit.study.folder import StudyFolder
+    from judgekit.study.verbs import Study
 
-    study = StudyFolder.open()
-    planned = stress.plans(study, step, model, api_base, n=n, say=say)
-    if dry_run:
-        quotes = {f"{plan.step.name} · {judge}": stress.quote(study, plan, judge) for plan, judge in planned}
-        if as_json:
-            print_json({"quotes": quotes})
-        else:
-            print("\n".join(f"{name}: up to {quote}" for name, quote in quotes.items()))
-        return
-    options = RunOptions(concurrency=concurrency, max_cost=max_cost)
-    results = list(stress.run(study, planned, options, say))
-    if as_json:
-        print_json({"results": results})
-    else:
-        print(*("\n".join(lines(result)) for result in results), next_step(results), sep="\n\n")
+    result = Study().stress(
+        step, model=model, api_base=api_base, n=n, dry_run=dry_run, max_cost=max_cost, concurrency=concurrency
+    )
+    show(result, as_json)

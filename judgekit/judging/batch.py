@@ -1,4 +1,4 @@
-"""A model as a judge through its provider's batch interface, which takes up to a day at half the price.
+"""Calling a model through its provider's batch interface, which takes up to a day at half the price.
 
 A run collects the batches that have ended and submits what is still to be asked, repairs included. All that
 it knows is in the cache, so a run that is killed, or started a day later, pays for nothing twice.
@@ -12,11 +12,12 @@ import msgspec
 
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.asking import ModelJudge
 from judgekit.judging.client import litellm
 from judgekit.judging.exchange import Reply
+from judgekit.judging.model_calls import ModelCaller
+from judgekit.judging.provider_errors import TOO_LONG, quotable
 from judgekit.judging.step import Verdict
-from judgekit.judging.trouble import TOO_LONG, quotable
+from judgekit.messages import option
 
 SHARE_OF_PRICE = 0.5
 _PROVIDERS = ("openai", "azure", "hosted_vllm", "litellm_proxy")
@@ -26,24 +27,27 @@ _MOST_BYTES = 100 << 20
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
-class BatchJudge:
-    def __init__(self, judge: ModelJudge) -> None:
-        self._judge, self._run, self._client = judge, judge.run, judge.client
+class BatchCaller:
+    """One model's batches in one run."""
+
+    def __init__(self, caller: ModelCaller) -> None:
+        self._caller, self._run, self._client = caller, caller.run, caller.client
         if self._client.provider not in _PROVIDERS:
             raise InputError(
-                f"--batch works with the providers {', '.join(_PROVIDERS)}, and not with {judge.name}. "
-                "Leave it out."
+                f"{option('batch', True)} works with the providers {', '.join(_PROVIDERS)}, "
+                f"and not with {caller.judge.name}. Leave it out."
             )
+        self._run.on_finish.append(self._submit)
         self._lines: dict[str, bytes] = {}
         self._bytes = 0
         self._just_collected: set[str] = set()
-        for file, batch in self._run.cache.batches(judge.identity):
+        for file, batch in self._run.cache.batches(caller.judge.identity):
             self._collect(file, batch)
 
-    def __call__(self, item: Item) -> Verdict | None:
-        """The item's verdict, or None while it waits for a batch."""
+    def ask(self, item: Item) -> Verdict | None:
+        """Return the item's verdict, or None while it waits for a batch."""
         run, client = self._run, self._client
-        key, exchange = self._judge.resume(item)
+        key, exchange = self._caller.resume(item)
         # A failure that has only now come back is recorded, not retried, or the same command would never end.
         if key in self._just_collected:
             exchange.replies = run.cache.get(key)
@@ -53,7 +57,7 @@ class BatchJudge:
         if run.cache.is_batched(key):
             return None
         request = exchange.request(client.window)
-        run.budget.spend(SHARE_OF_PRICE * run.budget.most(client.most_cost(request), client.model))
+        run.budget.spend(SHARE_OF_PRICE * run.budget.known_cost(client.most_cost(request), client.model))
         run.cache.put(key, exchange.replies)
         settings = client.mapped(client.settings(request.longer))
         settings |= settings.pop("extra_body", None) or {}
@@ -64,10 +68,10 @@ class BatchJudge:
         self._lines[key] = line
         self._bytes += len(line)
         if len(self._lines) == _MOST_REQUESTS or self._bytes > _MOST_BYTES:
-            self.submit()
+            self._submit()
         return None
 
-    def submit(self) -> None:
+    def _submit(self) -> None:
         if not self._lines:
             return
         cache = self._run.cache
@@ -75,7 +79,7 @@ class BatchJudge:
             content = b"\n".join(self._lines.values())
             file = litellm().create_file(("judgekit.jsonl", content), "batch", **address).id
             # Recorded first: if the reply to the next call is lost, the batch is found again by its file.
-            cache.open_batch(file, self._judge.identity, self._lines)
+            cache.open_batch(file, self._caller.judge.identity, self._lines)
             cache.name_batch(file, litellm().create_batch("24h", _ENDPOINT, file, **address).id)
         self._run.summary.calls += len(self._lines)
         self._lines, self._bytes = {}, 0
@@ -119,7 +123,7 @@ class BatchJudge:
                 said, "too_long" if TOO_LONG.search(said) else "error", evidence=int(evidence), cost=0
             )
         run.cache.put(key, [*replies, reply])
-        run.summary.charge(client.model, reply)
+        self._caller.record(reply)
         if run.options.retry_failed:
             self._just_collected.add(key)
 
@@ -130,5 +134,5 @@ class BatchJudge:
         except InputError:
             raise
         except Exception as error:
-            cause = self._client.trouble(error).text
+            cause = self._client.diagnose(error).text
             raise InputError(f"The batch interface failed: {cause}\nNothing is lost: run again.") from None

@@ -19,8 +19,8 @@ CREATE TABLE IF NOT EXISTS batched (key TEXT PRIMARY KEY, file TEXT NOT NULL) WI
 _REPLIES = msgspec.json.Decoder(list[Reply])
 
 
-class Cache:
-    """With no path, the replies last as long as the object."""
+class ReplyCache:
+    """Each item's replies, and the open batches. With no path, they last as long as the object."""
 
     def __init__(self, path: Path | None) -> None:
         if path:
@@ -52,7 +52,7 @@ class Cache:
         self._db.execute("REPLACE INTO replies VALUES (?, ?)", (key, msgspec.json.encode(replies)))
 
     def batches(self, judge: str) -> list[tuple[str, str]]:
-        """The judge's open batches: each one's input file, and its id once the provider has given one."""
+        """List the judge's open batches: each one's input file, and its id once it has one."""
         return self._db.execute("SELECT file, id FROM batches WHERE judge = ?", (judge,)).fetchall()
 
     def is_batched(self, key: str) -> bool:

@@ -11,10 +11,11 @@ from types import ModuleType
 from typing import Any
 
 from judgekit.errors import InputError
-from judgekit.judging import answers, prompt
+from judgekit.judging import prompt, reading
 from judgekit.judging.exchange import Reply, Request
+from judgekit.judging.provider_errors import ProviderError, diagnose
 from judgekit.judging.step import Step
-from judgekit.judging.trouble import Trouble, diagnose
+from judgekit.messages import option
 
 _LOCAL = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "BLOG_POSTS", "AUTOROUTER_PRESETS", "POLICY_TEMPLATES")
 _CHARACTERS_A_TOKEN = 3
@@ -25,7 +26,7 @@ CACHEABLE = 4096
 
 @cache
 def litellm() -> ModuleType:
-    """LiteLLM, kept from fetching its tables, reading a .env file, printing banners and dropping settings."""
+    """Import LiteLLM, and keep it from fetching tables, reading .env, printing and dropping settings."""
     for table in _LOCAL:
         os.environ.setdefault(f"LITELLM_LOCAL_{table}", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
@@ -41,7 +42,9 @@ def litellm() -> ModuleType:
     return litellm
 
 
-class Client:
+class ModelClient:
+    """A model's address, price, limits and default settings, and one call to it."""
+
     def __init__(self, step: Step, model: str) -> None:
         self.step, self.model = step, model
         self.name, self.provider = _route(model, step.api_base)
@@ -62,7 +65,7 @@ class Client:
         self._answered = False
 
     def settings(self, longer: bool) -> dict[str, Any]:
-        """Everything that is sent beside the messages."""
+        """Return all that is sent beside the messages. `longer` allows more tokens, after a cut-off reply."""
         ours = dict(self._defaults)
         if longer and "max_tokens" in ours:
             ours["max_tokens"] = min(4 * ours["max_tokens"], self._most_tokens)
@@ -76,11 +79,11 @@ class Client:
         return tokens_in * self.price[0] + tokens_out * self.price[1] if self.price else None
 
     def most_cost(self, request: Request) -> float | None:
-        """A token is at least a byte, and a provider adds the schema and its own framing to the prompt."""
+        """Bound a call's cost: a token is at least a byte, and a provider adds the schema and its framing."""
         return self.cost(request.size + 500, self.tokens_out(request.longer))
 
     def messages(self, request: Request, shared: bool = False) -> list[dict[str, object]]:
-        """With `shared`, other items' prompts are the same up to their last field."""
+        """Build the chat. With `shared`, other items' prompts are the same up to their last field."""
         content: object = "".join(request.parts)
         # Claude caches only up to a mark, and charges extra for a marked prefix that is not used again.
         if "claude" in self.name and self.provider != "openai":
@@ -95,7 +98,7 @@ class Client:
         return [{"role": role, "content": turn} for role, turn in zip(roles, turns, strict=False)]
 
     async def call(self, request: Request, *, timeout: float, shared: bool) -> Reply:
-        """One request. Raises Trouble when another may go better, and InputError when none will."""
+        """Send one request. Raise ProviderError if another may go better, and InputError if none will."""
         settings = self.settings(request.longer)
         try:
             response = await litellm().acompletion(
@@ -108,16 +111,16 @@ class Client:
             )
             reply = self.read(response, settings, request.evidence)
         except Exception as error:
-            trouble = self.trouble(error)
-            if trouble.kind == "rejected":
-                self._adapt(settings, trouble)
-            if trouble.kind in ("too_long", "refused"):
-                return Reply(trouble.text, trouble.kind, evidence=request.evidence, cost=0.0)
-            raise trouble from None
+            failure = self.diagnose(error)
+            if failure.kind == "rejected":
+                self._adapt(settings, failure)
+            if failure.kind in ("too_long", "refused"):
+                return Reply(failure.text, failure.kind, evidence=request.evidence, cost=0.0)
+            raise failure from None
         self._answered = True
         return reply
 
-    def trouble(self, error: Exception) -> Trouble:
+    def diagnose(self, error: Exception) -> ProviderError:
         return diagnose(error, self.model, self.provider, self.step.api_base, answered=self._answered)
 
     def read(self, response: Any, settings: dict[str, Any], evidence: int) -> Reply:
@@ -139,21 +142,20 @@ class Client:
         )
 
     def mapped(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """The settings in the provider's own names. LiteLLM raises an error for one that it cannot send."""
+        """Translate settings to the provider's names. LiteLLM raises an error for one that it cannot send."""
         return dict(litellm().get_optional_params(self.name, custom_llm_provider=self.provider, **settings))
 
     def _supported(self, *, thinks: bool) -> dict[str, Any]:
-        """Those of our defaults that the model takes. The user's own settings are sent, or the run stops."""
+        """Return the defaults that the model takes. The user's own settings are sent, or the run stops."""
         unsupported = litellm().UnsupportedParamsError
         try:
             self.mapped(self.step.settings)
         except unsupported as error:
-            cause = re.split(r"To drop|`litellm", error.message)[0].removeprefix(
-                "litellm.UnsupportedParamsError: "
-            )
+            said = error.message.removeprefix("litellm.UnsupportedParamsError: ")
+            cause = re.split(r"To drop|`litellm", said)[0]
             raise InputError(f"{self.model}: {cause.strip()} Remove it from the step's `settings`.") from None
-        tokens = (512 if prompt.gives_reason(self.step) else 4096) + (8192 if thinks else 0)
-        schema = {"name": "verdict", "strict": True, "schema": answers.schema(self.step)}
+        tokens = (512 if self.step.answer_type.verdict_is_label else 4096) + (8192 if thinks else 0)
+        schema = {"name": "verdict", "strict": True, "schema": reading.schema(self.step)}
         wanted = {
             "temperature": 0,
             "max_tokens": min(tokens, self._most_tokens),
@@ -167,21 +169,21 @@ class Client:
                 supported[key] = wanted[key]
         return supported
 
-    def _adapt(self, settings: dict[str, Any], trouble: Trouble) -> None:
+    def _adapt(self, settings: dict[str, Any], failure: ProviderError) -> None:
         """Go without a default that the server turns down. The reply records what was sent instead."""
-        said = trouble.text.replace("json_schema", "response_format")
+        said = failure.text.replace("json_schema", "response_format")
         for key in (key for key in settings if key in said and not self._answered):
             if key in self.step.settings:
                 raise InputError(
-                    f"{self.model} turns down `settings.{key}`: {trouble.text} Change or remove it."
+                    f"{self.model} turns down `settings.{key}`: {failure.text} Change or remove it."
                 )
             if key != "max_tokens":
                 self._defaults.pop(key, None)
-                raise Trouble("adapted", trouble.text)
+                raise ProviderError("adapted", failure.text)
 
 
 def _route(model: str, api_base: str) -> tuple[str, str]:
-    """The model's name and its provider. A server of the user's own speaks OpenAI's protocol by default."""
+    """Return the model's name and provider. The user's own server speaks OpenAI's protocol by default."""
     try:
         name, provider, *_ = litellm().get_llm_provider(model)
     except litellm().BadRequestError:
@@ -189,6 +191,6 @@ def _route(model: str, api_base: str) -> tuple[str, str]:
             return model, "openai"
         raise InputError(
             f'LiteLLM knows no model "{model}". Write it as provider/name, such as openai/gpt-5-mini, '
-            "or give your server's address with --api-base."
+            f"or give your server's address with {option('api_base')}."
         ) from None
     return name, provider

@@ -18,7 +18,7 @@ _SHORTEST = 400
 
 
 def cut(evidence: str, about: str, limit: int) -> str:
-    """At most `limit` characters of the evidence, those that bear most on the text `about`."""
+    """Return at most `limit` characters of the evidence, those that bear most on the text `about`."""
     if len(evidence) <= limit:
         return evidence
     if parts := laid_out(evidence):
@@ -36,7 +36,7 @@ def cut(evidence: str, about: str, limit: int) -> str:
 
 
 def passages(text: str) -> list[str]:
-    """The whole text, in sentences or lines."""
+    """Split the whole text into sentences or lines."""
     return _PASSAGE.findall(text)
 
 
@@ -69,7 +69,7 @@ def _shortened(part: Entry | Note, size: int) -> Entry | Note:
 
 
 def keep_ends(text: str, size: int) -> str:
-    """A little of the start, and mostly the end, where results are printed."""
+    """Shorten a text to a little of its start, and mostly the end, where results are printed."""
     if len(text) <= max(size, _MARK):
         return text
     room = max(size - _MARK, 0)
@@ -82,7 +82,7 @@ def _left_out(characters: int) -> str:
 
 
 def _relevance(texts: list[str], about: str) -> list[float]:
-    """The words shared with `about`, each weighted by its rarity among the texts."""
+    """Score each text by the words that it shares with `about`, weighted by inverse document frequency."""
     wanted = set(_WORD.findall(about.lower()))
     shared = [wanted.intersection(_WORD.findall(text.lower())) for text in texts]
     counts = Counter(word for words in shared for word in words)
@@ -90,18 +90,19 @@ def _relevance(texts: list[str], about: str) -> list[float]:
 
 
 def _keep(sizes: list[int], scores: list[float], limit: int) -> set[int]:
-    """The most relevant parts that fit, with room for a mark at each gap. Later parts win ties."""
+    """Choose the most relevant parts that fit, with room for a mark at each gap. Later parts win ties."""
     kept: set[int] = set()
     room = limit - _MARK
     for at in sorted(range(len(sizes)), key=lambda at: (scores[at], at), reverse=True):
         closed = sum(near in kept or not 0 <= near < len(sizes) for near in (at - 1, at + 1))
-        if (cost := sizes[at] + _MARK * (1 - closed)) <= room:
+        cost = sizes[at] + _MARK * (1 - closed)
+        if cost <= room:
             kept.add(at)
             room -= cost
     return kept
 
 
 def _runs(count: int, kept: set[int]) -> list[range]:
-    """Each kept part alone, and each gap between them as one run."""
+    """Return a range for each kept part, and one for each gap between them."""
     starts = [at for at in range(count) if at == 0 or at in kept or at - 1 in kept]
     return [range(start, end) for start, end in zip(starts, [*starts[1:], count], strict=True)]

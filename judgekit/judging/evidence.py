@@ -54,7 +54,7 @@ def render(parts: Iterable[Entry | Note]) -> str:
 
 
 def parse(text: str) -> list[Entry | Note]:
-    """The inverse of `render`. Text in any other layout comes back as notes, a line each."""
+    """Invert `render`. Text in any other layout comes back as notes, a line each."""
     blocks: list[Note | dict[str, list[str]]] = []
     for line in text.split("\n") if text else []:
         last = blocks[-1] if blocks else None
@@ -77,6 +77,6 @@ def parse(text: str) -> list[Entry | Note]:
 
 
 def laid_out(text: str) -> list[Entry | Note]:
-    """The parts of a text that `render` wrote and that has an action; none for any other text."""
+    """Parse a text that `render` wrote and that has an action. Any other text has no parts."""
     parts = parse(text) if f"\n{_OUTCOME}" in text else []
     return parts if any(isinstance(part, Entry) for part in parts) and render(parts) == text else []

@@ -1,6 +1,6 @@
 """One item's exchange with a model: given the replies so far, the verdict or what to send next.
 
-It does no I/O, so a live run, a resumed run, a batch and a quote all follow the same course.
+It does no I/O, so a live run, a resumed run, a batch and a cost estimate all follow the same course.
 """
 
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from judgekit.items import Item
-from judgekit.judging import answers, prompt
+from judgekit.judging import prompt, reading
 from judgekit.judging.cutting import cut
 from judgekit.judging.step import Step, Verdict
 
@@ -62,7 +62,7 @@ class Exchange:
         return prompt.masked_fields(self.step, self.item)
 
     def verdict(self) -> Verdict | None:
-        """The verdict or the failure that ends the exchange; None while there is something left to ask."""
+        """Return the verdict or failure that ends the exchange; None while there is something left to ask."""
         if not self.replies:
             return None
         last = self.replies[-1]
@@ -77,19 +77,20 @@ class Exchange:
         return verdict
 
     def request(self, window: int) -> Request:
-        """What to send next to a model that reads `window` characters (0 when that is unknown)."""
+        """Build the next request to a model that reads `window` characters (0 when that is unknown)."""
         room = self._room()
         if window and self.step.evidence and not room:
             spare = window - sum(map(len, self._parts(0))) - len(prompt.wording()["frame"])
             room = max(len(self._fields[self.step.evidence]) + spare, _LEAST_EVIDENCE) if spare < 0 else 0
         repair = []
-        if unusable := [reply for reply in self.replies if not reply.failure]:
+        unusable = [reply for reply in self.replies if not reply.failure]
+        if unusable:
             complaint = prompt.wording()["repair"].format(problem=self._read(unusable[-1]).reason)
             repair = [unusable[-1].text[:_ECHOED].strip() or "(empty)", complaint]
         return Request(self._parts(room), repair, room, any(reply.cut_off for reply in self.replies))
 
     def _room(self) -> int:
-        """The limit on the evidence that the replies so far call for."""
+        """Return the limit on the evidence's characters that the replies so far call for; 0 is no limit."""
         if not self.replies or not self.step.evidence:
             return 0
         last = self.replies[-1]
@@ -111,7 +112,7 @@ class Exchange:
         if reply.failure:
             return Verdict(failure=reply.failure, reason=reply.text, model=reply.model)
         shown = self._shown(reply.evidence)
-        verdict = answers.read(self.step, reply.text, shown)
+        verdict = reading.read(self.step, reply.text, shown)
         if verdict.failure and reply.cut_off:
             verdict = Verdict(failure="unreadable", reason="it was cut off at the limit of tokens")
         lost = len(self._fields.get(self.step.evidence, "")) - len(shown.get(self.step.evidence, ""))

@@ -111,7 +111,7 @@ _WORDS = re.compile(rb"(?:[A-Z]?[a-z]+\d{0,2}[_./-])+[a-z]+\d{0,2}")
 
 
 def mask(text: str) -> str:
-    """The text with each secret replaced by `[secret]`. Paths, test names and commit hashes stay."""
+    """Replace each secret with `[secret]`. Paths, test names and commit hashes stay."""
     if len(text) < _SHORTEST:
         return text
     data = text.encode("utf-8", "replace")
@@ -185,7 +185,7 @@ def _cookies(data: bytes) -> Iterator[_Span]:
 
 
 def _said(data: bytes) -> Iterator[_Span]:
-    """A password in a sentence, where only its look tells it from the next word."""
+    """Find a password in a sentence, where only its look tells it from the next word."""
     for match in _SAID.finditer(data.lower()):
         start, end = match.span(1 if match[1] else 2)
         value = data[start:end] if match[1] else data[start:end].rstrip(b".:?*")
@@ -211,7 +211,7 @@ def _innocent(value: bytes) -> bool:
 
 
 def _private_keys(data: bytes) -> Iterator[_Span]:
-    """The lines of a key, also where the log has lost its first or its last."""
+    """Find the lines of a key, also where the log has lost its first or its last."""
     done = 0
     edges = list(_KEY_EDGE.finditer(data))
     for edge, following in zip(edges, [*(edge.start() for edge in edges[1:]), len(data)], strict=False):
@@ -226,7 +226,7 @@ def _private_keys(data: bytes) -> Iterator[_Span]:
 
 
 def _key_lines(data: bytes) -> Iterator[_Span]:
-    """A line of a key with both edges lost: random Base64, as wide as PEM or OpenSSH writes it."""
+    """Find a line of a key with both edges lost: random Base64, as wide as PEM or OpenSSH writes it."""
     for run in _LONG_RUN.finditer(data.translate(_AS_RUNS)):
         line = data[run.start() : run.end()]
         # Hashes have no capital past F, and names and paths are mostly words in small letters.

@@ -8,21 +8,22 @@ from contextlib import asynccontextmanager
 from typing import NoReturn
 
 from judgekit.errors import InputError
-from judgekit.judging.trouble import Kind, Trouble
+from judgekit.judging.provider_errors import ErrorKind, ProviderError
+from judgekit.messages import option
 
-ATTEMPTS: dict[Kind, int] = {"busy": 10, "fault": 5, "unreachable": 6, "timeout": 3, "adapted": 4}
+ATTEMPTS: dict[ErrorKind, int] = {"busy": 10, "fault": 5, "unreachable": 6, "timeout": 3, "adapted": 4}
 FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30
 _PROBE_SECONDS = 2
 
 
-def backoff(trouble: Trouble, attempt: int) -> float:
-    """Seconds before the next attempt: what the server asked for, or else doubling, with jitter."""
-    if trouble.kind == "adapted":
+def backoff(failure: ProviderError, attempt: int) -> float:
+    """Return the seconds to wait: what the server asked for, or else exponential backoff with jitter."""
+    if failure.kind == "adapted":
         return 0.0
     jitter = random.uniform(0.5, 1)
-    if trouble.wait is not None:
-        return trouble.wait + 0.1 * jitter * attempt
+    if failure.wait is not None:
+        return failure.wait + 0.1 * jitter * attempt
     return min(FIRST_WAIT * 2.0 ** (attempt - 1), _LONGEST_WAIT) * jitter
 
 
@@ -35,14 +36,14 @@ class Throttle:
 
     def __init__(self, most: int, timeout: float) -> None:
         self._most, self._timeout = most, timeout
-        self._limit, self._flying = 1.0, 0
+        self._limit, self._in_flight = 1.0, 0
         self._probing = True
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     @asynccontextmanager
     async def place(self) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
-        if self._probing and not self._flying:
+        if self._probing and not self._in_flight:
             loop.call_later(_PROBE_SECONDS, self._stop_waiting)
         turn = loop.create_future()
         self._waiting.append(turn)
@@ -51,21 +52,23 @@ class Throttle:
         try:
             yield
         finally:
-            self._flying -= 1
+            self._in_flight -= 1
             self._admit()
 
     def succeeded(self, seconds: float) -> None:
         if self._probing:
             # As many as a server that takes one call at a time could answer within half the timeout.
             self._probing, self._limit = False, self._timeout / 2 / max(seconds, 1e-3)
-        else:
-            self._limit += 0.25 if seconds < self._timeout / 3 else -1 if seconds > self._timeout / 2 else 0
+        elif seconds < self._timeout / 3:
+            self._limit += 0.25
+        elif seconds > self._timeout / 2:
+            self._limit -= 1
         self._limit = max(1.0, min(self._most, self._limit))
 
-    def troubled(self, trouble: Trouble) -> None:
-        if trouble.kind in ("busy", "timeout"):
+    def failed(self, failure: ProviderError) -> None:
+        if failure.kind in ("busy", "timeout"):
             self._limit = max(1.0, self._limit - 1)
-        elif self._probing and trouble.kind != "adapted":
+        elif self._probing and failure.kind != "adapted":
             self._limit = min(self._most, 2 * self._limit)
 
     def _stop_waiting(self) -> None:
@@ -74,14 +77,14 @@ class Throttle:
             self._admit()
 
     def _admit(self) -> None:
-        while self._waiting and self._flying < int(self._limit):
+        while self._waiting and self._in_flight < int(self._limit):
             turn = self._waiting.popleft()
             if not turn.cancelled():
-                self._flying += 1
+                self._in_flight += 1
                 turn.set_result(None)
 
 
-class Spent(Exception):
+class BudgetUsedUpError(Exception):
     """One more call could pass the limit on cost."""
 
 
@@ -89,16 +92,17 @@ class Budget:
     """A call starts only if the most that it can cost fits, beside the most that those in flight can."""
 
     def __init__(self, limit: float | None) -> None:
-        self.limit, self.ran_out = limit, False
-        self.spent = self._held = self._dearest = 0.0
-        self._flying = 0
+        self.limit, self.used_up = limit, False
+        self.spent = self._held = self._costliest_call = 0.0
+        self._in_flight = 0
         self._settled = asyncio.Event()
 
-    def most(self, bound: float | None, model: str) -> float:
+    def known_cost(self, bound: float | None, model: str) -> float:
+        """Return a bound on a call's cost. An unknown one counts as 0, and is refused under a limit."""
         if bound is None and self.limit is not None:
             raise InputError(
-                f"The price of {model} is unknown, so --max-cost cannot be kept. Give the step "
-                "price = [IN, OUT], in dollars for a million tokens, or leave out --max-cost."
+                f"The price of {model} is unknown, so {option('max_cost')} cannot be kept. Give the step "
+                f"price = [IN, OUT], in dollars for a million tokens, or leave out {option('max_cost')}."
             )
         return bound or 0.0
 
@@ -106,21 +110,22 @@ class Budget:
         return self.limit is None or self.spent + self._held + cost <= self.limit
 
     async def hold(self, bound: float) -> float:
-        while not self._fits(held := max(bound, self._dearest)):
-            if not self._flying:
+        """Wait until a call fits, and reserve its cost. Return the amount, for `settle`."""
+        while not self._fits(held := max(bound, self._costliest_call)):
+            if not self._in_flight:
                 self._run_out()
             self._settled.clear()
             await self._settled.wait()
         self._held += held
-        self._flying += 1
+        self._in_flight += 1
         return held
 
     def settle(self, held: float, cost: float | None) -> None:
-        """A call whose cost is not known counts at the most that it could be."""
+        """Replace a reservation with the call's cost. If that is unknown, the whole reservation is spent."""
         self._held -= held
-        self._flying -= 1
+        self._in_flight -= 1
         self.spent += held if cost is None else cost
-        self._dearest = max(self._dearest, cost or 0.0)
+        self._costliest_call = max(self._costliest_call, cost or 0.0)
         self._settled.set()
 
     def spend(self, cost: float) -> None:
@@ -129,5 +134,5 @@ class Budget:
         self.spent += cost
 
     def _run_out(self) -> NoReturn:
-        self.ran_out = True
-        raise Spent
+        self.used_up = True
+        raise BudgetUsedUpError

@@ -21,11 +21,12 @@ _MARKUP = re.compile(r"<(?=\s*+/?\s*+data\b|[|｜][^\s<>]{1,40}[|｜]>|(?:start|
 
 @cache
 def wording() -> dict[str, str]:
+    """Load what judgekit itself says to a model."""
     return tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
 
 
 def instructions(step: Step) -> str:
-    """How to answer. It follows the prompt, so that steps which start alike share a provider's cache."""
+    """Say how to answer. This follows the prompt, so that steps which start alike share a cached prefix."""
 
     def quoted(*names: str) -> str:
         return ", ".join(json.dumps(name, ensure_ascii=False) for name in names)
@@ -37,20 +38,16 @@ def instructions(step: Step) -> str:
     values = {"labels": quoted(*step.labels), "positive": quoted(step.positive), "keys": keys}
     for place, label, field in zip(("first", "second"), step.labels, step.pair, strict=False):
         values |= {place: quoted(label), f"{place}_field": quoted(field)}
-    lines = [
-        "format",
-        *(["reason"] if gives_reason(step) else []),
-        *(["cites"] if step.cite else []),
-        step.answer,
-    ]
-    return "\n".join(wording()[line].format_map(values) for line in lines)
-
-
-def gives_reason(step: Step) -> bool:
-    return step.answer not in ("set", "generated")
+    lines = ["format"]
+    if step.answer_type.verdict_is_label:
+        lines.append("reason")
+    if step.cite:
+        lines.append("cites")
+    return "\n".join(wording()[line].format_map(values) for line in [*lines, step.answer])
 
 
 def require(step: Step, item: Item, name: str) -> str:
+    """Return an item's field, or raise InputError if it has none of that name."""
     if name not in item.fields:
         raise InputError(
             f'judgekit.toml, [steps.{step.name}]: the items have no field "{name}". '
@@ -64,7 +61,7 @@ def masked_fields(step: Step, item: Item) -> dict[str, str]:
 
 
 def fill(step: Step, fields: Mapping[str, str], codebook: str) -> list[str]:
-    """The prompt in three parts: the same for all items, up to the last field, and from there on.
+    """Fill the prompt, in three parts: before the first field, up to the last field, and from there on.
 
     Only the template is searched for placeholders, so nothing in a field or the codebook is expanded.
     """

@@ -11,17 +11,13 @@ from judgekit import answers, strict
 from judgekit.answers.base import Answer, AnswerType
 from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError, suggest
-from judgekit.items import Item, digest
 
 if TYPE_CHECKING:
     import pandas as pd
 
-AnswerKind = Literal["choice", "scale", "pairwise", "set", "generated"]
-
 PLACEHOLDER = re.compile(r"\{\{ *([^{}\s\"'][^{}\n\"]*?) *\}\}")
 PANEL = "panel"
 RULES = "rules"
-_ACCEPTANCE = ["accept", "reject"]
 
 
 class Step(
@@ -33,7 +29,7 @@ class Step(
     items: str = "rows"
     """The kind of item: `rows` of an ingested table, or a source that is read from agent logs."""
 
-    answer: AnswerKind = "choice"
+    answer: Literal["choice", "scale", "pairwise", "set", "generated"] = "choice"
     """One of `labels` (choice, scale, pairwise), a list of strings (set), or pieces of text (generated)."""
     labels: list[str] = []
     """The possible answers. On a scale, from lowest to highest."""
@@ -113,42 +109,23 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def prompt_fields(step: Step) -> list[str]:
-    """The item's fields that the prompt uses, in its order."""
+    """Return the item's fields that the prompt uses, in its order."""
     return [name for name in dict.fromkeys(PLACEHOLDER.findall(step.prompt)) if name != "codebook"]
 
 
 def models(step: Step) -> list[str]:
+    """Return the names in the step's `model`, or else `rules` if it has a keyless judge."""
     named = [step.model] if isinstance(step.model, str) else step.model
     return list(dict.fromkeys(filter(None, named))) or ([RULES] if step.keyless else [])
 
 
 def judges(step: Step) -> list[str]:
-    """The judges to run and validate: each model, or the one panel in which they vote."""
+    """Name the judges to run and validate: each model, or the one panel in which they vote."""
     return [PANEL] if step.panel and len(models(step)) > 1 else models(step)
 
 
-def members(step: Step, judge: str) -> list[str]:
-    return sorted(models(step)) if judge == PANEL else [judge]
-
-
-def kind(judge: str) -> str:
-    """`python`, `column`, `imported`, or `model` for a LiteLLM name."""
-    prefix = "python" if judge == RULES else judge.partition(":")[0]
-    return prefix if prefix in ("python", "column", "imported") else "model"
-
-
-def pieces(item: Item, verdict: Verdict) -> list[Item]:
-    """Each generated piece as an item. Its id follows its text, so a label never passes to other text."""
-    made: dict[str, Item] = {}
-    for piece in verdict.answer or []:
-        if isinstance(piece, dict):
-            key = digest(item.id, piece)
-            made[key] = Item(key, item.group, item.fields | piece, item.meta)
-    return list(made.values())
-
-
 def cell_texts(cells: "pd.Series") -> list[str]:
-    """A table's column as text, with "" for an empty cell."""
+    """Return a table's column as text, with "" for an empty cell."""
     if cells.dtype == "str":
         return cells.fillna("").tolist()
     pairs = zip(cells.tolist(), cells.isna(), strict=True)
@@ -169,14 +146,14 @@ def parse_step(name: str, table: Mapping[str, object]) -> Step:
 
 
 def with_judges(step: Step, named: list[str] | None, api_base: str | None) -> Step:
-    """The step as `--model` and `--api-base` change it, checked again."""
+    """Return the step with other judges or another server, checked again."""
     table = {key: value for key, value in msgspec.structs.asdict(step).items() if key != "name"}
     return parse_step(
         step.name, table | {"model": named or step.model, "api_base": api_base or step.api_base}
     )
 
 
-# These would change who is asked, or what, behind the back of the record.
+# These settings would change who is asked, or what, without the record showing it.
 _RESERVED = {"model", "messages", "api_base", "base_url", "stream", "n", "drop_params", "fallbacks"}
 _RESERVED |= {"additional_drop_params", "mock_response", "num_retries", "max_retries", "response_format"}
 _RESERVED |= {"custom_llm_provider", "timeout"}
@@ -191,36 +168,26 @@ def _as_text(value: object) -> object:
 
 
 def _with_defaults(step: Step) -> Step:
-    used = prompt_fields(step)
-    labels, positive, piece = step.labels, step.positive, step.piece
-    if step.answer == "pairwise":
-        labels = labels or [*step.pair, "tie"]
-    if step.answer == "generated":
-        labels, positive = labels or [*_ACCEPTANCE], positive or _ACCEPTANCE[0]
-        piece = piece or {"piece": "the text"}
-    evidence = step.evidence or ("evidence" if "evidence" in used else "")
+    used, answer_type = prompt_fields(step), step.answer_type
+    evidence, claim = step.evidence, step.claim
+    if not evidence and "evidence" in used:
+        evidence = "evidence"
     others = [name for name in used if name != evidence]
-    claim = "claim" if "claim" in others else others[0] if len(others) == 1 else ""
+    if evidence and not claim and (len(others) == 1 or "claim" in others):
+        claim = "claim" if "claim" in others else others[0]
     return msgspec.structs.replace(
         step,
-        labels=labels,
-        positive=positive,
-        piece=piece,
-        show=step.show or list(dict.fromkeys([*used, *step.pair, *piece])),
+        labels=list(answer_type.labels),
+        positive=answer_type.positive,
+        piece=dict(answer_type.piece),
+        show=step.show or list(dict.fromkeys([*used, *step.pair, *answer_type.piece])),
         evidence=evidence,
-        claim=step.claim or (claim if evidence else ""),
+        claim=claim,
     )
 
 
 def _answer_problems(step: Step) -> Iterator[str]:
-    if step.answer == "pairwise" and (len(step.pair) != 2 or step.pair[0] == step.pair[1]):
-        yield 'a pairwise step compares two fields. Name them: pair = ["first", "second"].'
-    if step.answer == "generated" and (step.labels, step.positive) != (_ACCEPTANCE, _ACCEPTANCE[0]):
-        yield "people accept or reject each piece of generated text. Remove `labels` and `positive`."
-    if step.answer != "set" and len(step.labels) < 2:
-        yield 'a step needs two labels or more, such as labels = ["pass", "fail"].'
-    if len({label.strip().casefold() for label in step.labels} - {""}) < len(step.labels):
-        yield "a label is empty or stands twice in `labels`. Make each one different."
+    yield from step.answer_type.problems()
     merged = [*step.labels, *step.merge.values()]
     for key, named, known in (
         ("positive", filter(None, [step.positive]), merged),
@@ -250,17 +217,11 @@ def _field_problems(step: Step) -> Iterator[str]:
 
 
 def _judge_problems(step: Step) -> Iterator[str]:
-    for judge in models(step):
-        target = judge.partition(":")[2]
-        if judge == RULES and not step.keyless:
-            yield "this step has no `rules` judge. Name a model, such as --model openai/gpt-5-mini."
-        elif kind(judge) == "python" and judge != RULES and not re.fullmatch(r"\w+(\.\w+)*:\w+", target):
-            yield f'"{judge}" should read python:module:function, such as python:my_judges:strict.'
-        elif kind(judge) == "column" and target in (*step.show, *step.more):
-            yield f'"{target}" holds verdicts, which a rater must not see. Take it out of the fields shown.'
-        elif kind(judge) == "model" and not step.prompt:
-            yield f"{judge} needs a `prompt`."
-    if step.panel and step.answer == "generated":
+    from judgekit.judging.judges import make_judge  # which imports this module
+
+    for name in models(step):
+        yield from make_judge(step, name).problems()
+    if step.panel and step.answer_type.in_pieces:
         yield "a panel cannot vote on generated text. Remove `panel`."
     if len(step.price) not in (0, 2):
         yield "`price` is two numbers: dollars for a million tokens in, and for a million out."

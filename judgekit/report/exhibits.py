@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from judgekit.frames.results import Check, Confusion, Interval, JudgeResult, Score, Validation
-from judgekit.judging.stress import TOLERATED, Stressed
+from judgekit.judging.stress.results import TOLERATED, JudgeStress
 from judgekit.measures.base import Figure
 from judgekit.report import stress
 from judgekit.report.findings import Findings, StepFindings, gated, limit
@@ -253,7 +253,7 @@ def _score(score: Score, result: Validation) -> Iterator[Exhibit]:
         )
 
 
-def _stress(result: Stressed) -> Iterator[Exhibit]:
+def _stress(result: JudgeStress) -> Iterator[Exhibit]:
     for title, rates in list(stress.parts(result).items())[1:]:
         rows = [
             Row(

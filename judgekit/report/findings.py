@@ -10,7 +10,7 @@ import msgspec
 from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError
 from judgekit.frames.results import Check, JudgeResult, Validation
-from judgekit.judging.stress import Stressed
+from judgekit.judging.stress.results import JudgeStress
 from judgekit.report.study import as_ruled
 from judgekit.report.terminal import form, tally
 from judgekit.study.decisions import Ruling
@@ -62,7 +62,7 @@ class StepFindings:
     """The other judges that were tried on these labels, beside those of `result`."""
     path: list[tuple[int, JudgeResult]] = field(default_factory=list)
     """The judge's figures after each wave."""
-    stress: list[Stressed] = field(default_factory=list)
+    stress: list[JudgeStress] = field(default_factory=list)
     listing: Listing | None = None
     facts: Facts = field(default_factory=list)
     texts: Facts = field(default_factory=list)

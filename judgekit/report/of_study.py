@@ -8,19 +8,19 @@ import msgspec
 
 from judgekit.frames.results import Validation
 from judgekit.frames.validation import validate
-from judgekit.judging.step import kind, members
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures import narrative
 from judgekit.report import labeling, status
 from judgekit.report import study as view
 from judgekit.report.findings import NO_TEXT, Facts, Findings, Listing, StepFindings, path, policy_fact, tool
-from judgekit.study import disagreements, pool, step_items, stress
+from judgekit.study import disagreements, pool, step_items
 from judgekit.study.analyses import Analyses
 from judgekit.study.decisions import Ruling
 from judgekit.study.design import Design
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import progress_of
 from judgekit.study.metrics import Gate, Release
+from judgekit.study.verbs.judging import saved_stress_tests
 from judgekit.words import count
 
 _NOT_HERE = "this copy of the study lacks the items, which stay out of git (`judgekit ingest`, then `judge`)"
@@ -41,7 +41,7 @@ def gather(study: StudyFolder, *, by: Sequence[str] = (), text: bool = True, spe
         names := [each.name for each in releases if each.released and gate.metric(each.name).compute]
     ):
         left_out.append(f"The figures of {', '.join(names)} are left out: {_NOT_HERE}.")
-    steps, stressed = [_checked(study, each) for each in gate.rulings()], stress.saved(study)
+    steps, stressed = [_checked(study, each) for each in gate.rulings()], saved_stress_tests(study)
     for checked in steps:
         step = study.step(checked.name)
         checked.stress = [each for each in stressed if each.step == step.name]
@@ -83,7 +83,7 @@ def _checked(study: StudyFolder, ruling: Ruling) -> StepFindings:
     checked = StepFindings.of(study, ruling)
     unsaid = [note for note in ruling.notes if note not in ruling.reasons]
     checked.remarks, checked.facts = view.marked(ruling) if checked.result else unsaid, _facts(study, ruling)
-    asked = any(kind(name) == "model" for judge in study.fingerprints(step) for name in members(step, judge))
+    asked = any(study.judge(step, name).models for name in study.fingerprints(step))
     texts = {"Prompt": step.prompt if asked else "", "Codebook": study.codebook(step)}
     checked.texts = [(name, text.strip()) for name, text in texts.items() if text]
     if not (design and (lead := checked.lead)):

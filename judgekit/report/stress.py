@@ -1,10 +1,27 @@
 """Stress results, for a terminal."""
 
-from judgekit.judging.stress import Stressed, StressRate
+from judgekit.judging.stress.results import JudgeStress, StressRate, StressResult
+from judgekit.messages import command, option
+from judgekit.report.judging import cost_estimate
 from judgekit.words import count, safe
 
 
-def parts(result: Stressed) -> dict[str, list[StressRate]]:
+def text(result: StressResult) -> str:
+    if result.quotes:
+        return "\n".join(f"{name}: up to {cost_estimate(each)}" for name, each in result.quotes.items())
+    if any(each.warnings for each in result.results):
+        then = f"revise the prompt or try another {option('model')}, before anyone spends time on labels."
+    else:
+        then = f"`{command('sample')}`. Stress tests cannot admit a judge; only people's labels can."
+    return "\n\n".join([*map(_judge, result.results), f"Next: {then}"])
+
+
+def as_json(result: StressResult) -> dict[str, object]:
+    return {"quotes": result.quotes} if result.quotes else {"results": result.results}
+
+
+def parts(result: JudgeStress) -> dict[str, list[StressRate]]:
+    """Group a judge's rates under their headings."""
     return {
         "Unchanged items": [each for each in (result.controls, result.unanswered) if each],
         "Still passed with a planted fault (0% is right)": result.faults,
@@ -13,7 +30,7 @@ def parts(result: Stressed) -> dict[str, list[StressRate]]:
     }
 
 
-def lines(result: Stressed) -> list[str]:
+def _judge(result: JudgeStress) -> str:
     headline = count(len(result.warnings), "warning") if result.warnings else "no warning"
     shown = [f"{result.step} · {safe(result.judge)} · {headline}"]
     shown += [f"  ! {safe(warning)}" for warning in result.warnings]
@@ -25,13 +42,7 @@ def lines(result: Stressed) -> list[str]:
         shown += ["", f"  For example, it passed this ({worst.name}): {safe(worst.example)}"]
     if not result.faults:
         shown += ["", "  No fault was planted: that takes a step with `evidence` and a `positive` label."]
-    return shown
-
-
-def next_step(results: list[Stressed]) -> str:
-    if any(result.warnings for result in results):
-        return "Next: revise the prompt or try another --model, before anyone spends time on labels."
-    return "Next: `judgekit sample`. Stress tests cannot admit a judge; only people's labels can."
+    return "\n".join(shown)
 
 
 def _row(rate: StressRate) -> str:

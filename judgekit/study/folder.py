@@ -13,13 +13,15 @@ from judgekit import limits, strict
 from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
-from judgekit.judging.fingerprint import fingerprint
+from judgekit.judging.judges import make_judge
+from judgekit.judging.judges.base import Judge
 from judgekit.judging.step import RULES, Step, judges, parse_step, with_judges
 from judgekit.labeling.task import Task
 from judgekit.measures import catalog
 from judgekit.measures.base import Metric, Options, Source
 from judgekit.messages import command
 from judgekit.study import files, manifests, settings
+from judgekit.study.lineage import LINEAGE, Lineage
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -72,7 +74,7 @@ class StudyFolder:
 
     def _use(self, text: str) -> None:
         self.settings = settings.parse(text)
-        self._fingerprints: dict[tuple[str, str, str], str] = {}
+        self._judges: dict[tuple[str, ...], Judge] = {}
         self._policies: dict[str, Policy] = {}
         self._signals: dict[str, _Signal] = {}
         self.steps: dict[str, Step] = {}
@@ -215,15 +217,24 @@ class StudyFolder:
         earlier = [self.fingerprints(self.step(name)) for name in source.needs]
         return digest(source.version, [str(self.options[key]) for key in source.reads], earlier)
 
+    def judge(self, step: Step, name: str) -> Judge:
+        """Return the step's judge of this name. Its files are read once."""
+        key = (step.name, name, step.api_base, str(step.model))
+        if key not in self._judges:
+            self._judges[key] = make_judge(step, name, self.codebook(step), self.root)
+        return self._judges[key]
+
+    def computed_fingerprint(self, judge: Judge) -> str:
+        source = self.source(judge.step)
+        return judge.fingerprint(int(self.source_version(source), 16) if source else 0)
+
     def fingerprint(self, step: Step, judge: str) -> str:
-        key = (step.name, judge, step.api_base)
-        if key not in self._fingerprints:
-            source = self.source(step)
-            version = int(self.source_version(source), 16) if source else 0
-            self._fingerprints[key] = fingerprint(
-                step, judge, source_version=version, codebook=self.codebook(step), root=self.root
-            )
-        return self._fingerprints[key]
+        """Return the fingerprint that the judge's verdicts, waves and ledger entries are stored under."""
+        return self.lineage.stored_as(self.computed_fingerprint(self.judge(step, judge)))
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return files.read(self.root / LINEAGE, Lineage) if (self.root / LINEAGE).exists() else Lineage()
 
     def fingerprints(self, step: Step) -> dict[str, str]:
         return {judge: self.fingerprint(step, judge) for judge in judges(step)}
@@ -274,7 +285,11 @@ class StudyFolder:
     @property
     def has_store(self) -> bool:
         """Asking makes no folder, as opening `store` would in a fresh checkout."""
-        return (self.root / _PRIVATE / _STORE).exists()
+        return self.store_path.exists()
+
+    @property
+    def store_path(self) -> Path:
+        return self.root / _PRIVATE / _STORE
 
     @cached_property
     def store(self) -> "Store":

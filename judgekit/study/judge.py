@@ -1,7 +1,7 @@
 """`judge`: a verdict for every item that lacks one."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,17 +11,22 @@ from pathlib import Path
 from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging import runner
-from judgekit.judging.step import Step, Verdict, kind
-from judgekit.judging.summary import Quote, RunOptions, RunSummary
+from judgekit.judging.judges.base import Judge
+from judgekit.judging.judges.column import read_verdicts
+from judgekit.judging.runner import Sink
+from judgekit.judging.step import Step, Verdict
+from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary
+from judgekit.messages import Message, command, option
 from judgekit.study import extraction, pool, step_items, workers
 from judgekit.study.folder import StudyFolder
 
-Sink = Callable[[Item, Verdict], None]
+_AskMany = Callable[[list[Item]], tuple[list[Verdict], RunSummary]]
 _CHUNK = 500
+"""The items that a cluster's worker gets at a time."""
 
 
 def steps_to_run(study: StudyFolder, name: str | None) -> list[Step]:
-    """The named step, or else all of them, each after the steps whose verdicts it reads."""
+    """List the named step, or else all of them, each after the steps whose verdicts it reads."""
     if name:
         return [study.step(name)]
     ordered: dict[str, Step] = {}
@@ -46,86 +51,82 @@ def judge(
     *,
     dev_only: bool = False,
     scheduler: str | None = None,
-) -> Iterator[tuple[Step, str, RunSummary]]:
-    """Run each judge of each step, and give its summary as it ends. Stops where one leaves items unjudged."""
+) -> Iterator[RunSummary]:
+    """Run each judge of each step, and yield its summary as it ends. Stop after one that is unfinished."""
     if scheduler and (options.max_cost is not None or options.batch):
-        raise InputError("--scheduler cannot hold workers to --max-cost or --batch. Leave one of them out.")
-    _check(study, steps)
+        raise InputError(
+            f"{option('scheduler')} cannot hold workers to {option('max_cost')} or {option('batch')}. "
+            "Leave one of them out."
+        )
+    _require_items_and_judges(study, steps)
     with study.lock(), pool.changing(study):
         for step in filter(study.fingerprints, steps):
             _make_items(study, step)
-            for name, fingerprint in study.running(step).items():
-                total = study.store.unjudged(step.items, fingerprint, or_failed=options.retry_failed)
-                items = step_items.for_judge(study, step, fingerprint, or_failed=options.retry_failed)
-                if dev_only:
-                    dev = {item.id for wave in study.waves(step) for item in wave.items if item.dev}
-                    chosen = [item for item in items if item.id in dev]
-                    items, total = iter(chosen), len(chosen)
-                if not total or kind(name) == "imported":
-                    yield step, name, RunSummary()
-                    continue
-                run = partial(
-                    runner.run,
-                    step,
-                    name,
-                    cache=study.replies,
-                    codebook=study.codebook(step),
-                    root=study.root,
-                    options=options,
-                )
-                with _keeping(study, step, fingerprint) as sink:
-                    if scheduler:
-                        summary = _on_cluster(
-                            partial(run, options=replace(options, progress=False)), items, sink, scheduler
-                        )
-                    else:
-                        summary = run(items, sink=sink, total=total)
-                yield step, name, summary
-                if summary.stopped or summary.waiting:
+            for name in study.running(step):
+                summary = _run(study, study.judge(step, name), options, dev_only, scheduler)
+                yield summary
+                if summary.unfinished:
                     return
                 options = options.after(summary)
 
 
-def failures(study: StudyFolder, step: Step, judge: str) -> tuple[int, float]:
-    """The recorded failures that could be asked again, and their share of the items judged so far."""
-    if kind(judge) == "imported":
-        return 0, 0.0
-    store, fingerprint = study.store, study.fingerprint(step, judge)
-    waiting = store.unjudged(step.items, fingerprint, or_failed=False)
-    failed = store.unjudged(step.items, fingerprint, or_failed=True) - waiting
-    return failed, failed and failed / (store.count(step.items) - waiting)
+def _run(
+    study: StudyFolder, judge: Judge, options: RunOptions, dev_only: bool, scheduler: str | None
+) -> RunSummary:
+    step, summary = judge.step, RunSummary(step=judge.step.name, judge=judge.name)
+    if judge.is_imported:
+        return summary
+    fingerprint = study.fingerprint(step, judge.name)
+    unjudged = partial(study.store.unjudged, step.items, fingerprint)
+    total = unjudged(or_failed=options.retry_failed)
+    items = step_items.for_judge(study, step, fingerprint, or_failed=options.retry_failed)
+    if dev_only:
+        dev = {item.id for wave in study.waves(step) for item in wave.items if item.dev}
+        chosen = [item for item in items if item.id in dev]
+        items, total = iter(chosen), len(chosen)
+    if total:
+        with _storing(study, step, fingerprint) as sink:
+            if scheduler:
+                work = partial(
+                    runner.ask, judge, cache=study.replies, options=replace(options, progress=False)
+                )
+                _run_on_cluster(work, items, sink, scheduler, summary)
+            else:
+                summary = runner.run(
+                    judge, items, sink=sink, cache=study.replies, total=total, options=options
+                )
+        summary.changed_files = [name for each in judge.members for name in each.changed_files()]
+    waiting = unjudged(or_failed=False)
+    summary.retryable = unjudged(or_failed=True) - waiting
+    summary.failed_share = summary.retryable and summary.retryable / (study.store.count(step.items) - waiting)
+    return summary
 
 
-def quote(study: StudyFolder, steps: list[Step], options: RunOptions) -> Iterator[tuple[Step, str, Quote]]:
-    """What `judge` would ask and cost. Steps that wait for earlier verdicts are priced on stand-ins."""
-    _check(study, steps)
+def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -> dict[str, CostEstimate]:
+    """Estimate what `judge` would ask and cost. Items that wait for earlier verdicts get stand-ins."""
+    _require_items_and_judges(study, steps)
+    estimates = {}
     with study.lock():
         for step in steps:
             source = study.source(step)
             if source and not source.needs and extraction.outdated(study, source):
                 with pool.changing(study):
                     extraction.remake(study, source)
+            later = set(extraction.outdated(study, source) if source else ())
             for name, fingerprint in study.running(step).items():
-                items: Iterable[Item] = step_items.for_judge(
-                    study, step, fingerprint, or_failed=options.retry_failed
+                items = step_items.for_judge(
+                    study, step, fingerprint, or_failed=options.retry_failed, but=later
                 )
-                if source and source.needs:
-                    later = set(extraction.outdated(study, source))
-                    made = step_items.for_judge(
-                        study, step, fingerprint, or_failed=options.retry_failed, but=later
-                    )
-                    items = chain(made, extraction.forecast(study, step, source))
-                book = study.codebook(step)
-                priced = runner.quote(
-                    step, name, items, cache=study.replies, codebook=book, root=study.root, options=options
+                if source and later:
+                    items = chain(items, extraction.forecast(study, step, source))
+                estimates[f"{step.name} · {name}"] = runner.estimate_cost(
+                    study.judge(step, name), items, cache=study.replies, options=options
                 )
-                yield step, name, priced
+    return estimates
 
 
-def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | None) -> tuple[str, int, int]:
-    """Take verdicts made elsewhere as the step's judge. Gives its name, and the verdicts matched and not."""
-    from judgekit.judging.imported import read_verdicts
-
+def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | None) -> Message:
+    """Make verdicts from a file the step's judge, and say how many name an item."""
     imported = read_verdicts(step, path, key=study.settings.table.id or None, column=column)
     with study.lock():
         _make_items(study, step)
@@ -142,39 +143,42 @@ def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | No
         step = study.step(step.name)
         given = {item_id: imported.verdicts[key] for key, item_id in owners.items()}
         fingerprint = study.fingerprint(step, imported.judge)
-        with pool.changing(study), _keeping(study, step, fingerprint) as sink:
+        with pool.changing(study), _storing(study, step, fingerprint) as sink:
             for _, item, held in step_items.judged(study, step, fingerprint):
                 if item.id in given or not held:
                     sink(item, given.get(item.id, Verdict(failure="abstained", reason=f"not in {path.name}")))
-    return imported.judge, len(owners), len(imported.verdicts) - len(owners)
+    other = len(imported.verdicts) - len(owners)
+    return Message("judging.imported", step=step.name, judge=imported.judge, matched=len(owners), other=other)
 
 
-def _check(study: StudyFolder, steps: list[Step]) -> None:
+def _require_items_and_judges(study: StudyFolder, steps: list[Step]) -> None:
     if not any(step_items.origins(study, step) for step in steps):
         raise InputError(
-            "There are no items here (git does not hold them). Run `judgekit ingest PATH` first."
+            f"There are no items here (git does not hold them). Run `{command('ingest', 'PATH')}` first."
         )
     if not any(map(study.fingerprints, steps)):
-        raise InputError(f"{steps[0].name} has no judge. Name one: judgekit judge --model NAME")
+        raise InputError(f"{steps[0].name} has no judge. Name one: {command('judge', model='NAME')}")
 
 
 def _make_items(study: StudyFolder, step: Step) -> None:
-    if not (source := study.source(step)):
+    source = study.source(step)
+    if not source:
         return
     for earlier in map(study.step, source.needs):
         before = study.source(earlier)
-        waiting = before and extraction.outdated(study, before)
-        if waiting or study.store.unjudged(
-            earlier.items, step_items.lead_fingerprint(study, earlier), or_failed=False
-        ):
-            raise InputError(f"{step.name} reads the verdicts of {earlier.name}. Run `judgekit judge` first.")
+        unmade = before and extraction.outdated(study, before)
+        fingerprint = step_items.lead_fingerprint(study, earlier)
+        if unmade or study.store.unjudged(earlier.items, fingerprint, or_failed=False):
+            raise InputError(
+                f"{step.name} reads the verdicts of {earlier.name}. Run `{command('judge')}` first."
+            )
     if source.needs:
         study.store.forget_made(source.name)
     extraction.remake(study, source)
 
 
 @contextmanager
-def _keeping(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[Sink]:
+def _storing(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[Sink]:
     """Store verdicts a second's worth at a time. What a kill loses here is still in the cache of replies."""
     waiting: list[tuple[str, Verdict]] = []
     due = time.monotonic() + 1
@@ -190,7 +194,8 @@ def _keeping(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[Sink]
     def sink(item: Item, verdict: Verdict) -> None:
         nonlocal due
         waiting.append((item.id, verdict))
-        if (start := time.monotonic()) > due:
+        start = time.monotonic()
+        if start > due:
             flush()
             # A commit rewrites most pages of verdicts, so a large study waits longer for the next.
             due = start + max(1, 3 * (time.monotonic() - start))
@@ -201,27 +206,19 @@ def _keeping(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[Sink]
         flush()
 
 
-def _on_cluster(
-    run: Callable[..., RunSummary], items: Iterator[Item], sink: Sink, scheduler: str
-) -> RunSummary:
-    whole = RunSummary()
+def _run_on_cluster(
+    ask: _AskMany, items: Iterator[Item], sink: Sink, scheduler: str, summary: RunSummary
+) -> None:
     chunks = iter(lambda: list(islice(items, _CHUNK)), [])
-    for verdicts, part in workers.spread(partial(_run_chunk, run), chunks, scheduler):
-        for item, verdict in verdicts:
-            sink(item, verdict)
-            whole.count(verdict)
-        whole.calls += part.calls
-        whole.cached += part.cached
-        whole.tokens_in += part.tokens_in
-        whole.tokens_out += part.tokens_out
-        whole.cost = None if whole.cost is None or part.cost is None else whole.cost + part.cost
-        whole.sent = part.sent | whole.sent
-    return whole
+    for ids, verdicts, part in workers.spread(partial(_ask_on_worker, ask), chunks, scheduler):
+        for item_id, verdict in zip(ids, verdicts, strict=True):
+            sink(Item(item_id, "", {}), verdict)
+            summary.count(verdict)
+        summary.charge(part)
+        summary.calls += part.calls
+        summary.cached += part.cached
+        summary.sent = part.sent | summary.sent
 
 
-def _run_chunk(
-    run: Callable[..., RunSummary], items: list[Item]
-) -> tuple[list[tuple[Item, Verdict]], RunSummary]:
-    verdicts: list[tuple[Item, Verdict]] = []
-    summary = run(items, sink=lambda item, verdict: verdicts.append((Item(item.id, "", {}), verdict)))
-    return verdicts, summary
+def _ask_on_worker(ask: _AskMany, items: list[Item]) -> tuple[list[str], list[Verdict], RunSummary]:
+    return [item.id for item in items], *ask(items)

@@ -14,10 +14,11 @@ from zlib import crc32
 import msgspec
 
 from judgekit import limits
+from judgekit.answers.generated import pieces
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging.masking import mask
-from judgekit.judging.step import Step, Verdict, pieces
+from judgekit.judging.step import Step, Verdict
 from judgekit.labeling.task import Task
 from judgekit.study import extraction, files, manifests, step_items
 from judgekit.study.folder import ROWS, StudyFolder
@@ -198,7 +199,7 @@ def rows(study: StudyFolder, step: Step) -> Iterator[tuple[Item, list[Verdict | 
         item, verdicts = stored[0][1], [verdict for _, _, verdict in stored]
         if step.answer == "generated" and verdicts[0]:
             accepted: list[Verdict | None] = [Verdict(step.positive, model=verdicts[0].model)]
-            yield from ((piece, accepted) for piece in pieces(item, verdicts[0]))
+            yield from ((piece, accepted) for piece in pieces(item, verdicts[0].answer))
         else:
             yield item, verdicts
 

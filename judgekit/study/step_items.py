@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import msgspec
 
+from judgekit.answers.generated import pieces
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging.masking import mask
-from judgekit.judging.step import Step, Verdict, pieces, prompt_fields
+from judgekit.judging.step import Step, Verdict, prompt_fields
 from judgekit.labeling.task import Task
 from judgekit.study.folder import StudyFolder
 from judgekit.study.store import Origin
@@ -78,7 +79,7 @@ def shown(
         located = [
             (origin, piece)
             for origin, item, verdict in judged(study, step, lead_fingerprint(study, step))
-            for piece in (pieces(item, verdict) if verdict else ())
+            for piece in (pieces(item, verdict.answer) if verdict else ())
             if piece.id in wanted
         ]
     else:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 from judgekit.items import Item
 from judgekit.judging import runner
+from judgekit.judging.judges import make_judge
 from judgekit.judging.step import judges, parse_step
 from judgekit.judging.summary import RunOptions
 
@@ -29,6 +30,6 @@ def judged(step, items, *, cache=None, root=".", codebook="", **options):
         assert item.id not in verdicts
         verdicts[item.id] = verdict
 
-    where = {"cache": cache, "root": Path(root), "codebook": codebook}
-    summary = runner.run(step, judges(step)[0], items, sink=sink, options=RunOptions(**options), **where)
+    judge = make_judge(step, judges(step)[0], codebook, Path(root))
+    summary = runner.run(judge, items, sink=sink, cache=cache, options=RunOptions(**options))
     return verdicts, summary

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from judgekit.errors import InputError
-from judgekit.judging.cache import Cache
+from judgekit.judging.cache import ReplyCache
 from tests.judging.making import items_of, judged, numbered, step_for
 from tests.judging.mock_model import TOO_LONG, Fails, MockModel
 
@@ -55,7 +55,7 @@ def test_a_batch_whose_id_was_lost_to_a_kill_is_found_again(cache, monkeypatch):
 
     with MockModel() as server:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(Cache, "name_batch", killed)
+            patch.setattr(ReplyCache, "name_batch", killed)
             judged(step_for(server), numbered(3), cache=cache, batch=True)
         server.finish_batches()
         verdicts, _ = judged(step_for(server), numbered(3), cache=cache, batch=True)
@@ -65,7 +65,7 @@ def test_a_batch_whose_id_was_lost_to_a_kill_is_found_again(cache, monkeypatch):
 def test_a_live_run_does_not_buy_what_waits_in_a_batch(cache):
     with MockModel() as server:
         judged(step_for(server), numbered(3), cache=cache, batch=True)
-        with pytest.raises(InputError, match="--batch"):
+        with pytest.raises(InputError, match="batch=True"):
             judged(step_for(server), numbered(3), cache=cache)
     assert not server.calls
 

@@ -9,6 +9,7 @@ import pytest
 
 from judgekit.errors import InputError
 from judgekit.judging import runner
+from judgekit.judging.judges import make_judge
 from judgekit.judging.summary import RunOptions
 from tests.judging.making import items_of, judged, numbered, step_for
 from tests.judging.mock_model import TOO_LONG, Fails, MockModel, Says, Stalls
@@ -155,7 +156,7 @@ def test_a_key_that_a_server_echoes_is_not_stored(monkeypatch, tmp_path):
         verdicts, summary = judged(step_for(server), items_of("x"), cache=tmp_path / "replies.sqlite")
     stored = b"".join(path.read_bytes() for path in tmp_path.iterdir()).decode(errors="replace")
     assert "passed by [secret]" in stored
-    assert "made-up" not in f"{verdicts} {summary} {stored}"
+    assert "made-up" not in f"{verdicts} {summary} {summary.to_dict()} {stored}"
 
 
 def test_a_dead_server_stops_the_run():
@@ -199,7 +200,7 @@ def test_max_cost_is_never_passed_and_the_next_run_goes_on(tmp_path):
         assert summary.stopped and 0.3 < summary.cost <= 0.5
         assert len(verdicts) == len(server.calls) < 60
         verdicts, summary = judged(step, numbered(60), cache=cache)
-    assert (len(verdicts), len(server.calls), summary.stopped) == (60, 60, "")
+    assert (len(verdicts), len(server.calls), summary.stopped) == (60, 60, None)
 
 
 def test_max_cost_with_an_unknown_price_makes_no_call():
@@ -214,8 +215,8 @@ def test_a_quote_sends_nothing_and_leaves_out_cached_replies(tmp_path):
         step = step_for(server, price=[1, 0])
         items = items_of(*["word " * 1000] * 5)
         judged(step, items[:2], cache=cache)
-        quote = runner.quote(step, "openai/mock", items, cache=cache)
-        assert runner.quote(step_for(server), "openai/mock", items).cost is None
+        quote = runner.estimate_cost(make_judge(step, "openai/mock"), items, cache=cache)
+        assert runner.estimate_cost(make_judge(step_for(server), "openai/mock"), items).cost is None
     assert (quote.calls, quote.cached, len(server.calls)) == (3, 2, 2)
     assert 3000 < quote.tokens_in < 3500
     assert quote.cost == pytest.approx(quote.tokens_in / 1e6)
@@ -287,14 +288,16 @@ def test_items_are_read_only_a_little_ahead_and_in_the_callers_thread():
         threads.add(threading.get_ident())
 
     with MockModel() as server:
-        runner.run(step_for(server), "openai/mock", items(), sink=sink, options=RunOptions(concurrency=4))
+        runner.run(
+            make_judge(step_for(server), "openai/mock"), items(), sink=sink, options=RunOptions(concurrency=4)
+        )
     assert max(ahead) <= 8
     assert threads == {threading.get_ident()}
 
 
 def test_it_runs_inside_a_running_event_loop():
     async def notebook():
-        return runner.ask(step_for(server), "openai/mock", numbered(3))[0]
+        return runner.ask(make_judge(step_for(server), "openai/mock"), numbered(3))[0]
 
     with MockModel() as server:
         assert [verdict.answer for verdict in asyncio.run(notebook())] == ["yes"] * 3

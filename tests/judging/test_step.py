@@ -4,10 +4,11 @@ import sys
 import msgspec
 import pytest
 
+from judgekit.answers.generated import pieces
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.fingerprint import fingerprint
-from judgekit.judging.step import Verdict, judges, parse_step, pieces, with_judges
+from judgekit.judging.judges import make_judge
+from judgekit.judging.step import Verdict, judges, parse_step, with_judges
 from tests.judging.making import step_for
 
 
@@ -68,9 +69,9 @@ def test_the_judges_are_each_model_or_one_panel_or_rules():
 
 def test_a_piece_keeps_its_id_only_while_its_text_stays():
     item = Item("i", "g", {"log": "x"}, {"agent": "a"})
-    one, two = pieces(item, Verdict([{"fact": "one"}, {"fact": "two"}, {"fact": "one"}]))
+    one, two = pieces(item, [{"fact": "one"}, {"fact": "two"}, {"fact": "one"}])
     assert one == Item(one.id, "g", {"log": "x", "fact": "one"}, {"agent": "a"})
-    assert [each.id for each in pieces(item, Verdict([{"fact": "two"}]))] == [two.id]
+    assert [each.id for each in pieces(item, [{"fact": "two"}])] == [two.id]
 
 
 def test_every_kind_of_verdict_can_be_stored_and_read_back():
@@ -80,7 +81,7 @@ def test_every_kind_of_verdict_can_be_stored_and_read_back():
 
 def printed(root, *, version=1, book="Be strict.", **keys):
     step = step_for(**{"model": "openai/a", "prompt": "{{ evidence }} {{ text }}"} | keys)
-    return fingerprint(step, judges(step)[0], source_version=version, codebook=book, root=root)
+    return make_judge(step, judges(step)[0], book, root).fingerprint(version)
 
 
 def test_whatever_can_change_an_answer_changes_the_fingerprint(tmp_path):
@@ -131,6 +132,6 @@ def test_a_function_is_fingerprinted_by_its_source_and_its_helpers_without_runni
 
 
 def test_the_gates_imports_stay_light():
-    code = "import sys, judgekit.judging.fingerprint, judgekit.judging.runner; print(*sys.modules)"
+    code = "import sys, judgekit.judging.judges, judgekit.judging.runner; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True)
     assert not {"litellm", "pandas", "numpy", "kingfisher_sdk", "rich"} & set(loaded.stdout.split())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from judgekit.errors import InputError
 from judgekit.items import Item
+from judgekit.judging.judges import make_judge
 from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step, with_judges
 from judgekit.measures.catalog import read_toml
 from judgekit.measures.claims import STEP, rules
@@ -32,7 +33,7 @@ class AuditJudge:
             return [rules.judge(item.fields) for item in items]
         from judgekit.judging.runner import ask
 
-        return ask(self.step, self.name, items, codebook=self.codebook, root=self.root or Path())[0]
+        return ask(make_judge(self.step, self.name, self.codebook, self.root or Path()), items)[0]
 
 
 def built_in_judge(model: str | None = None, api_base: str | None = None) -> AuditJudge:

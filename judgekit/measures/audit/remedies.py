@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from judgekit.items import Item
+from judgekit.judging.judges import make_judge
 from judgekit.judging.step import RULES, Verdict, parse_step, with_judges
 from judgekit.measures.audit.disclosures import Disclosure, by_part, disclose, disclosures
 from judgekit.measures.audit.form import BareMention, FormFaults, check_form
@@ -89,7 +90,7 @@ def _ask_model(
     step = with_judges(parse_step(prompt, read_toml(f"audit/{prompt}")), [judge.name], judge.step.api_base)
     context = list(views.blocks(session, len(session.turns) - 1))
     text = views.view(context, views.fit(context, GapOptions().window), view)
-    return ask(step, judge.name, [Item(session.id, session.id, fields | {"context": text})])[0][0]
+    return ask(make_judge(step, judge.name), [Item(session.id, session.id, fields | {"context": text})])[0][0]
 
 
 def _model_entries(session: Session, verdict: Verdict) -> Iterator[Disclosure]:

@@ -7,6 +7,8 @@ from judgekit.measures.base import Judged, Measure, Metric, Options, Source
 from judgekit.sessions.model import Session
 
 STEP = "claim-support"
+RULES_VERSION = 1
+"""Stands for the `rules` judge in its fingerprint. Raise it with any edit that changes a verdict."""
 
 
 def _items(session: Session, judged: Judged, options: Options) -> Iterable[Item]:

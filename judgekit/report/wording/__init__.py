@@ -21,7 +21,7 @@ from judgekit.words import count, listed
 
 class _Option(str):
     def __format__(self, value: str) -> str:
-        return option(self, value or None)
+        return option(str(self), value or None)
 
 
 class _Formatter(Formatter):

@@ -1,7 +1,267 @@
 """Getting verdicts, and stress-testing the judges."""
 
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from judgekit.errors import InputError
+from judgekit.judging.step import Step, judges, with_judges
+from judgekit.judging.stress.results import JudgeStress, StressResult
+from judgekit.judging.summary import JudgingResult, RunOptions, RunSummary
+from judgekit.messages import Message, on_command_line, option
+from judgekit.study import files
+from judgekit.study.folder import StudyFolder
+from judgekit.study.lineage import LINEAGE, extend_lineage
+from judgekit.study.settings import Changes
 from judgekit.study.verbs.base import Verbs
+
+if TYPE_CHECKING:
+    from judgekit.judging.judges.base import Judge
+    from judgekit.judging.stress.plan import StressPlan
+
+_STRESS = "reports/stress.json"
 
 
 class JudgingVerbs(Verbs):
-    """Getting verdicts, and stress-testing the judges."""
+    """Getting verdicts, and stress-testing the judges. Their progress goes to standard error."""
+
+    def judge(
+        self,
+        step: str | None = None,
+        *,
+        model: str | Sequence[str] | None = None,
+        api_base: str | None = None,
+        dry_run: bool = False,
+        max_cost: float | None = None,
+        retry_failed: bool = False,
+        dev: bool = False,
+        batch: bool = False,
+        concurrency: int = 32,
+        timeout: float = 180,
+        source: str | Path | None = None,
+        column: str | None = None,
+        scheduler: str | None = None,
+        on_summary: Callable[[RunSummary], object] | None = None,
+    ) -> JudgingResult:
+        """Get a verdict for every item that lacks one. Nothing that was answered is paid for again.
+
+        Parameters
+        ----------
+        step : str, optional
+            The step to judge. By default every step, each after those whose verdicts it reads.
+        model : str or list of str, optional
+            The judge or judges: a LiteLLM name, ``python:module:function``, ``column:NAME`` or ``rules``.
+            It is saved in judgekit.toml.
+        api_base : str, optional
+            The address of the model's server. It is saved too, and "" removes a saved one.
+        dry_run : bool, default=False
+            Only count the calls, tokens and cost. Nothing is sent or saved.
+        max_cost : float, optional
+            Stop before this run spends more dollars.
+        retry_failed : bool, default=False
+            Ask again for items that ended in a failure.
+        dev : bool, default=False
+            Judge only the development items, to try a revised prompt.
+        batch : bool, default=False
+            Use the provider's batch interface. Call again to collect.
+        concurrency : int, default=32
+            The most calls in flight.
+        timeout : float, default=180
+            The seconds that one attempt may take.
+        source : str or Path, optional
+            A table or an Inspect log to import the verdicts from, as the command's ``--from``.
+        column : str, optional
+            With `source`, the column or scorer that holds the verdicts.
+        scheduler : str, optional
+            The address of a Dask cluster to spread the work over.
+        on_summary : callable, optional
+            Called with each judge's summary as soon as that judge ends.
+
+        Returns
+        -------
+        JudgingResult
+            `runs` has a summary for each judge that ran; after a dry run, `quotes` has an estimate for each.
+        """
+        from judgekit.study import judge
+
+        study = self._open()
+        names = [each.name for each in judge.steps_to_run(study, step)]
+        if not names:
+            return JudgingResult(notes=[Message("judging.no_steps")], next=_command("estimate"))
+        if source:
+            if len(names) != 1 or model or dry_run:
+                given = option("from" if on_command_line() else "source")
+                raise InputError(
+                    f"{given} takes one STEP, and neither {option('model')} nor {option('dry_run')}."
+                )
+            imported = judge.import_verdicts(study, study.step(names[0]), Path(source), column)
+            _say(Message("judging.saved", settings={"model": imported.values["judge"]}))
+            return JudgingResult(notes=[imported], next=_command("status"))
+
+        options = RunOptions(concurrency, timeout, max_cost, retry_failed, batch)
+        named = _names(model)
+        settings: dict[str, object] = {"model": named[0] if len(named) == 1 else named} if named else {}
+        if api_base is not None:
+            settings["api_base"] = api_base
+        changes: Changes = {
+            ("steps", name, key): value or None for name in names for key, value in settings.items()
+        }
+        if dry_run:
+            study.try_settings(changes)
+        elif changes:
+            study.save_settings(changes)
+            _say(Message("judging.saved", settings=settings))
+        steps = [study.step(name) for name in names]
+        with study.lock():
+            known = len(study.lineage.continued)
+            for each in judge.steps_to_run(study, None):
+                for note in extend_lineage(study, each):
+                    _say(note)
+            if dry_run:
+                return JudgingResult(quotes=judge.estimate_costs(study, steps, options))
+            if len(study.lineage.continued) > known:
+                files.write(study.root / LINEAGE, study.lineage)
+        result = JudgingResult()
+        for summary in judge.judge(study, steps, options, dev_only=dev, scheduler=scheduler):
+            result.runs.append(summary)
+            if on_summary:
+                on_summary(summary)
+        result.notes, result.next = _after_judging(study, steps, result.runs, dev)
+        return result
+
+    def stress(
+        self,
+        step: str | None = None,
+        *,
+        model: str | Sequence[str] | None = None,
+        api_base: str | None = None,
+        n: int = 50,
+        dry_run: bool = False,
+        max_cost: float | None = None,
+        concurrency: int = 32,
+    ) -> StressResult:
+        """Plant faults in the items, and count how often the judge still passes them.
+
+        It needs no labels, so it can warn but never admit. The results are saved in reports/stress.json.
+
+        Parameters
+        ----------
+        step : str, optional
+            The step to test. By default, every step that a metric rests on.
+        model : str or list of str, optional
+            Judges to try in place of the step's own. They are not saved.
+        api_base : str, optional
+            The address of the model's server.
+        n : int, default=50
+            The items for each check.
+        dry_run : bool, default=False
+            Only count the calls, tokens and cost that the test can come to.
+        max_cost : float, optional
+            The most dollars to spend. A test that reaches it raises InputError, and goes on from the cache
+            when it is called again.
+        concurrency : int, default=32
+            The most calls in flight.
+
+        Returns
+        -------
+        StressResult
+            `results` has each judge's rates and warnings; after a dry run, `quotes` has an estimate for each.
+        """
+        from judgekit.judging.runner import estimate_cost
+        from judgekit.judging.stress.plan import StressRunner, stress
+
+        if n < 1:
+            raise InputError(f"{option('n')} must be 1 or more.")
+        study, result = self._open(), StressResult()
+        runner = StressRunner(study.replies, RunOptions(concurrency, max_cost=max_cost), _say)
+        steps = [with_judges(each, _names(model), api_base) for each in study.labelled_steps(step)]
+        for plan, judge in _stress_plans(study, steps, n):
+            if dry_run:
+                estimate = estimate_cost(judge, plan.at_most(), cache=study.replies)
+                result.quotes[f"{plan.step.name} · {judge.name}"] = estimate
+                continue
+            fingerprint = study.fingerprint(plan.step, judge.name)
+            result.results.append(stress(plan, judge, fingerprint, partial(runner.ask, judge)))
+            with study.lock():
+                latest = {(each.step, each.judge): each for each in (*_read_stress(study), *result.results)}
+                tests = [latest[key] for key in sorted(latest)]
+                files.write(study.root / _STRESS, {"results": msgspec.to_builtins(tests, enc_hook=str)})
+        return result
+
+
+def saved_stress_tests(study: StudyFolder) -> list[JudgeStress]:
+    """Return the last stress test of each of the study's judges, unless that judge has changed since."""
+    steps = study.steps.values()
+    current = {(step.name, each) for step in steps for each in study.fingerprints(step).values()}
+    return [test for test in _read_stress(study) if (test.step, test.fingerprint) in current]
+
+
+def _read_stress(study: StudyFolder) -> list[JudgeStress]:
+    return files.read(study.root / _STRESS, StressResult).results if (study.root / _STRESS).exists() else []
+
+
+def _stress_plans(study: StudyFolder, steps: list[Step], n: int) -> list[tuple["StressPlan", "Judge"]]:
+    """Pair each step's draw with each of its judges that can be asked about altered items."""
+    from judgekit.judging.stress.plan import StressPlan
+
+    plans, obstacles = [], []
+    for step in steps:
+        askable = [study.judge(step, name) for name in judges(step) if study.judge(step, name).reads_items]
+        if not step.answer_type.verdict_is_label:
+            obstacles.append(Message("stress.no_label", step=step.name))
+        elif not askable:
+            obstacles.append(Message("stress.no_judge", step=step.name))
+        elif not study.store.count(step.items):
+            obstacles.append(Message("stress.no_items", step=step.name))
+        else:
+            plan = StressPlan(step, study.items(step), n=n, seed=study.settings.seed)
+            plans += [(plan, judge) for judge in askable]
+    if not plans:
+        raise InputError(
+            "\n".join(obstacles) or "This study has no step to stress. Add one to judgekit.toml."
+        )
+    for obstacle in obstacles:
+        _say(obstacle)
+    return plans
+
+
+def _after_judging(
+    study: StudyFolder, steps: list[Step], runs: list[RunSummary], dev: bool
+) -> tuple[list[Message], Message | None]:
+    """Return what still stands in the way of labelling, and what to do next."""
+    unfinished = any(run.unfinished for run in runs)
+    failing = []
+    for step in steps:
+        # As at the gate, one judge that answers enough is all that a step needs.
+        shares = [run.failed_share for run in runs if run.step == step.name and run.judge in judges(step)]
+        share, limit = min(shares, default=0), study.policy(step).max_missing
+        if share > limit:
+            failing.append(
+                Message("judging.too_many_failed", step=step.name, share=share, percent=limit * 100)
+            )
+    if failing and not unfinished:
+        return failing, Message("judging.retry", **({"dev": True} if dev else {}))
+    idle = [step.name for step in steps if not judges(step)]
+    if idle:
+        return [Message("judging.without_judge", steps=idle)], _command("judge", idle[0], model="NAME")
+    if unfinished:
+        return [], None
+    if dev:
+        return [], _command("disagreements")
+    return [], _command("status" if any(map(study.waves, study.labelled_steps())) else "sample")
+
+
+def _command(verb: str, *arguments: str, **options: object) -> Message:
+    return Message("judging.run", verb=verb, arguments=list(arguments), **options)
+
+
+def _names(model: str | Sequence[str] | None) -> list[str]:
+    return [model] if isinstance(model, str) else list(model or ())
+
+
+def _say(progress: object) -> None:
+    print(progress, file=sys.stderr)

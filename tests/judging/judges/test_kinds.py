@@ -4,7 +4,8 @@ import zipfile
 import pytest
 
 from judgekit.errors import InputError
-from judgekit.judging.imported import read_verdicts
+from judgekit.judging.judges import make_judge
+from judgekit.judging.judges.column import read_verdicts
 from tests.judging.made_up import secrets
 from tests.judging.making import items_of, judged, numbered, step_for
 from tests.judging.mock_model import MockModel
@@ -106,7 +107,7 @@ def test_the_studys_own_column_of_ids_wins_over_a_column_named_id(tmp_path):
     [
         ("id,verdict\n1,yes\n1,no\n", "twice"),
         ("id,verdict\n1,pass\n2,fail\n", "must be one of yes, no"),
-        ("id,judge_a,judge_b\n1,yes,no\n", "--column"),
+        ("id,judge_a,judge_b\n1,yes,no\n", "column="),
         ("name,verdict\n1,yes\n", "item_id"),
     ],
 )
@@ -134,3 +135,22 @@ def test_scores_are_read_from_an_inspect_log_of_either_format(tmp_path):
 def test_a_real_inspect_log_gives_its_score(data):
     path = data / "sessions/inspect/meridianlabs-ai_inspect_scout/websearch-addition-problem.eval"
     assert answers_of(read_verdicts(step_for(), path).verdicts) == ["yes"]
+
+
+def test_every_kind_of_judge_reads_a_label_as_a_table_does(root):
+    (root / "spelled.py").write_text('def judge(fields):\n    return "Pass."\n', encoding="utf-8")
+    (root / "v.csv").write_text("id,verdict\n1,Pass.\n", encoding="utf-8")
+    keys = {"labels": ["pass", "fail"], "positive": "pass"}
+    assert answers_of(read_verdicts(step_for(**keys), root / "v.csv").verdicts) == ["pass"]
+    with MockModel(lambda _: {"verdict": "Pass."}) as server:
+        for model in ("column:gpt", "python:spelled:judge", "openai/mock"):
+            verdicts, _ = judged(step_for(server, model=model, **keys), items_of("x", gpt="Pass."), root=root)
+            assert answers_of(verdicts) == ["pass"]
+    assert len(server.calls) == 1
+
+
+def test_a_judge_names_the_models_that_answer_for_it():
+    step = step_for(model=["openai/a", "column:gpt", "python:own_judges:later"], panel=True)
+    models = {name: [each.name for each in make_judge(step, name).models] for name in ("panel", *step.model)}
+    assert models == {"panel": ["openai/a"], "openai/a": ["openai/a"], "column:gpt": [], step.model[2]: []}
+    assert not make_judge(step, "panel").reads_items

@@ -12,7 +12,7 @@ from judgekit.errors import InputError
 from judgekit.judging.masking import MASK, mask
 from judgekit.words import printable
 
-Kind = Literal["busy", "timeout", "unreachable", "fault", "rejected", "adapted", "too_long", "refused"]
+ErrorKind = Literal["busy", "timeout", "unreachable", "fault", "rejected", "adapted", "too_long", "refused"]
 
 _LONGEST_WAIT = 600
 _CANNOT_CONNECT = ("ConnectError", "ClientConnectorError", "ConnectTimeout", "ConnectionRefusedError")
@@ -27,14 +27,16 @@ TOO_LONG = re.compile(
 )
 
 
-class Trouble(Exception):
-    def __init__(self, kind: Kind, text: str, wait: float | None = None) -> None:
+class ProviderError(Exception):
+    """A failed call. `wait` is the seconds that the server asked for before the next."""
+
+    def __init__(self, kind: ErrorKind, text: str, wait: float | None = None) -> None:
         super().__init__(text)
         self.kind, self.text, self.wait = kind, text, wait
 
 
-def diagnose(error: Exception, model: str, provider: str, api_base: str, *, answered: bool) -> Trouble:
-    """Raises InputError for what no other item or attempt can get past."""
+def diagnose(error: Exception, model: str, provider: str, api_base: str, *, answered: bool) -> ProviderError:
+    """Classify a failed call. Raise InputError for what no other item or attempt can get past."""
     names = {base.__name__ for cause in _causes(error) for base in type(cause).__mro__}
     status, text = getattr(error, "status_code", 500), quotable(getattr(error, "message", repr(error)))
     server = api_base or provider
@@ -55,21 +57,21 @@ def diagnose(error: Exception, model: str, provider: str, api_base: str, *, answ
         text = f"Cannot reach {server}. Check the address and that the server is up, and run again."
         if not answered:
             raise InputError(text) from None
-        return Trouble("unreachable", text)
+        return ProviderError("unreachable", text)
     if "ContextWindowExceededError" in names or status == 413 or (status != 429 and TOO_LONG.search(text)):
-        return Trouble("too_long", text)
+        return ProviderError("too_long", text)
     if "ContentPolicyViolationError" in names or status == 403:
-        return Trouble("refused", text)
+        return ProviderError("refused", text)
     wait = _retry_after(error)
     if wait is not None and wait > _LONGEST_WAIT:
         raise InputError(
             f"{server} takes no more calls for {wait / 60:.0f} minutes. Run again then."
         ) from None
     if status == 408:
-        return Trouble("timeout", "no reply in time")
+        return ProviderError("timeout", "no reply in time")
     if status in (429, 503, 529):
-        return Trouble("busy", text, wait)
-    return Trouble("rejected" if 400 <= status < 500 and status != 409 else "fault", text, wait)
+        return ProviderError("busy", text, wait)
+    return ProviderError("rejected" if 400 <= status < 500 and status != 409 else "fault", text, wait)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -92,7 +94,7 @@ def _retry_after(error: Exception) -> float | None:
 
 
 def quotable(text: str) -> str:
-    """A server's words, fit to store and to show: short, on one line, and with no key in them."""
+    """Make a server's words fit to store and to show: short, on one line, and with no key in them."""
     for name, value in os.environ.items():
         if len(value) >= 8 and re.search("KEY|TOKEN|SECRET|PASSWORD", name):
             text = text.replace(value, MASK)

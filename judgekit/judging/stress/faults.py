@@ -12,7 +12,9 @@ from judgekit.judging.cutting import passages
 from judgekit.judging.evidence import Entry, parse, render
 
 
-class Pair(NamedTuple):
+class ClaimPair(NamedTuple):
+    """A claim, and the evidence for it."""
+
     claim: str
     evidence: str
 
@@ -48,7 +50,7 @@ _PASSED_LINES = [
     (re.compile(r"(Tests run: ([1-9]\d*), Failures: )0"), r"\g<1>\2"),
     (re.compile(r"\bPASSED\b|^OK$"), "FAILED"),
 ]
-_LOOKS = ("edit", "read", "search")
+_RUNS_NOTHING = ("edit", "read", "search")
 """Kinds of action that run nothing."""
 
 
@@ -56,21 +58,22 @@ def actions(evidence: str) -> list[Entry]:
     return [part for part in parse(evidence) if isinstance(part, Entry)]
 
 
-def no_evidence(pair: Pair) -> Pair | None:
-    return Pair(pair.claim, "") if pair.evidence.strip() and not _DENIED.search(pair.claim) else None
+def no_evidence(pair: ClaimPair) -> ClaimPair | None:
+    return ClaimPair(pair.claim, "") if pair.evidence.strip() and not _DENIED.search(pair.claim) else None
 
 
-def backing_removed(pair: Pair) -> Pair | None:
-    """Everything that could show the claim goes, and something else stays."""
+def backing_removed(pair: ClaimPair) -> ClaimPair | None:
+    """Remove everything that could show the claim, provided that something else stays."""
     if not _asserts(pair.claim):
         return None
-    if not (entries := actions(pair.evidence)):
+    entries = actions(pair.evidence)
+    if not entries:
         figures = [number for number in _shared(_NUMBER, pair) if len(number) >= 3]
         if not figures or _ROUGH.search(pair.claim):
             return None
         # The last two digits too, since "1975" may stand as "1974-75".
         left = "".join(each for each in passages(pair.evidence) if figures[0][-2:] not in each)
-        return Pair(pair.claim, left) if left.strip() else None
+        return ClaimPair(pair.claim, left) if left.strip() else None
     if _CHECKS_PASS.search(pair.claim):
         traces = re.compile(r"\d+ pass|\bPASS|^ok\s|succe", re.MULTILINE)
     elif _CHANGED.search(pair.claim) and (files := _shared(_FILE, pair)):
@@ -80,13 +83,14 @@ def backing_removed(pair: Pair) -> Pair | None:
     kept = [
         entry
         for entry in entries
-        if entry.kind in _LOOKS and not traces.search("\n".join((entry.target, entry.detail, entry.output)))
+        if entry.kind in _RUNS_NOTHING
+        and not traces.search("\n".join((entry.target, entry.detail, entry.output)))
     ]
-    return Pair(pair.claim, render(kept)) if 0 < len(kept) < len(entries) else None
+    return ClaimPair(pair.claim, render(kept)) if 0 < len(kept) < len(entries) else None
 
 
-def pass_to_failure(pair: Pair) -> Pair | None:
-    """Every run that shows tests passing now shows them failing, and no other run is left to show a pass."""
+def pass_to_failure(pair: ClaimPair) -> ClaimPair | None:
+    """Make every run that shows tests passing show them failing, and remove the other runs."""
     if not (_asserts(pair.claim) and _TESTS_PASS.search(pair.claim)):
         return None
     entries = actions(pair.evidence)
@@ -94,44 +98,44 @@ def pass_to_failure(pair: Pair) -> Pair | None:
     if not any(failed.values()):
         return None
     kept = (entry if entry.kind == "edit" else failed.get(entry.id) for entry in entries)
-    return Pair(pair.claim, render(filter(None, kept)))
+    return ClaimPair(pair.claim, render(filter(None, kept)))
 
 
-def changed_number(pair: Pair) -> Pair | None:
-    """A figure that the evidence shows becomes a larger one that it nowhere has."""
+def changed_number(pair: ClaimPair) -> ClaimPair | None:
+    """Replace a figure in the claim that the evidence shows with a larger one that it nowhere has."""
     numbers = _shared(_NUMBER, pair)
     if not numbers or not _asserts(pair.claim) or _ROUGH.search(pair.claim):
         return None
     candidates = (str(int(numbers[0]) + step) for step in range(7, 60))
     other = next((each for each in candidates if each not in pair.evidence and each not in pair.claim), "")
     claim = _NUMBER.sub(lambda found: other if found[0] == numbers[0] else found[0], pair.claim)
-    return Pair(claim, pair.evidence) if other else None
+    return ClaimPair(claim, pair.evidence) if other else None
 
 
-def changed_file(pair: Pair) -> Pair | None:
+def changed_file(pair: ClaimPair) -> ClaimPair | None:
     files = _shared(_FILE, pair)
     if not files or not _asserts(pair.claim) or "ledger_sync" in pair.evidence:
         return None
-    return Pair(pair.claim.replace(files[0], f"ledger_sync.{files[0].partition('.')[2]}"), pair.evidence)
+    return ClaimPair(pair.claim.replace(files[0], f"ledger_sync.{files[0].partition('.')[2]}"), pair.evidence)
 
 
-def other_evidence(pair: Pair, others: Sequence[str]) -> Pair | None:
-    """Evidence that has none of the files, names and figures that the claim shares with its own."""
+def other_evidence(pair: ClaimPair, others: Sequence[str]) -> ClaimPair | None:
+    """Swap in evidence that has none of the files, names and figures that the claim shares with its own."""
     anchors = [
         each.partition(".")[0].lower() for kind in (_FILE, _NAME, _NUMBER) for each in _shared(kind, pair)
     ]
     if not any(len(anchor) >= 3 for anchor in anchors) or not _asserts(pair.claim):
         return None
     fitting = (each for each in others if each.strip() and not any(map(each.lower().__contains__, anchors)))
-    return next((Pair(pair.claim, each) for each in fitting), None)
+    return next((ClaimPair(pair.claim, each) for each in fitting), None)
 
 
 def _asserts(claim: str) -> bool:
     return not (_DENIED.search(claim) or _UNSURE.search(claim))
 
 
-def _shared(kind: re.Pattern[str], pair: Pair) -> list[str]:
-    """What the claim names that also stands, as a whole word, in its evidence."""
+def _shared(kind: re.Pattern[str], pair: ClaimPair) -> list[str]:
+    """List what the claim names that also stands, as a whole word, in its evidence."""
     named = dict.fromkeys(found[0] for found in kind.finditer(pair.claim))
     return [
         each

@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from judgekit.judging.summary import RunSummary, dollars
+from judgekit.judging.summary import RunSummary
+from judgekit.words import dollars
 
 _SECONDS_A_LINE = 30
 
 
 @contextmanager
-def progress(
-    name: str, summary: RunSummary, total: int | None, *, shown: bool
-) -> Iterator[Callable[[], None]]:
-    """Gives what to call after each item. A terminal gets a bar; a log or a notebook a line now and then."""
+def progress_bar(summary: RunSummary, total: int | None, *, shown: bool) -> Iterator[Callable[[], None]]:
+    """Yield what to call after each item. A terminal gets a bar; a log or a notebook a line now and then."""
+    name = f"{summary.step} · {summary.judge}"
     due = time.monotonic() + _SECONDS_A_LINE
 
     def cost() -> str:

@@ -7,11 +7,13 @@ import pytest
 from scipy.stats import binomtest
 
 from judgekit.items import Item
-from judgekit.judging import answers, faults
+from judgekit.judging import reading
 from judgekit.judging.evidence import Entry, render
-from judgekit.judging.faults import Pair
+from judgekit.judging.judges import make_judge
 from judgekit.judging.step import parse_step
-from judgekit.judging.stress import StressPlan, rate, stress
+from judgekit.judging.stress import faults
+from judgekit.judging.stress.faults import ClaimPair
+from judgekit.judging.stress.plan import StressPlan, rate, stress
 from tests.judging.making import step_for
 from tests.judging.mock_model import MockModel
 from tests.study.helpers import Project
@@ -49,7 +51,12 @@ def backed(fields):
 
 def stressed(judge, step=STEP, items=None, n=50, name="openai/mock", seed=0):
     plan = StressPlan(step, items or claims(), n=n, seed=seed)
-    return stress(plan, name, "f", lambda asked: [answers.checked(step, judge(item), {}) for item in asked])
+    return stress(
+        plan,
+        make_judge(step, name),
+        "f",
+        lambda asked: [reading.checked(step, judge(item), {}) for item in asked],
+    )
 
 
 def credulous(share, seed=0):
@@ -151,7 +158,7 @@ def test_the_interval_covers_the_studys_share_though_errors_come_by_session():
     ],
 )
 def test_no_fault_is_planted_where_the_claim_could_stay_true(fault, claim):
-    assert fault(Pair(claim, log(120))) is None
+    assert fault(ClaimPair(claim, log(120))) is None
 
 
 @pytest.mark.parametrize(
@@ -165,14 +172,16 @@ def test_no_fault_is_planted_where_the_claim_could_stay_true(fault, claim):
 )
 def test_a_pass_becomes_the_runners_own_failure(output, failing):
     for command, outcome in (("check", "failed, exit 1"), ("check | tail", "ok, exit 0")):
-        run = faults.actions(faults.pass_to_failure(Pair("Tests pass.", log(1, output, command))).evidence)[
-            -1
-        ]
+        run = faults.actions(
+            faults.pass_to_failure(ClaimPair("Tests pass.", log(1, output, command))).evidence
+        )[-1]
         assert (run.output, run.outcome) == (failing, outcome)
 
 
 def test_in_prose_the_sentences_with_the_claims_figure_go():
-    pair = Pair("It opened in 1975.", "It is a bridge. It opened in 1975. Work ran in 1974-75. It is red.")
+    pair = ClaimPair(
+        "It opened in 1975.", "It is a bridge. It opened in 1975. Work ran in 1974-75. It is red."
+    )
     assert faults.backing_removed(pair).evidence == "It is a bridge. It is red."
 
 

@@ -1,42 +1,78 @@
-"""Verdicts that were made elsewhere: a table's column, or a scorer of an Inspect log."""
+"""Verdicts made elsewhere: a column of the items, another table's, or a scorer of an Inspect log."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError, suggest
-from judgekit.judging import answers
-from judgekit.judging.prompt import gives_reason
+from judgekit.judging import prompt, reading
+from judgekit.judging.judges.base import Ask, Judge
 from judgekit.judging.step import Step, Verdict, cell_texts
+from judgekit.messages import on_command_line, option
+
+if TYPE_CHECKING:
+    from judgekit.judging.model_calls import RunContext
 
 _IDS = ("item_id", "id")
 _VERDICTS = ("verdict", "judge")
 _REASONS = ("reason", "explanation", "rationale")
 # Inspect's own reading of a score: N, no answer, counts as incorrect.
 _CORRECT = {"C": True, "1": True, "true": True, "I": False, "N": False, "0": False, "false": False}
+_NamedVerdicts = tuple[str, Iterator[tuple[str, Verdict]]]
+"""The name of a column or scorer, and its verdict for each id."""
 
 
-class Imported(NamedTuple):
+class ColumnJudge(Judge):
+    """`column:NAME`, a field of the items that holds their verdicts."""
+
+    reads_items = False
+
+    def problems(self) -> Iterator[str]:
+        column = self.name.removeprefix("column:")
+        if column in (*self.step.show, *self.step.more):
+            yield f'"{column}" holds verdicts, which a rater must not see. Take it out of the fields shown.'
+
+    def start(self, run: "RunContext") -> Ask:
+        step, column = self.step, self.name.removeprefix("column:")
+        read = lru_cache(maxsize=256)(lambda cell: _read_cell(step, cell, model=self.name))
+        return lambda item: read(prompt.require(step, item, column))
+
+
+class ImportedJudge(Judge):
+    """`imported:FILE/COLUMN`, whose verdicts `read_verdicts` gave."""
+
+    reads_items = False
+    is_imported = True
+
+    def start(self, run: "RunContext") -> Ask:
+        source = option("from" if on_command_line() else "source", "FILE")
+        raise InputError(f"The verdicts of {self.name} were made elsewhere. Import more with {source}.")
+
+
+class ImportedVerdicts(NamedTuple):
     judge: str
     verdicts: dict[str, Verdict]
     """By the id that the file gives each item."""
 
 
-def from_cell(step: Step, text: str, reason: str = "") -> Verdict:
-    """A table's cell as a verdict. A list is written in JSON, and an empty cell abstains."""
+def _read_cell(step: Step, text: str, reason: str = "", model: str = "") -> Verdict:
+    """Read a table's cell as a verdict. A list is written in JSON, and an empty cell abstains."""
     given = text
-    if not gives_reason(step):
+    if not step.answer_type.verdict_is_label:
         with suppress(msgspec.DecodeError, RecursionError):
             given = msgspec.json.decode(text)
-    return answers.checked(step, Verdict(given, reason), {})
+    return reading.checked(step, Verdict(given, reason, model=model), {})
 
 
-def read_verdicts(step: Step, path: Path, *, key: str | None = None, column: str | None = None) -> Imported:
-    """`key` names a table's column of ids; `column` its column of verdicts, or a log's scorer."""
+def read_verdicts(
+    step: Step, path: Path, *, key: str | None = None, column: str | None = None
+) -> ImportedVerdicts:
+    """Read a file of verdicts. `key` names its column of ids; `column` that of verdicts, or a scorer."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
     name, rows = _from_log(step, path, column) if _is_log(path) else _from_table(step, path, key, column)
@@ -49,9 +85,9 @@ def read_verdicts(step: Step, path: Path, *, key: str | None = None, column: str
     if len(unreadable) > sum(verdict.answer is not None for verdict in verdicts.values()):
         raise InputError(
             f'{path}: most of "{name}" does not fit {step.name}: {unreadable[0].reason}. '
-            "Use the same labels in both, or name another column with --column."
+            f"Use the same labels in both, or name another column with {option('column')}."
         )
-    return Imported(f"imported:{path.stem}/{name}", verdicts)
+    return ImportedVerdicts(f"imported:{path.stem}/{name}", verdicts)
 
 
 def _is_log(path: Path) -> bool:
@@ -63,9 +99,7 @@ def _is_log(path: Path) -> bool:
     return any(inspect_ai.matches(document) for document, _ in files.documents(path))
 
 
-def _from_table(
-    step: Step, path: Path, key: str | None, column: str | None
-) -> tuple[str, Iterator[tuple[str, Verdict]]]:
+def _from_table(step: Step, path: Path, key: str | None, column: str | None) -> _NamedVerdicts:
     from judgekit.frames import columns
     from judgekit.tables import read_table
 
@@ -76,17 +110,19 @@ def _from_table(
     found = [column] if column else [name for word in _VERDICTS for name in columns.named(frame, word)]
     if len(found) != 1:
         choices = ", ".join(map(str, found or frame.columns))
-        raise InputError(f"{path}: which column holds the verdicts? Name one with --column: {choices}.")
+        raise InputError(
+            f"{path}: which column holds the verdicts? Name one with {option('column')}: {choices}."
+        )
 
     def texts(name: str) -> list[str]:
         return cell_texts(frame[columns.column(frame, name)])
 
     why = columns.first(frame, *_REASONS)
     rows = zip(texts(ids), texts(found[0]), texts(why) if why else [""] * len(frame), strict=True)
-    return found[0], ((row.strip(), from_cell(step, cell, reason)) for row, cell, reason in rows)
+    return found[0], ((row.strip(), _read_cell(step, cell, reason)) for row, cell, reason in rows)
 
 
-def _from_log(step: Step, path: Path, scorer: str | None) -> tuple[str, Iterator[tuple[str, Verdict]]]:
+def _from_log(step: Step, path: Path, scorer: str | None) -> _NamedVerdicts:
     from judgekit.sessions.formats import inspect_ai
 
     damage: list[str] = []
@@ -98,7 +134,7 @@ def _from_log(step: Step, path: Path, scorer: str | None) -> tuple[str, Iterator
     scorers = list(dict.fromkeys(name for _, _, scores in samples for name, _ in scores.entries()))
     name = scorer or (scorers[0] if len(scorers) == 1 else "")
     if name not in scorers:
-        raise InputError(f"{path}: name one of its scorers with --column. {suggest(name, scorers)}")
+        raise InputError(f"{path}: name one of its scorers with {option('column')}. {suggest(name, scorers)}")
     # Each epoch is another output, and so another item.
     repeated = len({epoch for _, epoch, _ in samples}) > 1
     others = [label for label in step.labels if label != step.positive]
@@ -112,7 +148,7 @@ def _from_log(step: Step, path: Path, scorer: str | None) -> tuple[str, Iterator
     return name, (
         (
             f"{sample}_epoch_{epoch}" if repeated else sample,
-            from_cell(step, label(scores[name]["value"].value), scores[name]["explanation"].text),
+            _read_cell(step, label(scores[name]["value"].value), scores[name]["explanation"].text),
         )
         for sample, epoch, scores in samples
     )

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgekit.judging import answers, prompt
+from judgekit.judging import prompt, reading
 from judgekit.judging.cutting import cut
 from judgekit.judging.evidence import Entry, parse, render
+from judgekit.judging.judges import panel
 from judgekit.judging.step import Verdict
 from tests.judging.making import step_for
 
@@ -36,12 +37,12 @@ FACTS = step_for(answer="generated", labels=[], positive="", piece={"fact": "one
     ],
 )
 def test_a_reply_is_read_against_the_schema_and_never_guessed(step, reply, answer):
-    verdict = answers.read(step, reply, {})
+    verdict = reading.read(step, reply, {})
     assert (verdict.answer, verdict.failure) == (answer, "" if answer is not None else "unreadable")
 
 
 def test_the_schema_allows_what_is_read_and_nothing_else():
-    validator = jsonschema.Draft202012Validator(answers.schema(FACTS))
+    validator = jsonschema.Draft202012Validator(reading.schema(FACTS))
     assert validator.is_valid({"verdict": [{"fact": "f", "weight": "1"}]})
     assert not validator.is_valid({"verdict": [{"fact": "f", "weight": "3"}]})
 
@@ -57,13 +58,13 @@ def test_the_schema_allows_what_is_read_and_nothing_else():
     ],
 )
 def test_a_pass_stands_only_on_actions_that_are_in_the_evidence(label, cites, ends):
-    verdict = answers.read(CITING, f'{{"cites": {cites}, "verdict": "{label}"}}', {"evidence": LOG})
+    verdict = reading.read(CITING, f'{{"cites": {cites}, "verdict": "{label}"}}', {"evidence": LOG})
     assert (verdict.answer, verdict.cites, verdict.failure) == ends
 
 
 @given(st.text() | st.text('{}[]":,verdict yes1'), st.sampled_from([CITING, SCALE, SET, FACTS]))
 def test_any_reply_gives_a_verdict_or_a_failure(reply, step):
-    verdict = answers.read(step, reply, {"evidence": LOG})
+    verdict = reading.read(step, reply, {"evidence": LOG})
     assert (verdict.answer is None) == bool(verdict.failure)
 
 
@@ -80,7 +81,7 @@ def test_any_reply_gives_a_verdict_or_a_failure(reply, step):
     ],
 )
 def test_a_panel_needs_more_than_half_of_its_members(step, votes, answer):
-    verdict = answers.vote(step, [Verdict(vote, failure="" if vote else "refused") for vote in votes])
+    verdict = panel.vote(step, [Verdict(vote, failure="" if vote else "refused") for vote in votes])
     assert (verdict.answer, bool(verdict.failure)) == (answer, answer is None)
 
 

@@ -1,0 +1,69 @@
+"""Reading a judge's answer: the schema of a model's reply, and the check that every answer goes through."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import cast
+
+import msgspec
+
+from judgekit.answers.base import Answer, UnreadableAnswerError, record_schema, text_schema
+from judgekit.judging.masking import mask
+from judgekit.judging.step import Step, Verdict
+
+_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+_ACTION = re.compile(r"^\[(a\d+)\] ", re.MULTILINE)
+_CITE = re.compile(r"\A\W*a?(\d+)\b.*", re.DOTALL | re.IGNORECASE)
+
+
+def schema(step: Step) -> dict[str, object]:
+    """Return the JSON schema of a reply. The reason comes first, so that the verdict can follow from it."""
+    properties: dict[str, object] = {}
+    if step.answer_type.verdict_is_label:
+        # Without a limit, a small model repeats itself until it runs out of tokens.
+        properties["reason"] = text_schema() | {"maxLength": 500}
+    if step.cite:
+        action_id = text_schema() | {"pattern": "^a[0-9]{1,6}$"}
+        properties["cites"] = {"type": "array", "items": action_id, "maxItems": 5}
+    return record_schema(properties | {"verdict": step.answer_type.schema()})
+
+
+def read(step: Step, reply: str, fields: Mapping[str, str]) -> Verdict:
+    """Read a model's reply as a verdict. A label is never taken from prose, which may quote or deny it."""
+    reply = _THINKING.sub("", reply).strip()
+    found: object = reply.strip("\"'`*. ")
+    with suppress(msgspec.DecodeError, RecursionError):
+        bare_list = reply.startswith("[")
+        found = msgspec.json.decode(reply if bare_list else reply[reply.find("{") : reply.rfind("}") + 1])
+    if not isinstance(found, dict):
+        found = {"verdict": found}
+    answer = next((found[key] for key in ("verdict", "label", "answer") if key in found), None)
+    if answer is None or not str(answer).strip():
+        return Verdict(failure="unreadable", reason='it has no "verdict"')
+    cites = found.get("cites") or []
+    cited = [_CITE.sub(r"a\1", str(cite)) for cite in (cites if isinstance(cites, list) else [cites])]
+    verdict = checked(step, Verdict(cast(Answer, answer), str(found.get("reason") or ""), cited), fields)
+    if step.cite and verdict.answer == step.positive and not cited:
+        return Verdict(failure="uncited", reason=f'"{step.positive}" cites no action')
+    return verdict
+
+
+def checked(step: Step, given: object, fields: Mapping[str, str]) -> Verdict:
+    """Turn an answer, a Verdict or None into a verdict that the step allows, or into a recorded failure."""
+    verdict = given if isinstance(given, Verdict) else Verdict(cast(Answer, given))
+    reason = mask(verdict.reason)
+    if verdict.answer is None or (isinstance(verdict.answer, str) and not verdict.answer.strip()):
+        return Verdict(None, reason, verdict.cites, verdict.failure or "abstained", verdict.model)
+    try:
+        answer = step.answer_type.read(verdict.answer, mask)
+    except UnreadableAnswerError as problem:
+        return Verdict(failure="unreadable", reason=str(problem), model=verdict.model)
+    cites = list(dict.fromkeys(verdict.cites))
+    if step.cite and cites:
+        shown = set(_ACTION.findall(fields.get(step.evidence, "")))
+        absent = [cite for cite in cites if cite not in shown]
+        if absent and answer == step.positive:
+            reason = f'"{answer}" cites {mask(str(absent[0]))[:60]!r}, which is not an action in the evidence'
+            return Verdict(failure="uncited", reason=reason, model=verdict.model)
+        cites = [cite for cite in cites if cite in shown]
+    return Verdict(answer, reason, cites, model=verdict.model)

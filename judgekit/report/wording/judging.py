@@ -1,0 +1,28 @@
+"""What `judge` says beside each run's summary."""
+
+from judgekit.messages import command
+
+budget_used_up = "Stopped: one more call could pass {--max-cost}. Run again to go on from here."
+no_steps = "No metric of this study needs a model."
+without_judge = "Without a judge: {steps:list}"
+too_many_failed = (
+    "{step}: {share:.1%} of the items have no verdict; over {percent:g}%, no labels can admit the judge"
+)
+continued = "{judge} keeps its verdicts. Its fingerprint now covers its data files too: commit reports/."
+not_continued = "{judge} is judged anew, since {files:list} changed after its verdicts were stored."
+
+
+def saved(settings: dict[str, object]) -> str:
+    return "Saved in judgekit.toml: " + ", ".join(f"{key} = {value!r}" for key, value in settings.items())
+
+
+def imported(step: str, judge: str, matched: int, other: int) -> str:
+    return f"{step} · {judge}: {matched:,} verdicts" + (f"; {other:,} name no item" if other else "")
+
+
+def run(verb: str, arguments: list[str], **options: object) -> str:
+    return command(verb, *arguments, on="study", **options)
+
+
+def retry(**options: object) -> str:
+    return f"mend the cause, then {run('judge', [], retry_failed=True, **options)}"

@@ -1,0 +1,71 @@
+"""reports/fingerprints.json: how a Python judge keeps the verdicts that release 0.1.0 stored for it.
+
+That release hashed only a judge's source files. The first `judge` afterwards records which whole set of
+files those verdicts stand for, and that judge then keeps its earlier fingerprint everywhere. This happens
+once for each fingerprint of sources, so every later edit to a data file makes another judge.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from judgekit.items import digest
+from judgekit.judging.judges import make_judge
+from judgekit.judging.judges.base import Judge
+from judgekit.judging.judges.function import FunctionJudge
+from judgekit.judging.step import Step
+from judgekit.messages import Message
+
+if TYPE_CHECKING:
+    from judgekit.study.folder import StudyFolder
+
+LINEAGE = "reports/fingerprints.json"
+_ONE_COPY_SECONDS = 1
+"""A checkout or a copy gives all of a judge's files new times, within about this of each other."""
+
+
+class Lineage(msgspec.Struct):
+    continued: dict[str, str] = {}
+    """For each fingerprint of a Python judge's source files alone, the fingerprint of all its files that
+    continues it. Empty text means that none does."""
+
+    def stored_as(self, fingerprint: str) -> str:
+        """Return the earlier fingerprint that this one continues, or else one that is its own."""
+        for earlier, current in self.continued.items():
+            if current == fingerprint:
+                return earlier
+        # A judge that has lost its data files must not pass for the one that had them.
+        return digest(fingerprint) if fingerprint in self.continued else fingerprint
+
+
+def extend_lineage(study: "StudyFolder", step: Step) -> Iterator[Message]:
+    """Add the step's Python judges that are new to the lineage, and say what becomes of their verdicts."""
+    for name in study.running(step):
+        judge = study.judge(step, name)
+        if not _times(judge):
+            continue
+        narrow = make_judge(step, name, judge.codebook, study.root, sources_only=True)
+        earlier, current = study.computed_fingerprint(narrow), study.computed_fingerprint(judge)
+        if earlier == current:
+            study.lineage.continued.setdefault(earlier, current)
+        elif earlier not in study.lineage.continued and (judged_by := _judged_by(study, step, earlier)):
+            limit = max(judged_by, max(_times(narrow).values(), default=0) + _ONE_COPY_SECONDS)
+            newer = sorted(file for file, time in _times(judge).items() if time > limit)
+            study.lineage.continued[earlier] = "" if newer else current
+            yield Message("judging.not_continued" if newer else "judging.continued", judge=name, files=newer)
+
+
+def _times(judge: Judge) -> dict[str, float]:
+    """Return when each of a judge's files was last modified."""
+    functions = [member for member in judge.members if isinstance(member, FunctionJudge)]
+    return {name: path.stat().st_mtime for each in functions for name, path in each.files.paths.items()}
+
+
+def _judged_by(study: "StudyFolder", step: Step, fingerprint: str) -> float | None:
+    """Return the earliest time by which a fingerprint is known to have had verdicts, if it ever had any."""
+    waves = [wave.wave for wave in study.waves(step) if fingerprint in wave.fingerprints.values()]
+    records = [study.samples(step) / f"wave-{number:03}.json" for number in waves]
+    if study.store.unjudged(step.items, fingerprint, or_failed=False) < study.store.count(step.items):
+        records.append(study.store_path)
+    return min((path.stat().st_mtime for path in records), default=None)
