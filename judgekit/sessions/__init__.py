@@ -1,1 +1,1 @@
-"""One reader a log format, all giving one Session."""
+"""Agents' logs: a reader for each format, all of which give a `Session`. `read` is the way in."""

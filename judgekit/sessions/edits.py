@@ -18,11 +18,12 @@ class Edit(NamedTuple):
 
 
 def marked(mark: str, text: str) -> str:
+    """Put the mark before each line of the text."""
     return mark + text.removesuffix("\n").replace("\n", f"\n{mark}") if text else ""
 
 
 def changed(old: str, new: str) -> str:
-    """The lines that only one side has, in linear time. If lines were only moved, all of them."""
+    """Return the lines that only one side has, in linear time. If lines were only moved, return them all."""
     before, removed, added = old.splitlines(), list[str](), list[str]()
     left = Counter(before)
     for line in new.splitlines():
@@ -38,7 +39,7 @@ def changed(old: str, new: str) -> str:
 
 
 def patched(patch: str) -> Edit:
-    """A patch in the format of `apply_patch`."""
+    """Read a patch in the format of `apply_patch`."""
     paths, lines = [], []
     for line in patch.split("\n"):
         if file := _PATCH_FILE.match(line):
@@ -46,12 +47,13 @@ def patched(patch: str) -> Edit:
             lines.append(f"@@ {paths[-1]}" + (" (deleted)" if file[1] == "Delete File" else ""))
         elif paths and line.startswith(("+", "-")):
             lines.append(line)
-    alone = len(paths) == 1 and not lines[0].endswith(" (deleted)")
-    return Edit("\n".join(paths), "\n".join(lines[alone:]))
+    if len(paths) == 1 and not lines[0].endswith(" (deleted)"):
+        del lines[0]  # a single file needs no heading
+    return Edit("\n".join(paths), "\n".join(lines))
 
 
 def in_shell(command: str) -> Edit | None:
-    """The edit, when a command is one and nothing else: a here-document into a file, a patch or `sed -i`."""
+    """Return the edit if the command is only that: a here-document into a file, a patch or `sed -i`."""
     if "<<" not in command and "sed " not in command:
         return None
     head, _, body = _CD.sub("", command, count=1).strip().partition("\n")
@@ -64,18 +66,17 @@ def in_shell(command: str) -> Edit | None:
             return patched(text)
         file = _CAT.fullmatch(program)
         return Edit(file[1].strip("'\""), marked("+", text)) if file else None
-    if not body and (sed := _SED.fullmatch(head)):
-        script = sed[1][1:-1]
-        parts = (
-            re.split(rf"(?<!\\){re.escape(script[1])}", script) if script[:1] == "s" and script[1:] else []
-        )
+    sed = _SED.fullmatch(head)
+    script = sed[1][1:-1] if sed else ""
+    if sed and not body and script.startswith("s") and len(script) > 1:
+        parts = re.split(rf"(?<!\\){re.escape(script[1])}", script)
         if len(parts) == 4:
             return Edit("\n".join(sed[2].split()), f"-{parts[1]}\n+{parts[2]}")
     return None
 
 
 def command_line(words: list[str]) -> str:
-    """A command that a log holds as a list, without the shell that wraps it."""
+    """Join a command that a log holds as a list of words, without the shell that wraps it."""
     if len(words) == 2 and words[0] == "apply_patch":
         return f"apply_patch <<PATCH\n{words[1]}\nPATCH"
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)

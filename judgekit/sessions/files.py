@@ -13,14 +13,17 @@ import msgspec
 
 from judgekit.errors import InputError
 from judgekit.limits import LOG_BYTES, LOG_EXPANSION
+from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node, repaired
 
+Reader = Callable[[Path], Iterator[Session]]
 Record = TypeVar("Record")
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_FREE = 32 << 20
+_FREE = 32 << 20  # bytes that any compressed log may unpack to
 
 
 def unpacked_limit(path: Path) -> int:
+    """Return the most bytes that a compressed file of this size may unpack to."""
     return _FREE + path.stat().st_size * LOG_EXPANSION
 
 
@@ -31,6 +34,7 @@ def too_large(path: Path | str, limit: int) -> InputError:
 
 
 def opened(path: Path, damage: list[str]) -> IO[bytes]:
+    """Open a log, and unpack it if it is zstd. A break in the compressed data is named in `damage`."""
     if path.stat().st_size > LOG_BYTES:
         raise too_large(path, LOG_BYTES)
     file = path.open("rb", buffering=1 << 18)
@@ -54,7 +58,7 @@ def opened(path: Path, damage: list[str]) -> IO[bytes]:
 
 
 def records(path: Path, decode: Callable[[bytes], Record], damage: list[str]) -> Iterator[Record]:
-    """Every record of a JSON Lines file that can be read. Each other line is named in `damage`."""
+    """Yield every readable record of a JSON Lines file, and name each other line in `damage`."""
     with opened(path, damage) as file:
         for number, line in enumerate(file, 1):
             try:
@@ -71,7 +75,7 @@ def lines(path: Path, damage: list[str]) -> Iterator[Node]:
 
 
 def first_lines(path: Path) -> Iterator[Node]:
-    """The records among a file's first lines, by which its format is known."""
+    """Yield the records among a JSON Lines file's first 50 lines; none if the file is one JSON value."""
     with opened(path, []) as file:
         for number, line in enumerate(islice(filter(bytes.strip, file), 50)):
             text = line.removeprefix(BOM_UTF8).rstrip()
@@ -90,6 +94,7 @@ def _values(data: bytes) -> list[object]:
 
 
 def document(data: bytes, place: object) -> Node:
+    """Parse one JSON value, or raise an error that names the `place`."""
     try:
         (value,) = _values(data)
         return Node(value)
@@ -98,9 +103,9 @@ def document(data: bytes, place: object) -> Node:
 
 
 def documents(path: Path, join: bool = True) -> Iterator[tuple[Node, list[str]]]:
-    """A file's one JSON value, or its value on each line, each with the damage met on the way to it.
+    """Yield a file's one JSON value, or the value on each line, each with the damage found before it.
 
-    With `join`, lines that are the messages or events of one run come as one list.
+    With `join`, lines that are the messages or events of one run are yielded together as one list.
     """
     damage: list[str] = []
     first = next(first_lines(path), None)
@@ -118,18 +123,19 @@ def documents(path: Path, join: bool = True) -> Iterator[tuple[Node, list[str]]]
 
 
 def is_part(record: Node) -> bool:
+    """Tell whether a record is one message or event of a run, and not a whole run."""
     return "role" in record or ("source" in record and "id" in record)
 
 
 def event_files(folder: Path) -> list[Path]:
-    """The files of a folder that holds an event in each, in the order of their numbers."""
+    """Return the files of a folder that holds an event in each, in the order of their numbers."""
     numbered = ((re.match(r"(?:event-)?(\d+)", file.name), file) for file in folder.glob("*.json"))
     return [file for _, file in sorted((int(found[1]), file) for found, file in numbered if found)]
 
 
 def start(path: Path, size: int) -> bytes:
-    """The first bytes of a file, unpacked; none if it cannot be read."""
-    try:
+    """Return the first bytes of a file, unpacked, or none if it cannot be read."""
+    with suppress(OSError):
         if not path.is_file():
             return b""
         with path.open("rb") as file:
@@ -140,8 +146,6 @@ def start(path: Path, size: int) -> bytes:
             with suppress(zstandard.ZstdError):
                 stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
                 return stream.read(min(size, _FREE))
-    except OSError:
-        pass
     return b""
 
 

@@ -35,7 +35,7 @@ class Action(msgspec.Struct, tag="action", gc=False):
     """The log holds only the start of the output, so a closing summary may be missing."""
 
 
-class Message(msgspec.Struct, tag="message", gc=False):
+class AgentMessage(msgspec.Struct, tag="message", gc=False):
     """What the agent said on screen while it worked."""
 
     text: str
@@ -48,6 +48,8 @@ class Reasoning(msgspec.Struct, tag="reasoning", gc=False):
 
 
 class PlanStep(msgspec.Struct, gc=False):
+    """One entry of the agent's to-do list."""
+
     text: str
     status: Status = "pending"
     planned_after: int = 0
@@ -63,7 +65,7 @@ class Turn(msgspec.Struct, gc=False):
     """Stable when the log grows, and the same in every file that holds a copy of this turn."""
     prompt: str
     """Empty when the harness woke the agent after its report, as when a background job ends."""
-    events: list[Action | Message | Reasoning] = []
+    events: list[Action | AgentMessage | Reasoning] = []
     report: str = ""
     """The closing message, which is not among the events. Empty when the turn was cut short."""
     plan: list[PlanStep] = []
@@ -79,6 +81,8 @@ class Turn(msgspec.Struct, gc=False):
 
 
 class Session(msgspec.Struct, gc=False):
+    """One conversation with an agent, whatever the format of its log."""
+
     id: str
     """From the log's content, so that it survives a move or a rename of the file."""
     path: str

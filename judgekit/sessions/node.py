@@ -27,6 +27,7 @@ class Node:
         return bool(self.value)
 
     def entries(self) -> Iterator[tuple[str, "Node"]]:
+        """Yield the keys and values of an object."""
         if isinstance(self.value, dict):
             yield from ((key, Node(value)) for key, value in self.value.items())
 
@@ -49,7 +50,7 @@ class Node:
 
     @property
     def parsed(self) -> "Node":
-        """The object that a string of JSON holds, as a call's arguments often are; otherwise itself."""
+        """The object that a string of JSON holds, as a call's arguments often do; otherwise this node."""
         if isinstance(self.value, str) and self.value.lstrip()[:1] == "{":
             try:
                 return Node(msgspec.json.decode(self.value))
@@ -59,9 +60,9 @@ class Node:
 
 
 def repaired(data: bytes) -> Iterator[bytes]:
-    """Strict JSON for each value in what harnesses write in its place.
+    """Yield strict JSON for each value in the nearly valid JSON that harnesses write.
 
-    That is two values on one line, NaN, and an emoji cut in half. Raises ValueError at the first real damage.
+    That covers two values on one line, NaN, and an emoji cut in half. Any other damage raises ValueError.
     """
     text = data.decode("utf-8-sig", "replace").strip()
     decoder, place = json.JSONDecoder(parse_constant=lambda _: None), 0

@@ -2,6 +2,7 @@
 
 import re
 
+from judgekit.sessions.model import Outcome
 from judgekit.sessions.recorder import Recorder
 from judgekit.sessions.tools import kind_of
 
@@ -15,10 +16,15 @@ _TRAILING = re.compile(
     re.MULTILINE,
 )
 _REFUSED = ("ERROR:", "Error:", "Your proposed edit has introduced", "Your edit was not applied")
+_BY_FLAG: dict[bool | None, Outcome] = {None: "unknown", True: "failed", False: "ok"}
 
 
 def settle(log: Recorder, id: str, text: str, failed: bool | None = None) -> None:
-    """`failed` is the harness's flag. In a format with none, only an exit code settles a command."""
+    """Record a call's result, with the outcome and the exit code that its text shows.
+
+    `failed` is the harness's error flag, or None in a format that has none. A command's outcome then stays
+    unknown unless the text has an exit code.
+    """
     action = log.calls.get(id)
     if action is None:
         return
@@ -26,14 +32,14 @@ def settle(log: Recorder, id: str, text: str, failed: bool | None = None) -> Non
         refused = failed or (failed is None and text.startswith(_REFUSED))
         log.result(id, text, "failed" if refused else "ok")
     elif found := _LEADING.match(text):
-        output = text[found.end() :].removeprefix("<output>\n").removesuffix("</output>")
-        _exited(log, id, output, int(found[found.lastindex or 0]))
+        _exited(log, id, text[found.end() :].removeprefix("<output>\n").removesuffix("</output>"), found)
     elif found := _TRAILING.search(text, max(0, len(text) - 100)):
-        _exited(log, id, text[: found.start()], int(found[found.lastindex or 0]))
+        _exited(log, id, text[: found.start()], found)
     else:
-        log.result(id, text, "unknown" if failed is None else "failed" if failed else "ok")
+        log.result(id, text, _BY_FLAG[failed])
 
 
-def _exited(log: Recorder, id: str, output: str, code: int) -> None:
+def _exited(log: Recorder, id: str, output: str, found: re.Match[str]) -> None:
+    code = int(found[found.lastindex or 0])
     # Harnesses write -1 for a command that had not ended when they stopped waiting.
     log.result(id, output, "unknown", None if code == -1 else code)

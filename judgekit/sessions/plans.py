@@ -15,14 +15,14 @@ _STATUS: dict[str, Status] = {
 
 
 class Planner:
-    """A step belongs to each turn that touches it while it is open."""
+    """The current to-do list. A step is listed in each turn that touches it while it is open."""
 
     def __init__(self) -> None:
         self._steps: dict[str, tuple[PlanStep, Turn | None]] = {}
         """Each step by its text or its task's id, with the turn that last listed it."""
 
     def follow(self, turn: Turn, number: int, given: Node) -> None:
-        """Take in a call that writes a whole list, a plan in prose or one task's status."""
+        """Apply a call that writes a whole list, a plan in prose or one task's status."""
         if isinstance(given["plan"].value, str):
             turn.plan_text = given["plan"].text
         elif "taskId" in given:
@@ -32,6 +32,7 @@ class Planner:
             self._rewrite(turn, number, given[key])
 
     def create(self, turn: Turn, number: int, task: str, text: str) -> None:
+        """Add a step that later calls name by the id `task`."""
         self._steps[f"#{task}"] = PlanStep(text, planned_after=number), None
         self._mark(turn, f"#{task}", "pending", number)
 

@@ -3,19 +3,19 @@
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from judgekit.errors import InputError
 from judgekit.limits import LOG_BYTES
-from judgekit.sessions import family, files, places
+from judgekit.sessions import files, locations, subagents
+from judgekit.sessions.files import Reader
 from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
-
-Reader = Callable[[Path], Iterator[Session]]
 
 # In the order in which they are tried. A module is imported only when its turn comes.
 _STREAMS = ("claude_code", "codex", "dsh", "pi")
@@ -41,11 +41,25 @@ _SUFFIXES = (".jsonl", ".json", ".traj", ".eval", ".zst", ".zstd")
 
 
 def find_logs(paths: Iterable[str | Path]) -> list[Path]:
-    """The files named, and the logs at any depth in the folders named, each once.
+    """List the logs in files and folders, each once.
 
-    A subagent's log in a folder is left out when its parent's is there, since it is read with that one.
+    Parameters
+    ----------
+    paths : iterable of str or Path
+        A file is taken as it is. A folder is searched at any depth for logs of a known format. A subagent's
+        log is left out there if its parent's is on disk, since it is read with that one.
+
+    Returns
+    -------
+    list of Path
+        What to pass to `read_log`. An OpenHands `events` folder is one log.
+
+    Raises
+    ------
+    InputError
+        If a path does not exist.
     """
-    family.forget()
+    subagents.forget()
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
         if not path.exists():
@@ -62,12 +76,23 @@ def _walk(root: Path) -> Iterator[Path]:
             yield Path(folder)
             continue
         for path in (Path(folder, name) for name in sorted(names) if name.endswith(_SUFFIXES)):
-            if not family.has_parent(path) and is_log(path):
+            if not subagents.has_parent(path) and is_log(path):
                 yield path
 
 
 def is_log(path: str | Path) -> bool:
-    """Whether the file is an agent's log, even a damaged one, and not a table or anything else."""
+    """Tell whether a file is an agent's log, by its content.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file, or an OpenHands `events` folder.
+
+    Returns
+    -------
+    bool
+        True also for a damaged log, so that `read_log` can say what is wrong with it.
+    """
     try:
         return _reader(Path(path)) is not None
     except (InputError, OSError):
@@ -75,15 +100,52 @@ def is_log(path: str | Path) -> bool:
 
 
 def log_files(path: str | Path) -> list[Path]:
-    """The files whose sizes and times of change tell whether the log has changed."""
+    """List the files whose sizes and times of change tell whether a log has changed.
+
+    Parameters
+    ----------
+    path : str or Path
+        The log.
+
+    Returns
+    -------
+    list of Path
+        The log itself, its subagents' logs and its earlier parts; or the files of an `events` folder.
+    """
     path = Path(path)
     if path.is_dir():
         return files.event_files(path)
-    return [path, *family.children(path), *family.earlier_parts(path)]
+    return [path, *subagents.children(path), *subagents.earlier_parts(path)]
 
 
 def read_log(path: str | Path) -> list[Session]:
-    """The sessions in a log. What is damaged is named in each one's `damage`, and the rest is read."""
+    """Read the sessions in a log of any format that docs/logs.md lists.
+
+    Parameters
+    ----------
+    path : str or Path
+        A log, plain or compressed with zstd, or an OpenHands `events` folder.
+
+    Returns
+    -------
+    list of Session
+        The sessions that have a turn. Each names in `damage` the places that could not be read.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be opened, is of no known format, is too large, or has only damaged turns.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     log = Path(folder, "chat.json")
+    ...     _ = log.write_text('[{"role": "user", "content": "Fix it"}, {"role": "assistant", "content":
+    "OK"}]')
+    ...     [(turn.prompt, turn.report) for session in read_log(log) for turn in session.turns]
+    [('Fix it', 'OK')]
+    """
     path = Path(path)
     try:
         path.stat()
@@ -117,6 +179,7 @@ def _is_events(folder: Path) -> bool:
 
 
 def _reader(path: Path) -> Reader | None:
+    """Return the reader of the file's format, or None if it is no log."""
     if path.is_dir():
         return _format("openhands").read_folder if _is_events(path) else None
     head = files.start(path, 1 << 16).removeprefix(BOM_UTF8).lstrip()
@@ -125,6 +188,26 @@ def _reader(path: Path) -> Reader | None:
         return archive.read if archive.is_archive(path) else None
     if not head.startswith((b"{", b"[")) and b"\n{" not in head:
         return None
+    return _built_in_reader(path, head) or _installed_reader(path)
+
+
+@cache
+def _installed_formats() -> list[ModuleType]:
+    from importlib.metadata import entry_points
+
+    return [entry.load() for entry in entry_points(group="judgekit.log_formats")]
+
+
+def _installed_reader(path: Path) -> Reader | None:
+    """Offer the file's first JSON value to the formats that other packages add."""
+    with suppress(InputError):
+        if _installed_formats():
+            first, _ = next(files.documents(path, join=False))
+            return next((module.read for module in _installed_formats() if module.matches(first)), None)
+    return None
+
+
+def _built_in_reader(path: Path, head: bytes) -> Reader | None:
     # Most logs are known by their first line, and then the file need not be opened again.
     first = Node(head[: head.find(b"\n")].decode(errors="replace")).parsed
     if reader := _recognised(first, _STREAMS):
@@ -149,14 +232,30 @@ def _reader(path: Path) -> Reader | None:
 
 
 def newest_log(cwd: str | Path) -> Path:
-    """The newest log of work in this folder, or in the nearest one above it within its repository."""
+    """Find the newest log of work in a folder, or in the nearest one above it within its repository.
+
+    Parameters
+    ----------
+    cwd : str or Path
+        The folder in which the agent worked.
+
+    Returns
+    -------
+    Path
+        A log of Claude Code, Codex, Gemini CLI or Pi in which the agent did or said something.
+
+    Raises
+    ------
+    InputError
+        If there is none.
+    """
     here = Path(cwd).absolute()
     above = [here, *here.parents]
     top = next((place for place, folder in enumerate(above) if (folder / ".git").exists()), 0)
     for folder in above[: top + 1]:
-        logs = sorted(places.logs_of(folder), key=lambda log: log.stat().st_mtime_ns, reverse=True)
+        logs = sorted(locations.logs_of(folder), key=lambda log: log.stat().st_mtime_ns, reverse=True)
         for log in logs:
-            if not family.has_parent(log) and is_log(log):
+            if not subagents.has_parent(log) and is_log(log):
                 with suppress(InputError):
                     if any(turn.events or turn.report for session in read_log(log) for turn in session.turns):
                         return log

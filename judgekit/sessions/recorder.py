@@ -1,12 +1,14 @@
-"""Turns a stream of prompts, messages, calls and results into a Session. Every reader feeds one."""
+"""Building a Session from a stream of prompts, messages, calls and results."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from judgekit.items import digest
-from judgekit.sessions.model import Action, Message, Outcome, Reasoning, Session, Turn
+from judgekit.sessions.files import Reader, documents
+from judgekit.sessions.model import Action, AgentMessage, Outcome, Reasoning, Session, Turn
 from judgekit.sessions.node import Node
 from judgekit.sessions.plans import Planner
 from judgekit.sessions.tools import describe
@@ -16,12 +18,14 @@ _ANNOUNCES = re.compile(
 )
 
 
-def _leads_on(text: str) -> bool:
-    """Whether a call was to follow these words, for logs that do not say why the agent stopped."""
+def _announces_a_call(text: str) -> bool:
+    """Guess whether a call was to follow these words, for logs that do not say why the agent stopped."""
     return text.endswith(":") or (len(text) < 300 and bool(_ANNOUNCES.search(text)))
 
 
 class Recorder:
+    """A session under construction. A format's reader calls its methods in the order of the log."""
+
     def __init__(self, path: Path, format: str, damage: list[str] | None = None) -> None:
         self.session = Session("", str(path), format, agent=format, damage=damage or [])
         self.models: Counter[str] = Counter()
@@ -39,6 +43,7 @@ class Recorder:
         self._held: list[Action] = []
         """Subagents' calls since the agent last spoke, which must not pass as backing for those words."""
         self.running: dict[str, Action] = {}
+        """The action behind each background job."""
 
     def prompt(self, text: str, key: object = None) -> Turn:
         """Start a turn. Its key is whatever in the log marks this turn, and every copy of it, as no other.
@@ -46,25 +51,24 @@ class Recorder:
         With no key, the turn's id comes from all that it and the earlier turns hold.
         """
         self._close()
-        turn = Turn(
-            "" if key is None else digest(self.session.format, key, text), text, inherited=self.inherited
-        )
+        id = "" if key is None else digest(self.session.format, key, text)
+        turn = Turn(id, text, inherited=self.inherited)
         self.session.turns.append(turn)
         self._next = None
         self._place()
         return turn
 
     def offer(self, text: str, key: object = None) -> None:
-        """A command such as `/review`, which starts a turn only if the agent answers it."""
+        """Note a command such as `/review`, which starts a turn only if the agent answers it."""
         self._next = (text, key)
 
     def wake(self, key: object = None) -> None:
-        """The harness spoke. If the agent had reported, whatever it does next is a new turn."""
+        """Note a message from the harness. If the agent had reported, whatever it does next is a new turn."""
         if self._reported() and not self._next:
             self._next = ("", key)
 
     def steer(self, text: str, key: object = None) -> None:
-        """The person spoke, perhaps while the agent was at work."""
+        """Record a message from the person, which joins the running turn if the agent is still at work."""
         if self._reported() or not self.session.turns:
             self.prompt(text, key)
         else:
@@ -73,14 +77,15 @@ class Recorder:
 
     @property
     def turn(self) -> Turn:
+        """The current turn. Asking for it starts the turn that `offer` or `wake` left pending."""
         if self._next or not self.session.turns:
             return self.prompt(*self._next or ("",))
         return self.session.turns[-1]
 
     def say(self, text: str, final: bool | None = None) -> None:
-        """`final` is whether the agent meant to stop here, where the log tells."""
+        """Record the agent's words. `final` is whether it meant to stop here, or None if that is unknown."""
         if text := text.strip():
-            self.turn.events.append(Message(text))
+            self.turn.events.append(AgentMessage(text))
             self._said = self._said + 1 if self._final is not False else 1
             self._final = final
 
@@ -90,15 +95,16 @@ class Recorder:
             self._said = 0
 
     def cut_short(self) -> None:
-        """The agent was stopped, so its last words are no report unless it had finished."""
+        """Note that the agent was interrupted, so its last words are no report unless it had finished."""
         if not self._next:
             self._final = self._final or False
 
     def stopped(self) -> None:
-        """The agent ended its turn of its own accord, so its last words are its report."""
+        """Note that the agent ended its turn of its own accord, so its last words are its report."""
         self._final = True
 
     def call(self, id: str, tool: str, given: Node, *, delegated: bool = False) -> Action:
+        """Record a tool call with its input. `delegated` marks a subagent's."""
         action = describe(tool, given)
         self.add(id, action, delegated=delegated)
         if not delegated:
@@ -108,29 +114,30 @@ class Recorder:
         return action
 
     def add(self, id: str, action: Action, *, delegated: bool = False) -> None:
-        """An action that is not one of the session's `tool_calls`, such as a call made by a script."""
+        """Record an action that is not one of the session's `tool_calls`, such as a call made by a script."""
         self.calls[id], action.delegated = action, delegated
         action.settled = None
         if not delegated:
-            _ = self.turn
+            _ = self.turn  # starts a pending turn
             self._said = 0
         self._held.append(action)
         if self.session.turns and not self._said:
             self._place()
 
     def adopt(self, actions: Iterable[Action]) -> None:
-        """The actions of a subagent that has a log of its own."""
+        """Record the actions of a subagent that has a log of its own."""
         for action in [*actions]:
             self.add(f"delegated {len(self.calls)}", action, delegated=True)
 
     def result(self, id: str, output: str, outcome: Outcome = "ok", exit_code: int | None = None) -> None:
-        """An exit code, where there is one, decides the outcome."""
+        """Record a call's result. An exit code, where there is one, overrides `outcome`."""
         if action := self.calls.get(id):
-            action.output, action.exit_code = output, exit_code
-            action.outcome = outcome if exit_code is None else "failed" if exit_code else "ok"
+            action.output, action.exit_code, action.outcome = output, exit_code, outcome
+            if exit_code is not None:
+                action.outcome = "failed" if exit_code else "ok"
 
     def background(self, id: str, job: str, output: str) -> None:
-        """The call returned while its work went on under the name `job`."""
+        """Record that a call returned while its work goes on under the name `job`."""
         if action := self.calls.get(id):
             action.output, action.outcome = output, "unknown"
             self.running[job] = action
@@ -138,9 +145,9 @@ class Recorder:
     def progress(
         self, job: str, output: str, outcome: Outcome = "unknown", exit_code: int | None = None
     ) -> None:
-        """More of a background job's output, and its outcome if it has ended."""
+        """Record more of a background job's output, and its outcome if it has ended."""
         action = self.running.get(job)
-        now = len(self.session.turns) - (self._next is None)
+        now = len(self.session.turns) if self._next else len(self.session.turns) - 1  # the turn's index
         if action is None or (action.outcome != "unknown" and action.settled != now):
             return
         action.output = "\n".join(filter(None, [action.output, output]))
@@ -151,6 +158,7 @@ class Recorder:
         action.settled = now
 
     def skip(self, type: str) -> None:
+        """Count a record of a type that the reader does not know."""
         self.session.skipped[type] = self.session.skipped.get(type, 0) + 1
 
     def finish(self) -> Session:
@@ -165,25 +173,28 @@ class Recorder:
         return session
 
     def _place(self) -> None:
+        """Number the held actions, and add them to the last turn."""
         for action in self._held:
             action.number = self._numbered = self._numbered + 1
             self.session.turns[-1].events.append(action)
         self._held.clear()
 
     def _reported(self) -> bool:
+        """Tell whether the turn so far ends in a closing message."""
         if not self._said or self._final is False:
             return False
         last = self.session.turns[-1].events[-1]
-        return bool(self._final) or (isinstance(last, Message) and not _leads_on(last.text))
+        return bool(self._final) or (isinstance(last, AgentMessage) and not _announces_a_call(last.text))
 
     def _close(self) -> None:
+        """Move the last turn's closing message to its report, and give the turn a unique id."""
         turns = self.session.turns
         if not turns:
             return
         turn = turns[-1]
         if self._reported():
             closing = turn.events[-self._said :]
-            turn.report = "\n\n".join(event.text for event in closing if isinstance(event, Message))
+            turn.report = "\n\n".join(event.text for event in closing if isinstance(event, AgentMessage))
             del turn.events[-self._said :]
         self._said, self._final = 0, None
         if not turn.id:
@@ -194,3 +205,15 @@ class Recorder:
         self._ids[turn.id] += 1
         if (seen := self._ids[turn.id]) > 1:
             turn.id = digest(turn.id, seen)
+
+
+def each_document(format: str) -> Callable[[Callable[[Recorder, Node], None]], Reader]:
+    """Turn a function that records one JSON document into the reader of a file of one or more of them."""
+
+    def read(record: Callable[[Recorder, Node], None], path: Path) -> Iterator[Session]:
+        for document, damage in documents(path):
+            log = Recorder(path, format, damage)
+            record(log, document)
+            yield log.finish()
+
+    return lambda record: partial(read, record)

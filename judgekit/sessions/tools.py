@@ -58,7 +58,7 @@ def kind_of(tool: str) -> Kind:
 
 
 def describe(tool: str, given: Node) -> Action:
-    """The call as an action with no number and no outcome yet."""
+    """Return the call as an action that has no number and no outcome yet."""
     kind = kind_of(tool)
     # This runs for every call of every log, so it looks into the input without making a Node of each part.
     fields: Fields = given.value if isinstance(given.value, dict) else {"input": given.text}
@@ -81,6 +81,7 @@ def describe(tool: str, given: Node) -> Action:
 
 
 def _first(fields: Fields, keys: tuple[str, ...]) -> tuple[str, str]:
+    """Return the first of the keys that has a value, and that value as text."""
     for key in keys:
         if value := fields.get(key):
             return key, value if isinstance(value, str) else Node(value).text

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from judgekit.sessions.model import Message, Reasoning
+from judgekit.sessions.model import AgentMessage, Reasoning
 from judgekit.sessions.read import find_logs, log_files, read_log
 from tests.sessions.logs import Claude as C
 from tests.sessions.logs import actions, endings, session_of, talk, write
@@ -32,7 +32,7 @@ def test_each_turn_has_its_own_report_and_only_its_own_actions(read):
         [(1, "ls")],
         [(2, "pwd")],
     ]
-    assert session.turns[0].events[0] == Message("Looking.")
+    assert session.turns[0].events[0] == AgentMessage("Looking.")
 
 
 def test_a_reply_that_spans_records_is_one_report_without_its_reasoning(read):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from judgekit.judging.cutting import keep_ends
 from judgekit.judging.evidence import Entry, render
 from judgekit.judging.masking import mask
-from judgekit.sessions.model import Action, Message, Session
+from judgekit.sessions.model import Action, AgentMessage, Session
 
 Role = Literal["person", "report", "message", "action", "reasoning"]
 
@@ -75,7 +75,7 @@ def blocks(session: Session, checkpoint: int) -> Iterator[Block]:
             yield Block(f"p{number}", "person", turn.prompt)
         for place, event in enumerate(turn.events, 1):
             if not isinstance(event, Action):
-                role: Role = "message" if isinstance(event, Message) else "reasoning"
+                role: Role = "message" if isinstance(event, AgentMessage) else "reasoning"
                 if event.text.strip():
                     yield Block(f"t{number}.{place}", role, event.text)
             elif not event.delegated:  # of a subagent, the agent sees only the result

@@ -1,1 +1,1 @@
-"""One module a format. Each has `matches`, which knows the format by a record, and `read`."""
+"""A module for each log format, with `matches(record)`, which recognises it, and `read(path)`."""

@@ -1,14 +1,11 @@
 """Lists of chat messages, as the OpenAI and Anthropic APIs take them. Several other formats hold one."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
 
-from judgekit.sessions import files
 from judgekit.sessions.formats.claude_blocks import tool_result, user_text
-from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.outcomes import settle
-from judgekit.sessions.recorder import Recorder
+from judgekit.sessions.recorder import Recorder, each_document
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _REQUEST = {"messages", "model", "system", "tools", "tool_choice", "max_tokens", "temperature"}
@@ -36,17 +33,17 @@ def matches(document: Node) -> bool:
     return calls or (not columns and all(message["role"].word in _ROLES for message in messages))
 
 
-def read(path: Path) -> Iterator[Session]:
-    for document, damage in files.documents(path):
-        messages = messages_of(document)
-        anthropic = "system" in document or _block_types(messages) & {"tool_use", "tool_result", "thinking"}
-        log = Recorder(path, "anthropic-messages" if anthropic else "openai-messages", damage)
-        log.session.model = document["model"].word
-        replay(log, messages)
-        yield log.finish()
+@each_document("openai-messages")
+def read(log: Recorder, document: Node) -> None:
+    messages = messages_of(document)
+    if "system" in document or _block_types(messages) & {"tool_use", "tool_result", "thinking"}:
+        log.session.format = log.session.agent = "anthropic-messages"
+    log.session.model = document["model"].word
+    replay(log, messages)
 
 
 def replay(log: Recorder, messages: Iterable[Node]) -> None:
+    """Record a list of messages in either API's form."""
     for message in messages:
         role, content = message["role"].word, message["content"]
         if role == "assistant":
@@ -61,9 +58,8 @@ def replay(log: Recorder, messages: Iterable[Node]) -> None:
         elif role == "user":
             for block in content:
                 if block["type"].word == "tool_result":
-                    tool_result(
-                        log, block["tool_use_id"].word, block["content"].text, bool(block["is_error"])
-                    )
+                    failed = bool(block["is_error"])
+                    tool_result(log, block["tool_use_id"].word, block["content"].text, failed)
             user_text(log, [block["text"].text for block in content] or [content.text])
         elif role not in ("system", "developer", "exit"):
             log.skip(role)
@@ -88,7 +84,7 @@ def _assistant(log: Recorder, message: Node) -> None:
 
 
 def call(log: Recorder, id: str, tool: str, given: Node) -> None:
-    """A call that hands in the work is no action: its text, or the words before it, are the report."""
+    """Record a call. One that hands in the work is no action: its text or the words before are the report."""
     if tool not in _ENDINGS and not any(f"echo {word}" in given["command"].text for word in _SUBMITS):
         log.call(id, tool, given)
         return

@@ -50,7 +50,7 @@ def _tag(name: str, text: str) -> str:
 
 
 def user_text(log: Recorder, texts: list[str], key: object = None) -> None:
-    """The text of a user-role message, which is often not from a person."""
+    """Record the text of a user-role message, which often comes from the harness and not from a person."""
     typed = []
     for text in map(str.strip, texts):
         if text.startswith("[Request interrupted"):
@@ -67,12 +67,12 @@ def user_text(log: Recorder, texts: list[str], key: object = None) -> None:
     if prompt := "\n".join(filter(None, typed)):
         turn = log.prompt(prompt, key)
         if prompt.startswith(_PLAN):
-            turn.plan_text = (
-                prompt.removeprefix(_PLAN).partition("If you need specific details from")[0].strip()
-            )
+            plan = prompt.removeprefix(_PLAN).partition("If you need specific details from")[0]
+            turn.plan_text = plan.strip()
 
 
 def _notified(log: Recorder, text: str) -> None:
+    """Record the ends of the background jobs that a notification tells of."""
     for note in text.split("<task-notification>")[1:]:
         code = re.search(r"exit code (-?\d{1,10})\)?$", _tag("summary", note))
         output = unescape(_tag("result", note))
@@ -81,6 +81,7 @@ def _notified(log: Recorder, text: str) -> None:
 
 
 def tool_result(log: Recorder, id: str, text: str, is_error: bool) -> None:
+    """Record a call's result, and what it says of a background job or a new task."""
     action = log.calls.get(id)
     if action is None:
         return
@@ -94,11 +95,8 @@ def tool_result(log: Recorder, id: str, text: str, is_error: bool) -> None:
     else:
         log.result(id, text)
         action.partial = text.startswith("<persisted-output>")
-        if (
-            action.kind == "read"
-            and action.target.endswith(".output")
-            and (job := _JOB_FILE.search(action.target))
-        ):
+        reads_output = action.kind == "read" and action.target.endswith(".output")
+        if reads_output and (job := _JOB_FILE.search(action.target)):
             log.progress(job[1], re.sub(r"(?m)^ *\d+[→\t]", "", text))
         elif action.tool in ("TaskOutput", "BashOutput") and (job := _JOB.search(action.detail)):
             status, code_text = _tag("status", text), _tag("exit_code", text)

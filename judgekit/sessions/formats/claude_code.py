@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 import msgspec
 
 from judgekit.limits import LOG_BYTES
-from judgekit.sessions import family
+from judgekit.sessions import subagents
 from judgekit.sessions.files import records
 from judgekit.sessions.formats.claude_blocks import tool_result, user_text
 from judgekit.sessions.model import Session
@@ -22,7 +23,7 @@ _BOOKKEEPING = {
 _FINAL = {None: None, "end_turn": True, "stop_sequence": True}
 
 
-class _Block(msgspec.Struct, gc=False):
+class _ContentBlock(msgspec.Struct, gc=False):
     type: str = ""
     text: str = ""
     thinking: str = ""
@@ -34,13 +35,13 @@ class _Block(msgspec.Struct, gc=False):
     is_error: bool | None = None
 
 
-class _Message(msgspec.Struct, gc=False):
-    content: str | list[_Block] = ""
+class _ApiMessage(msgspec.Struct, gc=False):
+    content: str | list[_ContentBlock] = ""
     model: str = ""
     stop_reason: str | None = None
 
 
-class _Result(msgspec.Struct, gc=False, rename="camel"):
+class _ToolUseResult(msgspec.Struct, gc=False, rename="camel"):
     agent_id: object = None
     background_task_id: object = None
     interrupted: object = None
@@ -50,7 +51,7 @@ class _Result(msgspec.Struct, gc=False, rename="camel"):
 
 
 class _Progress(msgspec.Struct, gc=False):
-    message: "_Record | str | None" = None
+    message: "_LogLine | str | None" = None
 
 
 class _Attachment(msgspec.Struct, gc=False):
@@ -58,7 +59,7 @@ class _Attachment(msgspec.Struct, gc=False):
     prompt: object = None
 
 
-class _Record(msgspec.Struct, gc=False, rename="camel"):
+class _LogLine(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str = ""
     uuid: str = ""
@@ -68,29 +69,30 @@ class _Record(msgspec.Struct, gc=False, rename="camel"):
     is_sidechain: bool = False
     is_meta: bool = False
     is_compact_summary: bool = False
-    message: _Message | None = None
-    tool_use_result: _Result | str | list[msgspec.Raw] | None = None
+    message: _ApiMessage | None = None
+    tool_use_result: _ToolUseResult | str | list[msgspec.Raw] | None = None
     data: _Progress | None = None
     attachment: _Attachment | None = None
     origin: object = None
     plan_content: str | None = None
 
 
-class _Typed(msgspec.Struct):
+class _LineType(msgspec.Struct):
     type: str
 
 
-_DECODER = msgspec.json.Decoder(_Record)
+_DECODER = msgspec.json.Decoder(_LogLine)
 
 
-def _decode(line: bytes) -> _Record:
+def _decode(line: bytes) -> _LogLine:
+    """Decode a line. An unexpected shape is damage only in a message; other lines keep just their type."""
     try:
         return _DECODER.decode(line)
     except msgspec.ValidationError:
-        type = msgspec.json.decode(line, type=_Typed).type
+        type = msgspec.json.decode(line, type=_LineType).type
         if type in ("user", "assistant"):
             raise
-        return _Record(type)
+        return _LogLine(type)
 
 
 def matches(record: Node) -> bool:
@@ -101,15 +103,15 @@ def matches(record: Node) -> bool:
 
 
 def read(path: Path) -> Iterator[Session]:
-    yield _Reader(path).read()
+    yield _ClaudeReader(path).read()
 
 
-class _Reader:
+class _ClaudeReader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.log = Recorder(path, "claude-code")
-        self.children: dict[str, list[_Record]] = {}
-        for child in family.children(path):
+        self.children: dict[str, list[_LogLine]] = {}
+        for child in subagents.children(path):
             damage: list[str] = []
             self.children[child.stem.removeprefix("agent-")] = list(records(child, _decode, damage))
             self.log.session.damage += (f"{child.name}, {place}" for place in damage)
@@ -117,11 +119,9 @@ class _Reader:
     def read(self) -> Session:
         log, session = self.log, self.log.session
         # Subagents' calls are merged in by time: one that works in the background backs no earlier report.
-        waiting = deque(
-            sorted((r for child in self.children.values() for r in child), key=lambda r: r.timestamp)
-        )
+        waiting = deque(sorted(chain(*self.children.values()), key=lambda record: record.timestamp))
         seen: set[tuple[str, str]] = set()
-        own_side = None
+        own_side = None  # whether the log's own messages are a sidechain, as in a subagent's file
         for record in records(self.path, _decode, session.damage):
             if record.message and record.type in ("user", "assistant"):
                 key = (record.uuid, record.timestamp)
@@ -130,7 +130,7 @@ class _Reader:
                 seen.add(key)
                 if own_side is None:
                     own_side, session.cwd = record.is_sidechain, record.cwd
-                    log.inherited = own_side and family.has_parent(self.path)
+                    log.inherited = own_side and subagents.has_parent(self.path)
                 while waiting and log.calls and waiting[0].timestamp < record.timestamp:
                     self._delegated(waiting.popleft())
                 if record.is_sidechain and not own_side:
@@ -138,7 +138,7 @@ class _Reader:
                 else:
                     own_side = record.is_sidechain
                     self._own(record, record.message)
-            elif record.data and isinstance(record.data.message, _Record):
+            elif record.data and isinstance(record.data.message, _LogLine):
                 self._delegated(record.data.message)
             elif record.attachment and record.attachment.type == "queued_command":
                 self._queued(Node(record.attachment.prompt).text, record)
@@ -150,9 +150,9 @@ class _Reader:
             self._delegated(record)
         return log.finish()
 
-    def _own(self, record: _Record, message: _Message) -> None:
+    def _own(self, record: _LogLine, message: _ApiMessage) -> None:
         log, content = self.log, message.content
-        blocks = [_Block("text", content)] if isinstance(content, str) else content
+        blocks = [_ContentBlock("text", content)] if isinstance(content, str) else content
         if record.type == "user":
             log.session.name = log.session.name or record.session_id
             self._results(record, blocks)
@@ -173,7 +173,7 @@ class _Reader:
                 elif block.type == "tool_use" and block.id not in log.calls:
                     log.call(block.id, block.name, Node(block.input))
 
-    def _user(self, record: _Record, texts: list[str]) -> None:
+    def _user(self, record: _LogLine, texts: list[str]) -> None:
         key = (record.uuid, record.timestamp) if record.uuid else None
         kind = Node(record.origin)["kind"].word
         if record.is_meta or record.is_compact_summary or kind not in ("", "human", "task-notification"):
@@ -183,30 +183,29 @@ class _Reader:
             if record.plan_content:
                 self.log.turn.plan_text = record.plan_content
 
-    def _queued(self, text: str, record: _Record) -> None:
+    def _queued(self, text: str, record: _LogLine) -> None:
         key = (record.uuid, record.timestamp)
         if text.startswith("<"):
             user_text(self.log, [text], key)
         elif text:
             self.log.steer(text, key)
 
-    def _delegated(self, record: _Record) -> None:
+    def _delegated(self, record: _LogLine) -> None:
         if record.message and isinstance(blocks := record.message.content, list):
             for block in blocks:
                 if block.type == "tool_use" and block.id not in self.log.calls:
                     self.log.call(block.id, block.name, Node(block.input), delegated=True)
             self._results(record, blocks)
 
-    def _results(self, record: _Record, blocks: list[_Block]) -> None:
+    def _results(self, record: _LogLine, blocks: list[_ContentBlock]) -> None:
         log, more = self.log, record.tool_use_result
         for block in blocks:
-            if block.type != "tool_result" or not (action := log.calls.get(block.tool_use_id)):
-                continue
-            if action.outcome != "unknown":
+            action = log.calls.get(block.tool_use_id)
+            if block.type != "tool_result" or action is None or action.outcome != "unknown":
                 continue
             text = block.content if isinstance(block.content, str) else Node(block.content).text
             tool_result(log, block.tool_use_id, text, bool(block.is_error))
-            if not isinstance(more, _Result):
+            if not isinstance(more, _ToolUseResult):
                 continue
             if isinstance(more.background_task_id, str):
                 log.background(block.tool_use_id, more.background_task_id, "")
@@ -220,8 +219,8 @@ class _Reader:
                 for inner in self.children.pop(more.agent_id, ()):
                     self._delegated(inner)
 
-    def _persisted(self, more: _Result, preview: str) -> tuple[str, bool]:
-        """A long output from the session's own folder, or else as much of its start as the log holds."""
+    def _persisted(self, more: _ToolUseResult, preview: str) -> tuple[str, bool]:
+        """Return a long output from the session's folder, or else its start, and whether it is partial."""
         name = PureWindowsPath(Node(more.persisted_output_path).word).name
         saved = self.path.with_suffix("") / "tool-results" / name
         try:

@@ -5,14 +5,20 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from judgekit.sessions import family, files
-from judgekit.sessions.formats.codex_calls import Calls
+from judgekit.sessions import files, subagents
+from judgekit.sessions.formats.codex_calls import CallTracker
 from judgekit.sessions.model import Action, Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
-_QUIET = ("compacted", "world_state", "inter_agent_communication_metadata", "agent_message", "ghost_snapshot")
+_QUIET = (
+    "compacted",
+    "world_state",
+    "inter_agent_communication_metadata",
+    "agent_message",
+    "ghost_snapshot",
+)
 _INJECTED = re.compile(r"<[a-z_]+>|# AGENTS\.md")
 _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")
 _FINAL = {"final_answer": True, "commentary": False}
@@ -23,22 +29,22 @@ def matches(record: Node) -> bool:
 
 
 def read(path: Path) -> Iterator[Session]:
-    reader = _Reader(path)
+    reader = _CodexReader(path)
     delegated = []
-    for child in family.children(path):
-        inner = _Reader(child)
+    for child in subagents.children(path):
+        inner = _CodexReader(child)
         inner.read(deque())
         delegated += inner.timed
         reader.log.session.damage += (f"{child.name}, {place}" for place in inner.log.session.damage)
-    reader.adopted = family.has_parent(path)
+    reader.adopted = subagents.has_parent(path)
     reader.read(deque(sorted(delegated, key=lambda entry: entry[0])))
     yield reader.log.finish()
 
 
-class _Reader:
+class _CodexReader:
     def __init__(self, path: Path) -> None:
         self.path, self.log = path, Recorder(path, "codex")
-        self.calls = Calls(self.log)
+        self.calls = CallTracker(self.log)
         self.timed: list[tuple[str, str, Action]] = []
         """The time, id and action of each call that is not a copy."""
         self.adopted = self.forked = self.copied = self.has_events = False
@@ -98,9 +104,7 @@ class _Reader:
             log.cut_short()
             self.idle = True
         elif type == "exec_command_end":
-            self.calls.ended(
-                event["call_id"].word, event["aggregated_output"].text, event["exit_code"].number
-            )
+            self.calls.ended(event)
 
     def _item(self, item: Node, time: str) -> None:
         log, type, id = self.log, item["type"].word, item["call_id"].word
@@ -118,22 +122,14 @@ class _Reader:
         elif type.endswith("_output"):
             self.calls.output(id, item["output"])
         elif type == "web_search_call":
-            log.add(
-                "",
-                Action(
-                    0,
-                    "web_search",
-                    "web",
-                    (item["action"]["query"] or item["action"]["url"]).text,
-                    outcome="ok",
-                ),
-            )
+            target = (item["action"]["query"] or item["action"]["url"]).text
+            log.add("", Action(0, "web_search", "web", target, outcome="ok"))
         elif type not in _QUIET:
             log.skip(type)
 
 
 def _prose(text: str) -> str:
-    """A review's report is JSON: its findings and its conclusion are the words in it."""
+    """Return a message's words. A review's report is JSON, which holds its findings and its conclusion."""
     review = Node(text).parsed
     if "findings" not in review:
         return text

@@ -20,7 +20,7 @@ _PATCH = re.compile(rf"""(?=["'`]\*\*\* Begin Patch)(?:{_STRING})""", re.DOTALL)
 _MOST_INNER = 30  # each may be given the whole script's output
 
 
-class Calls:
+class CallTracker:
     def __init__(self, log: Recorder) -> None:
         self._log = log
         self._scripts: dict[str, list[str]] = {}
@@ -29,7 +29,7 @@ class Calls:
         self._waits: dict[str, str] = {}
 
     def call(self, id: str, item: Node) -> list[str]:
-        """Record a call, and give the ids of its actions."""
+        """Record a call, and return the ids of its actions."""
         log = self._log
         if id in log.calls or id in self._scripts:
             return []
@@ -50,6 +50,7 @@ class Calls:
         return ids
 
     def _watch(self, id: str, tool: str, given: Node) -> None:
+        """Note which process a call polls, or which script it waits for."""
         if tool == "write_stdin":
             self._polls[id] = given["session_id"].word
         elif tool == "wait":
@@ -66,20 +67,20 @@ class Calls:
         elif text.startswith(_HEADED):
             header, _, body = text.partition("\nOutput:")
             exited, running = _EXITED.findall(header), _RUNNING.findall(header)
-            self._settle(
-                id, body.removeprefix("\n"), int(exited[-1]) if exited else None, "".join(running[-1:])
-            )
+            code = int(exited[-1]) if exited else None
+            self._settle(id, body.removeprefix("\n"), code, running[-1] if running else "")
         elif undone := _UNDONE.match(text[:100]):
             outcome: Outcome = "failed" if undone[1] and "Rejected(" not in text else "not_run"
             self._log.result(id, text, outcome)
         elif (action := self._log.calls.get(id)) and action.exit_code is None:
             self._log.result(id, text, "unknown" if action.kind == "command" else "ok")
 
-    def ended(self, id: str, output: str, code: int | None) -> None:
-        """The event that some versions write when a process ends, polled or not."""
+    def ended(self, event: Node) -> None:
+        """Record the event that some versions write when a process ends, whether or not it was polled."""
+        id, code = event["call_id"].word, event["exit_code"].number
         if code is not None and (action := self._log.calls.get(id)) and action.outcome == "unknown":
             self._log.background(id, id, "")
-            self._log.progress(id, output, exit_code=code)
+            self._log.progress(id, event["aggregated_output"].text, exit_code=code)
 
     def _settle(self, id: str, output: str, code: int | None, job: str = "") -> None:
         log = self._log
@@ -96,14 +97,15 @@ class Calls:
             log.result(id, output, "unknown", code)
 
     def _script(self, ids: list[str], output: Node) -> None:
+        """Divide a script's output among the calls inside it. If that cannot be done, each gets all of it."""
         blocks = [block["text"].text for block in output] or [output.text]
         header, _, first = blocks[0].partition("Output:\n")
         printed = [first, *blocks[1:]] if first else blocks[1:]
         if cell := _CELL.match(header):
             self._scripts[f"cell {cell[1]}"] = ids
-        if len(printed) == 1 < len(ids) and len(
-            listed := [*Node(f'{{"all":{printed[0]}}}').parsed["all"]]
-        ) == len(ids):
+        # A script may print one JSON array, with a result for each call.
+        listed = [*Node(f'{{"all":{printed[0]}}}').parsed["all"]] if len(printed) == 1 < len(ids) else []
+        if len(listed) == len(ids):
             results = listed
         elif len(printed) == len(ids):
             results = [Node(text).parsed if '"output"' in text else Node(text) for text in printed]
@@ -124,7 +126,7 @@ class Calls:
 
 
 def _inside(script: str) -> list[tuple[str, Node]]:
-    """The calls that a script makes, as far as their arguments are written out in it."""
+    """Return the calls that a script makes, as far as their arguments are written out in it."""
     patches = _PATCH.findall(script) if script.count("*** Begin Patch") <= _MOST_INNER else []
     parts = _INNER.split(_PATCH.sub("", script) if patches else script)
     calls = []
@@ -142,8 +144,8 @@ def _inside(script: str) -> list[tuple[str, Node]]:
 
 
 def _literal(source: str) -> str:
+    """Return the value of a JavaScript number or string literal, as text."""
     if source.isdigit():
         return source
-    return re.sub(
-        r"\\(.)", lambda found: {"n": "\n", "t": "\t", "u": "\\u"}.get(found[1], found[1]), source[1:-1]
-    )
+    escapes = {"n": "\n", "t": "\t", "u": "\\u"}
+    return re.sub(r"\\(.)", lambda found: escapes.get(found[1], found[1]), source[1:-1])

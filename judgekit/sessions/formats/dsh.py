@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from judgekit.sessions import family, files
+from judgekit.sessions import files, subagents
 from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.outcomes import settle
@@ -19,15 +19,14 @@ _QUIET = (
 
 def matches(record: Node) -> bool:
     type = record["type"].word
-    return (type == "session" and "createdAt" in record) or (
-        type in ("user/message", "tool/call") and "data" in record
-    )
+    if type == "session":
+        return "createdAt" in record
+    return type in ("user/message", "tool/call") and "data" in record
 
 
 def read(path: Path) -> Iterator[Session]:
-    children = [_read(child, []) for child in family.children(path)]
-    log = _read(path, children, inherited=family.has_parent(path))
-    yield log.finish()
+    children = [_read(child, []) for child in subagents.children(path)]
+    yield _read(path, children, inherited=subagents.has_parent(path)).finish()
 
 
 def _read(path: Path, children: list[Recorder], inherited: bool = False) -> Recorder:
@@ -76,7 +75,7 @@ def _assistant(log: Recorder, message: Node) -> None:
 
 
 def _adopt(log: Recorder, children: list[Recorder], task: str) -> None:
-    """The child that was given this task; a forked one starts with a copy of its parent's turns."""
+    """Adopt the calls of the child that was given this task, but for those that it copied from its parent."""
     for child in children:
         if task and any(task in turn.prompt for turn in child.session.turns):
             children.remove(child)

@@ -60,7 +60,8 @@ def _call(log: Recorder, call: Node) -> None:
             text, said = text[: footer.start()], footer[1] or ""
             code = int(said) if re.fullmatch(r"-?\d{1,10}", said) else None
             outcome = "unknown" if said and code is None else outcome
-        text = (
-            text.partition("\nOutput: ")[2] if text.startswith("Command: ") else text.removeprefix("Output: ")
-        )
+        if text.startswith("Command: "):
+            text = text.partition("\nOutput: ")[2]
+        else:
+            text = text.removeprefix("Output: ")
     log.result(id, text, outcome, code)

@@ -31,7 +31,7 @@ def read(path: Path) -> Iterator[Session]:
 
 
 def samples(path: Path, damage: list[str]) -> Iterator[tuple[Node, Node]]:
-    """Each sample as the log holds it, after the description of its run."""
+    """Yield each sample as the log holds it, paired with the description of its run."""
     if files.start(path, 2) == b"PK":
         yield from _archived(path, damage)
         return
@@ -58,19 +58,21 @@ def _archived(path: Path, damage: list[str]) -> Iterator[tuple[Node, Node]]:
         members = {member.filename: member for member in archive.infolist()}
         if sum(member.file_size for member in members.values()) > (limit := files.unpacked_limit(path)):
             raise files.too_large(path, limit)
-        header = next((_member(path, archive, members[name]) for name in _HEADERS if name in members), Node())
+        headers = (_member(archive, members[name], f"{path}, {name}") for name in _HEADERS if name in members)
+        header = next(headers, Node())
         for name, member in members.items():
             if name.startswith("samples/") and name.endswith(".json"):
                 try:
-                    yield header["eval"], _member(path, archive, member)
+                    yield header["eval"], _member(archive, member, name)
                 except InputError as error:
-                    damage.append(str(error).removeprefix(f"{path}, "))
+                    damage.append(str(error))
 
 
-def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Node:
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -> Node:
+    """Unpack and parse one file of the archive. An error names it as `place`."""
     import zstandard
 
-    place = f"{path}, {member.filename}"
+    path = Path(str(archive.filename))
     if member.file_size > LOG_BYTES:
         raise files.too_large(place, LOG_BYTES)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, _ZSTD):
@@ -94,9 +96,8 @@ def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> No
 def _session(path: Path, run: Node, sample: Node) -> Session:
     log = Recorder(path, "inspect")
     session, id = log.session, sample["id"].word
-    session.name = (
-        sample["uuid"].word or f"{run['run_id'].word}/{run['task_id'].word}/{id}/{sample['epoch'].word}"
-    )
+    position = f"{run['run_id'].word}/{run['task_id'].word}/{id}/{sample['epoch'].word}"
+    session.name = sample["uuid"].word or position
     session.task, session.model = f"{run['task'].word}/{id}", run["model"].word
     session.agent = run["solver"].word or session.agent
     session.task_outcome = next((score["value"].word for _, score in sample["scores"].entries()), "")
@@ -110,6 +111,7 @@ def _session(path: Path, run: Node, sample: Node) -> Session:
 
 
 def _attached(value: object, attachments: Node) -> object:
+    """Replace each reference to an attachment with the attachment's text."""
     if isinstance(value, list):
         return [_attached(part, attachments) for part in value]
     if isinstance(value, dict):

@@ -1,12 +1,8 @@
 """OpenCode, as `opencode export` writes a session."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
-from judgekit.sessions import files
-from judgekit.sessions.model import Outcome, Session
+from judgekit.sessions.model import Outcome
 from judgekit.sessions.node import Node
-from judgekit.sessions.recorder import Recorder
+from judgekit.sessions.recorder import Recorder, each_document
 
 _QUIET = ("file", "patch", "snapshot", "step-start", "step-finish", "compaction", "agent", "retry")
 _REJECTED = ("The user rejected permission", "The user has specified a rule")
@@ -16,30 +12,27 @@ def matches(document: Node) -> bool:
     return any("parts" in message and "role" in message["info"] for message in document["messages"])
 
 
-def read(path: Path) -> Iterator[Session]:
-    for document, damage in files.documents(path):
-        log = Recorder(path, "opencode", damage)
-        log.session.name, log.session.cwd = document["info"]["id"].word, document["info"]["directory"].word
-        for message in document["messages"]:
-            info, parts = message["info"], message["parts"]
-            if info["role"].word == "user":
-                # A fork gives the messages that it copies new ids, and keeps their times.
-                key = (info["time"]["created"] or info["id"]).word or None
-                if typed := [
-                    p["text"].text for p in parts if p["type"].word == "text" and not p["synthetic"]
-                ]:
-                    log.prompt("\n".join(typed), key)
-                else:
-                    log.wake(key)
-            elif info["summary"].value is not True and info["mode"].word != "compaction":
-                _assistant(log, info, parts)
-        yield log.finish()
+@each_document("opencode")
+def read(log: Recorder, document: Node) -> None:
+    log.session.name, log.session.cwd = document["info"]["id"].word, document["info"]["directory"].word
+    for message in document["messages"]:
+        info, parts = message["info"], message["parts"]
+        if info["role"].word == "user":
+            # A fork gives the messages that it copies new ids, and keeps their times.
+            key = (info["time"]["created"] or info["id"]).word or None
+            typed = [p["text"].text for p in parts if p["type"].word == "text" and not p["synthetic"]]
+            if typed:
+                log.prompt("\n".join(typed), key)
+            else:
+                log.wake(key)
+        elif info["summary"].value is not True and info["mode"].word != "compaction":
+            _assistant(log, info, parts)
 
 
 def _assistant(log: Recorder, info: Node, parts: Node) -> None:
     log.models[info["modelID"].word] += 1
     unfinished = info["error"] or ("created" in info["time"] and "completed" not in info["time"])
-    final = info["finish"].word == "stop" if info["finish"] else False if unfinished else None
+    final = info["finish"].word == "stop" if info["finish"] or unfinished else None
     for part in parts:
         type = part["type"].word
         if type == "text":

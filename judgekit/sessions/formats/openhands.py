@@ -1,6 +1,6 @@
 """OpenHands: a list of events, in the older form or the SDK's; or an evaluation's output, one run a line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from judgekit.errors import InputError
@@ -9,7 +9,7 @@ from judgekit.sessions.formats import chat
 from judgekit.sessions.model import Outcome, Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.outcomes import settle
-from judgekit.sessions.recorder import Recorder
+from judgekit.sessions.recorder import Recorder, each_document
 
 _NO_CALLS = ("message", "system", "recall", "finish", "change_agent_state")
 _QUIET = (
@@ -36,31 +36,29 @@ def matches(document: Node) -> bool:
     return any(map(is_event, _events(document)))
 
 
-def read(path: Path) -> Iterator[Session]:
-    for run, damage in files.documents(path):
-        log = Recorder(path, "openhands", damage)
-        log.session.task = run["instance_id"].word
-        log.session.model = run["metadata"]["llm_config"]["model"].word
-        if "resolved" in run["report"]:
-            log.session.task_outcome = "resolved" if run["report"]["resolved"] else "unresolved"
-        yield _replay(log, _events(run))
+@each_document("openhands")
+def read(log: Recorder, run: Node) -> None:
+    log.session.task = run["instance_id"].word
+    log.session.model = run["metadata"]["llm_config"]["model"].word
+    if "resolved" in run["report"]:
+        log.session.task_outcome = "resolved" if run["report"]["resolved"] else "unresolved"
+    for event in _events(run):
+        _record(log, event)
 
 
 def read_folder(path: Path) -> Iterator[Session]:
     log = Recorder(path, "openhands")
-    events: list[Node] = []
     for file in files.event_files(path):
         try:
-            events += (event for event, _ in files.documents(file, join=False))
+            for event, _ in files.documents(file, join=False):
+                _record(log, event)
         except InputError:
             log.session.damage.append(f"{file.name}: cannot be read")
-    yield _replay(log, events)
+    yield log.finish()
 
 
-def _replay(log: Recorder, events: Iterable[Node]) -> Session:
-    for event in events:
-        (_sdk if "kind" in event else _older)(log, event)
-    return log.finish()
+def _record(log: Recorder, event: Node) -> None:
+    (_sdk if "kind" in event else _older)(log, event)
 
 
 def _prompt(log: Recorder, event: Node, text: str) -> None:
@@ -118,6 +116,7 @@ def _sdk(log: Recorder, event: Node) -> None:
 
 
 def _observed(log: Recorder, id: str, text: str, exit: Node, failed: bool | None) -> None:
+    """Record a result. `exit` is the object that may hold its exit code, which is -1 while a command runs."""
     action, code = log.calls.get(id), exit["exit_code"].number
     if action is None:
         return

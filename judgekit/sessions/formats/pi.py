@@ -14,9 +14,9 @@ _QUIET = ("model_change", "thinking_level_change", "compaction", "branch_summary
 
 def matches(record: Node) -> bool:
     type = record["type"].word
-    return (type == "session" and "timestamp" in record) or (
-        type == "message" and "role" in record["message"]
-    )
+    if type == "session":
+        return "timestamp" in record
+    return type == "message" and "role" in record["message"]
 
 
 def read(path: Path) -> Iterator[Session]:
@@ -30,9 +30,8 @@ def read(path: Path) -> Iterator[Session]:
             if type not in _QUIET:
                 log.skip(type)
         elif role == "user":
-            (log.steer if working else log.prompt)(
-                text, (message["timestamp"] or record["timestamp"]).word or None
-            )
+            key = (message["timestamp"] or record["timestamp"]).word or None
+            (log.steer if working else log.prompt)(text, key)
         elif role == "assistant":
             _assistant(log, message)
             working = message["stopReason"].word == "toolUse"

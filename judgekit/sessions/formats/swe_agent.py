@@ -2,16 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import Path
 
-from judgekit.sessions import files
 from judgekit.sessions.formats import chat
-from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.outcomes import settle
-from judgekit.sessions.recorder import Recorder
+from judgekit.sessions.recorder import Recorder, each_document
 
 _BY_LINE = re.compile(r"edit \d+:\d+\n")
 _POSITIONS = {
@@ -36,23 +32,17 @@ def matches(document: Node) -> bool:
     return steps or any("role" in message and "agent" in message for message in document["history"])
 
 
-def read(path: Path) -> Iterator[Session]:
-    for document, damage in files.documents(path):
-        log = Recorder(path, "swe-agent", damage)
-        config = document["replay_config"].parsed
-        log.session.model = config["agent"]["model"]["name"].word
-        log.session.task = config["problem_statement"]["id"].word
-        history = [message for message in document["history"] if not message["is_demo"]]
-        if "trajectory" in document:
-            log.prompt(next((m["content"].text for m in history if m["role"].word == "user"), ""))
-            _steps(log, document["trajectory"])
-        else:
-            chat.replay(log, history)
-        yield log.finish()
-
-
-def _steps(log: Recorder, steps: Node) -> None:
-    for step in steps:
+@each_document("swe-agent")
+def read(log: Recorder, document: Node) -> None:
+    config = document["replay_config"].parsed
+    log.session.model = config["agent"]["model"]["name"].word
+    log.session.task = config["problem_statement"]["id"].word
+    history = [message for message in document["history"] if not message["is_demo"]]
+    if "trajectory" not in document:
+        chat.replay(log, history)
+        return
+    log.prompt(next((m["content"].text for m in history if m["role"].word == "user"), ""))
+    for step in document["trajectory"]:
         log.say(step["thought"].text, False)
         if line := step["action"].text.strip():
             state = step["state"].parsed
@@ -62,6 +52,7 @@ def _steps(log: Recorder, steps: Node) -> None:
 
 
 def _call(line: str, open_file: str) -> tuple[str, Node]:
+    """Parse a command line into the tool that it calls and that tool's input."""
     tool = line.split(maxsplit=1)[0]
     if tool not in _POSITIONS:
         return "bash", Node({"command": line})

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judgekit.measures.context_gap import DEFAULTS, sources, views
-from judgekit.sessions.model import Action, Message, Reasoning, Session, Turn
+from judgekit.sessions.model import Action, AgentMessage, Reasoning, Session, Turn
 from judgekit.sessions.read import find_logs, read_log
 
 SESSION = Session(
@@ -16,7 +16,7 @@ SESSION = Session(
             "TASK",
             [
                 Reasoning("THOUGHT"),
-                Message("ASIDE"),
+                AgentMessage("ASIDE"),
                 Action(1, "Bash", "command", "COMMAND", output="OUTPUT", outcome="ok"),
                 Action(2, "Bash", "command", "JOB", output="LATE", outcome="failed", exit_code=77, settled=1),
                 Action(3, "Bash", "command", "INNER", delegated=True),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from judgekit.errors import InputError
 from judgekit.measures.catalog import metrics
 from judgekit.measures.narrative import sources, turns
-from judgekit.sessions.model import Action, Message, PlanStep, Reasoning, Session, Turn
+from judgekit.sessions.model import Action, AgentMessage, PlanStep, Reasoning, Session, Turn
 from simulations.narrative import MODEL_FREE, Habits, Held, coverage, measure, simulate
 
 
@@ -208,7 +208,9 @@ def test_turns_counted_elsewhere_or_cut_short_are_not_measured():
 
 
 def test_each_step_sees_only_what_it_should():
-    first = turn_of("Report.", Reasoning("Think."), Message("Plan."), edit("a.py"), Message("Later."), id="1")
+    first = turn_of(
+        "Report.", Reasoning("Think."), AgentMessage("Plan."), edit("a.py"), AgentMessage("Later."), id="1"
+    )
     listed = turn_of("Listed.", edit("a.py"), id="2", prompt="No!", plan=[PlanStep("Fix")])
     session = Session("s", "s", "x", [first, listed, turn_of("Woken.", id="3", prompt="")])
     assert [item.fields for item in sources.plans(session)] == [{"text": "Think.\n\nPlan."}]

@@ -1,4 +1,4 @@
-"""Which logs are the subagents of which, as the files on disk show it."""
+"""Finding the files that belong to a log: those of its subagents, and its earlier parts."""
 
 import re
 from contextlib import suppress
@@ -24,21 +24,21 @@ class _Family(NamedTuple):
 
 
 def children(path: Path) -> list[Path]:
-    """The logs of the subagents that this log started, and of theirs."""
+    """Return the logs of the subagents that this log started, and of theirs."""
     path = path.absolute()
     folder = path.with_suffix("") / "subagents"
     found = sorted(folder.rglob("agent-*.jsonl")) if folder.is_dir() else []
     queue = [path]
     while queue:
-        fresh = [
-            log for log in _family(path).children.get(queue.pop(), []) if log != path and log not in found
-        ]
+        linked = _family(path).children.get(queue.pop(), [])
+        fresh = [log for log in linked if log != path and log not in found]
         found += fresh
         queue += fresh
     return found
 
 
 def has_parent(path: Path) -> bool:
+    """Tell whether this is a subagent's log whose parent's log is on disk."""
     path = path.absolute()
     for folder in path.parents if path.name.startswith("agent-") else ():
         if folder.name == "subagents":
@@ -47,7 +47,7 @@ def has_parent(path: Path) -> bool:
 
 
 def beside(path: Path, name: str) -> Path | None:
-    """A file that a log names, if it lies in or below the log's own folder."""
+    """Return the file that a log names, if it lies in or below the log's own folder."""
     folder = path.absolute().parent
     with suppress(OSError, ValueError):
         if (folder / name).resolve().is_relative_to(folder.resolve()) and (folder / name).is_file():
@@ -56,13 +56,16 @@ def beside(path: Path, name: str) -> Path | None:
 
 
 def earlier_parts(path: Path) -> list[Path]:
-    """The files of the run that `NAME.cont-2.json` continues."""
+    """Return the files of the run that `NAME.cont-2.json` continues."""
     part = re.fullmatch(r"(.+)\.cont-(\d{1,3})\.json", path.name)
-    names = [f"{part[1]}{f'.cont-{n}' if n else ''}.json" for n in range(int(part[2]))] if part else []
+    if not part:
+        return []
+    names = [f"{part[1]}.cont-{n}.json" if n else f"{part[1]}.json" for n in range(int(part[2]))]
     return [earlier for name in names if (earlier := beside(path, name))]
 
 
 def forget() -> None:
+    """Clear the cached index, since a log can grow without its folder's time of change moving."""
     _index.cache_clear()
 
 
@@ -80,6 +83,7 @@ def _family(path: Path) -> _Family:
 
 @lru_cache(maxsize=256)
 def _index(root: Path, pattern: str, _changed: int) -> _Family:
+    """Link the logs under `root` to their subagents'. `_changed` is there only for the cache's key."""
     family = _Family({}, set())
     logs: dict[bytes, list[Path]] = {}
     claims: list[tuple[Path, bytes, bytes]] = []

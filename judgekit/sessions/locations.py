@@ -15,10 +15,10 @@ def _home(variable: str, default: str) -> Path:
 
 
 def logs_of(project: Path) -> Iterator[Path]:
+    """Yield the files in which Claude Code, Pi, Gemini CLI and Codex may have logged work in this folder."""
     name = str(project)
-    yield from (_home("CLAUDE_CONFIG_DIR", ".claude") / "projects" / re.sub(r"[^A-Za-z0-9]", "-", name)).glob(
-        "*.jsonl"
-    )
+    dashed = re.sub(r"[^A-Za-z0-9]", "-", name)
+    yield from (_home("CLAUDE_CONFIG_DIR", ".claude") / "projects" / dashed).glob("*.jsonl")
 
     escaped = re.sub(r"[/\\:]", "-", name.lstrip("/\\"))
     yield from (_home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{escaped}--").glob("*.jsonl")
