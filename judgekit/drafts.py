@@ -1,4 +1,4 @@
-"""Replacing a file whole or not at all."""
+"""Replacing a file atomically: whole or not at all."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """A draft that takes the file's place only once it is whole, so that a kill leaves the old file.
+    """Yield the path of a draft, which replaces the file only if the block ends without an error.
 
     Each draft has a name of its own, since two commands may write one file at once.
     """

@@ -9,7 +9,13 @@ class InputError(ValueError):
 
 
 class WithheldError(RuntimeError):
-    """Verdicts or a figure were asked for that rest on a step which is not admitted."""
+    """Verdicts or a figure were asked for that rest on a step which is not admitted.
+
+    Attributes
+    ----------
+    decision : str
+        The step's decision, such as "rejected" or "inconclusive".
+    """
 
     def __init__(self, message: str, decision: str) -> None:
         super().__init__(message)
@@ -17,13 +23,13 @@ class WithheldError(RuntimeError):
 
 
 def check_version(found: int, known: int, place: object) -> None:
-    """Every stored format carries a version, and one from a later release is never guessed at."""
+    """Refuse a stored format whose version is later than the one that this release knows."""
     if found > known:
         raise InputError(f"{place}: written by a newer judgekit (format {found}). Upgrade judgekit.")
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """The way out of a mistyped name: the nearest known one, or else the choices."""
+    """Return a hint for a mistyped name: the nearest known one, or else the choices."""
     choices = list(known)
     if near := get_close_matches(name, choices, n=1):
         return f'Did you mean "{near[0]}"?'

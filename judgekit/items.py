@@ -14,7 +14,7 @@ class Item(msgspec.Struct, frozen=True, gc=False):
 
     id: str
     group: str
-    """What it shares with other items, and intervals are clustered by: its session, or a table's group."""
+    """Its cluster, for the intervals: its session, or its group in a table."""
     fields: dict[str, str]
     """The text that a prompt or a labelling screen may show."""
     meta: dict[str, str] = {}
@@ -22,9 +22,10 @@ class Item(msgspec.Struct, frozen=True, gc=False):
 
 
 def digest(*parts: object) -> str:
-    """A short, stable hash of JSON-like values: item ids, fingerprints, hashes of what was shown."""
+    """Return a short, stable hash of JSON-like values, as for item ids and fingerprints."""
     return digest_bytes(msgspec.json.encode(parts, order="deterministic"))
 
 
 def digest_bytes(content: bytes) -> str:
+    """Return the first 16 hexadecimal digits of the content's SHA-256."""
     return sha256(content).hexdigest()[:16]

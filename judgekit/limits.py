@@ -35,7 +35,7 @@ STUDY_FILE_BYTES = 2**30
 
 
 def study_file(path: Path) -> bytes:
-    """The contents of a file that a study commits, and that so may come from anyone."""
+    """Read one of a study's committed files, within the size limit, since it may come from anyone."""
     if path.stat().st_size > STUDY_FILE_BYTES:
         raise InputError(
             f"{path}: past the limit of {STUDY_FILE_BYTES >> 30} GiB for a study's file. Restore it from git."

@@ -1,4 +1,4 @@
-"""A table of judgekit.toml, read strictly: a setting that is silently ignored would be a wrong result."""
+"""Reading a table of judgekit.toml strictly, since a silently ignored setting would give a wrong result."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -9,12 +9,13 @@ import msgspec
 from judgekit.errors import InputError, suggest
 
 CREDENTIAL = re.compile(r"(?i)((?<!cache_)key|token|secret|password|credentials?|authorization|headers)$")
-"""The name of a setting that may hold one."""
+"""Matches the name of a setting that may hold a credential."""
 NO_KEY = "This file is committed: keep keys in the environment variables that the services name."
 T = TypeVar("T")
 
 
 def check_keys(keys: Iterable[str], known: Collection[str], place: str) -> None:
+    """Refuse an unknown setting, and suggest the nearest known one unless it looks like a credential."""
     for key in keys:
         if key not in known:
             way_out = NO_KEY if CREDENTIAL.search(key) else suggest(key, known)
@@ -22,7 +23,7 @@ def check_keys(keys: Iterable[str], known: Collection[str], place: str) -> None:
 
 
 def convert(table: object, shape: type[T], place: str, page: str) -> T:
-    """The table as a typed value, or an error that names the key and the manual's page."""
+    """Convert the table to `shape`, or raise an error that names the key and the manual's `page`."""
     try:
         return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:

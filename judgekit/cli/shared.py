@@ -40,4 +40,4 @@ def print_json(value: object) -> None:
     """Strict JSON: a figure that is not finite is null."""
     import msgspec
 
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    print(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode())

@@ -138,11 +138,11 @@ def read_log(path: str | Path) -> list[Session]:
 
     Examples
     --------
-    >>> import tempfile
+    >>> import json, tempfile
+    >>> chat = [{"role": "user", "content": "Fix it"}, {"role": "assistant", "content": "OK"}]
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     log = Path(folder, "chat.json")
-    ...     _ = log.write_text('[{"role": "user", "content": "Fix it"}, {"role": "assistant", "content":
-    "OK"}]')
+    ...     _ = log.write_text(json.dumps(chat))
     ...     [(turn.prompt, turn.report) for session in read_log(log) for turn in session.turns]
     [('Fix it', 'OK')]
     """

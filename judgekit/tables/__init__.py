@@ -1,4 +1,4 @@
-"""The one place where a user's table is read or written."""
+"""Reading and writing a user's table, as CSV, TSV, xlsx, JSON, JSON Lines or Parquet."""
 
 from judgekit.tables.read import read_table
 from judgekit.tables.write import write_table

@@ -12,6 +12,7 @@ import pandas as pd
 
 from judgekit.drafts import replacing
 from judgekit.errors import InputError
+from judgekit.messages import option
 from judgekit.tables import delimited, records
 from judgekit.tables.read import TableFile, naming, open_table
 from judgekit.tables.write import plain
@@ -22,7 +23,6 @@ _PLAIN_PARTS = re.compile(
     r"xl/(theme|worksheets|printerSettings|persons)/[^/]*"
 )
 _FRAGILE = re.compile(rb"<(\w+:)?(f|extLst)[ >/]")
-_WAY_OUT = "Write the draw to another file with --out, such as --out sample.xlsx"
 
 
 def amend(source: TableFile, added: pd.DataFrame, expect: Sequence[str] = ()) -> None:
@@ -35,27 +35,30 @@ def amend(source: TableFile, added: pd.DataFrame, expect: Sequence[str] = ()) ->
         if source.sheet is not None:
             _workbook(source, cells, draft)
         elif source.text is None:
-            _parquet(source, added, draft)
+            from judgekit.tables import parquet
+
+            parquet.amend(source.data, added, draft)
         else:
             text = _json(source, cells) if source.dialect is None else _delimited(source, cells)
             draft.write_bytes(_encoded(source, text))
         before = source.found.frame.drop(columns=list(cells), errors="ignore")
         after = open_table(Path(f"{draft}#{source.sheet}") if source.sheet else draft, expect).found.frame
-        if not (
-            set(cells) <= set(after)
-            and after.drop(columns=list(cells)).astype("str").equals(before.astype("str"))
-        ):
-            raise InputError(
-                f"columns cannot be added without changing other cells, so the file is untouched. {_WAY_OUT}"
-            )
+        others = after.drop(columns=list(cells), errors="ignore").astype("str")
+        if not (set(cells) <= set(after) and others.equals(before.astype("str"))):
+            raise _refusal("columns cannot be added without changing other cells", "the file")
         if source.path.read_bytes() != source.data:
             raise InputError(
                 "the file was saved again in the meantime, and is untouched. Run the command again."
             )
 
 
+def _refusal(cause: str, subject: str) -> InputError:
+    way_out = f"Write the draw to another file with {option('out')}, such as {option('out', 'sample.xlsx')}"
+    return InputError(f"{cause}, so {subject} is untouched. {way_out}")
+
+
 def _places(source: TableFile, names: Sequence[str]) -> list[int]:
-    """The column of the file that each name has, or is given."""
+    """Return each name's column in the file. A new name gets the next free one."""
     known = dict(zip(source.found.frame.columns, source.found.columns, strict=True))
     for name in names:
         known.setdefault(name, max(known.values()) + 1)
@@ -63,6 +66,7 @@ def _places(source: TableFile, names: Sequence[str]) -> list[int]:
 
 
 def _by_row(source: TableFile, cells: dict[str, list[object]]) -> dict[int, Sequence[object]]:
+    """Return the new cells of each row of the file, the header included."""
     rows = zip(source.found.rows.tolist(), zip(*cells.values(), strict=True), strict=True)
     return {source.found.header: list(cells), **dict(rows)}
 
@@ -74,11 +78,12 @@ def _encoded(source: TableFile, text: str) -> bytes:
 
 
 def _delimited(source: TableFile, cells: dict[str, list[object]]) -> str:
-    """Each record keeps its own characters: its quoting, its spelling of numbers and its line ending."""
+    """Return the amended text. Each record keeps its quoting, its spelling of numbers and its line ending."""
     dialect, places, new = source.dialect, _places(source, list(cells)), _by_row(source, cells)
     assert dialect is not None
     mark = re.escape(dialect.separator)
-    quoted = rf'{" *" * dialect.spaced}"(?:[^"]++|"")*+"|' * dialect.quoted
+    padding, spaces = (" ", " *") if dialect.spaced else ("", "")
+    quoted = rf'{spaces}"(?:[^"]++|"")*+"|' if dialect.quoted else ""
     field = re.compile(rf"({quoted}[^{mark}]*){mark}")
 
     @lru_cache(maxsize=1024, typed=True)
@@ -86,7 +91,7 @@ def _delimited(source: TableFile, cells: dict[str, list[object]]) -> str:
         text = "" if cell is None else delimited.guard(str(cell))
         if re.search(rf'[{mark}"\r\n]', text) and dialect.quoted:
             text = '"' + text.replace('"', '""') + '"'
-        return " " * dialect.spaced + text
+        return padding + text
 
     lines = list(delimited.lines(str(source.text)))
     reader, start, out, width = dialect.reader(iter(lines)), 0, [], max(places) + 1
@@ -113,17 +118,6 @@ def _json(source: TableFile, cells: dict[str, list[object]]) -> str:
     return "".join(json.dumps(value, ensure_ascii=False, indent=indent) + "\n" for value in values)
 
 
-def _parquet(source: TableFile, added: pd.DataFrame, draft: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    table = pq.read_table(pa.BufferReader(source.data))
-    table = table.drop_columns([name for name in added if name in table.column_names])
-    for name in added:
-        table = table.append_column(name, pa.array(added[name]))
-    pq.write_table(table, draft)
-
-
 def _workbook(source: TableFile, cells: dict[str, list[object]], draft: Path) -> None:
     import openpyxl
 
@@ -132,10 +126,8 @@ def _workbook(source: TableFile, cells: dict[str, list[object]], draft: Path) ->
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
         sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
         if not all(map(_PLAIN_PARTS.fullmatch, archive.namelist())) or any(map(_FRAGILE.search, sheets)):
-            raise InputError(
-                "the workbook holds formulas, charts or other parts that saving it could lose, so it is "
-                f"untouched. {_WAY_OUT}"
-            )
+            cause = "the workbook holds formulas, charts or other parts that saving it could lose"
+            raise _refusal(cause, "it")
     book = openpyxl.load_workbook(io.BytesIO(source.data), rich_text=True)
     sheet, places = book[str(source.sheet)], _places(source, list(cells))
     for row, values in _by_row(source, cells).items():

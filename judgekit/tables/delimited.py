@@ -25,6 +25,8 @@ _LARGE = 200_000  # characters
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
+    """How a file separates and quotes its cells."""
+
     separator: str
     spaced: bool = False  # a space follows each separator
     quoted: bool = True
@@ -38,14 +40,17 @@ class Dialect:
 
 
 def lines(text: str) -> Iterator[str]:
+    """Split text into lines that keep their endings. Unlike `str.splitlines`, only CR and LF end one."""
     return map(itemgetter(0), re.finditer(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+", text))
 
 
 def guard(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula (CSV injection)."""
     return "'" + cell if _NEEDS_GUARD(cell) else cell
 
 
-def read(text: str, expect: Sequence[str]) -> tuple[grid.Found, Dialect]:
+def read(text: str, expect: Sequence[str]) -> tuple[grid.ParsedTable, Dialect]:
+    """Return the table in the text, and its dialect."""
     dialect, head = _sniff(text, expect)
     header = grid.find_header(head, expect)
     width = len(head[header])
@@ -58,9 +63,8 @@ def read(text: str, expect: Sequence[str]) -> tuple[grid.Found, Dialect]:
         rows = islice(dialect.reader(lines(text)), header, None)
         if dialect.separator != "\t" or any(row and len(row) != width for row in rows):
             raise InputError(
-                f"the row that starts on line {error} has a quotation mark that is not closed, "
-                "or not doubled. "
-                'Write a quotation mark inside a quoted cell as "", or save the table as xlsx.'
+                f"the row that starts on line {error} has a quotation mark that is not closed, or not "
+                'doubled. Write a quotation mark inside a quoted cell as "", or save the table as xlsx.'
             ) from None
         cells = _records(text, dialect, header, width)
     if "'" in text:
@@ -75,7 +79,7 @@ def _no_blanks(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _sniff(text: str, expect: Sequence[str]) -> tuple[Dialect, list[list[str]]]:
-    """The separator that gives the most plausible header, and then the most rows of that header's width."""
+    """Choose the separator with the most plausible header, and then the most rows of that header's width."""
     declared = _SEPARATOR_LINE.match(text)
     start = list(islice(lines(text), 2_000))
     tried = []
@@ -83,22 +87,25 @@ def _sniff(text: str, expect: Sequence[str]) -> tuple[Dialect, list[list[str]]]:
         head = list(islice(Dialect(separator).reader(iter(start), strict=False), grid.HEAD_ROWS))
         if declared:
             head[0] = []
-        at = grid.find_header(head, expect) if any(map(grid.text, (c for row in head for c in row))) else None
-        if at is None:
+        if not any(cell.strip() for row in head for cell in row):
             continue
+        at = grid.find_header(head, expect)
         names, rows = head[at], [row for row in head[at:] if row]
         even = sum(len(row) == len(names) for row in rows) / len(rows)
         spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:] if name)
         rank = (len(names) > 1 and (even > 0.5 or at == 0), grid.hints(names, expect), even, len(names))
         tried.append((rank, Dialect(separator, spaced), head))
     if not tried:
-        grid.find_header([[]], expect)
+        raise InputError(grid.EMPTY)
     _, dialect, head = max(tried, key=lambda one: one[0])
     return dialect, head
 
 
 def _regular(text: str, dialect: Dialect, width: int) -> list[pa.ChunkedArray] | None:
-    """A large table with rows of one width, read many times as fast. Arrow lets bad quoting pass unseen."""
+    """Read a large table with rows of one width through Arrow, which is much faster; else return None.
+
+    Arrow lets bad quoting pass unseen, so the quoting is checked first.
+    """
     if len(text) < _LARGE or dialect.spaced:
         return None
     data, mark = text.encode(), rf"\x{ord(dialect.separator):02x}\r\n"
@@ -122,6 +129,7 @@ def _regular(text: str, dialect: Dialect, width: int) -> list[pa.ChunkedArray] |
 
 
 def _records(text: str, dialect: Dialect, header: int, width: int) -> list[pa.ChunkedArray]:
+    """Read the columns through the `csv` module. A `csv.Error` carries the line on which its row starts."""
     reader = dialect.reader(lines(text))
 
     def checked() -> Iterator[list[str]]:
@@ -130,9 +138,8 @@ def _records(text: str, dialect: Dialect, header: int, width: int) -> list[pa.Ch
             for at, row in enumerate(reader):
                 if at > header and len(row) > width and any(cell.strip() for cell in row[width:]):
                     raise InputError(
-                        f"line {line:,} has {len(row)} cells, but the header has {width}. "
-                        f"Put quotation marks around a cell that holds {dialect.separator!r}, "
-                        "or name every column."
+                        f"line {line:,} has {len(row)} cells, but the header has {width}. Put quotation "
+                        f"marks around a cell that holds {dialect.separator!r}, or name every column."
                     )
                 yield row[:width]
                 line = reader.line_num + 1

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from judgekit import limits
 from judgekit.errors import InputError
+from judgekit.messages import Message
 
+EMPTY = "the table is empty. It needs a header, and a row for each item."
 HEAD_ROWS = 60  # the header is looked for in this many rows
 _BY_HAND = 100_000  # in a longer table, nobody adds a row of totals
 
@@ -22,50 +24,59 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean|count):?")
 
 
 @dataclass(slots=True)
-class Found:
+class ParsedTable:
     """A table, and where it stands in its file. Rows and columns count from zero."""
 
     frame: pd.DataFrame
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     header: int = 0
     rows: NDArray[np.intp] = field(default_factory=lambda: np.arange(0))
     columns: list[int] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)
+    """The names that the header has more than once."""
+
+
+def check_bytes(size: int, what: str) -> None:
+    """Refuse a file, or its unpacked contents, past the limit."""
+    if size > limits.TABLE_BYTES:
+        limit = f"{limits.TABLE_BYTES >> 30} GiB"
+        raise InputError(f"{what} is past the limit of {limit}. Leave out the columns of text.")
 
 
 def check_size(rows: int, columns: int) -> None:
+    """Refuse a table that has too many columns or cells."""
     if columns > limits.TABLE_COLUMNS or rows * columns > limits.TABLE_CELLS:
         raise InputError(
             f"the table is past the limit of {limits.TABLE_COLUMNS:,} columns and {limits.TABLE_CELLS:,} "
-            "cells. "
-            "Keep only the columns and rows that are needed."
+            "cells. Keep only the columns and rows that are needed."
         )
 
 
 def text(cell: object) -> str:
+    """Return a cell as stripped text, which is empty for None and NaN."""
     return "" if cell is None or cell != cell else str(cell).strip()
 
 
 def hints(row: Sequence[object], expect: Sequence[str]) -> int:
-    """How many of a row's cells look like the names of the columns sought."""
+    """Score a row by its cells that look like column names: 2 for an expected name, 1 for a usual one."""
     wanted = {name.strip().casefold() for name in expect}
     cells = {text(cell).casefold() for cell in row}
     return sum(2 * (cell in wanted) or bool(_USUAL.fullmatch(cell)) for cell in cells)
 
 
 def find_header(head: Sequence[Sequence[object]], expect: Sequence[str]) -> int:
-    """The header is the first row that is about as full as any, or a later one with plainly better names."""
+    """Return the index of the first row that is over half as full as any, or of one with better names."""
     filled = [sum(bool(text(cell)) for cell in row) for row in head]
     wide = [at for at, count in enumerate(filled) if 2 * count > max(filled)]
     if not wide:
-        raise InputError("the table is empty. It needs a header, and a row for each item.")
+        raise InputError(EMPTY)
     score = [hints(row, expect) if count > 1 else 0 for row, count in zip(head, filled, strict=True)]
     # A row of a long table can hold "human" or "judge" too, so one such word does not make a header.
     best = max(range(len(head)), key=score.__getitem__)
     return best if score[best] >= max(2, score[wide[0]] + 1) or (score[best] and best < wide[0]) else wide[0]
 
 
-def shape(grid: pd.DataFrame, header: int) -> Found:
+def shape(grid: pd.DataFrame, header: int) -> ParsedTable:
     """Name the columns, and drop titles, empty rows and columns, repeated headers, footers."""
     names = [text(cell) for cell in grid.iloc[header]]
     body = grid.iloc[header + 1 :]
@@ -73,9 +84,8 @@ def shape(grid: pd.DataFrame, header: int) -> Found:
     first = next(at for at, name in enumerate(names) if name)
     keep = np.asarray(filled.any(axis=1))
     again = np.flatnonzero(body.iloc[:, first].isin([names[first], "\ufeff" + names[first]]).to_numpy())
-    keep[
-        [at for at in again.tolist() if list(map(text, body.iloc[at, first + 1 :])) == names[first + 1 :]]
-    ] = False
+    for at in again.tolist():
+        keep[at] &= list(map(text, body.iloc[at, first + 1 :])) != names[first + 1 :]
     if len(body) and all(_RULE.fullmatch(text(cell)) for cell in body.iloc[0]):
         keep[0] = False
     notes = []
@@ -83,7 +93,7 @@ def shape(grid: pd.DataFrame, header: int) -> Found:
     for at in _footer(body, filled, keep, by_words=not _LABELS.match(names[0])):
         keep[at] = False
         words = " ".join(filter(None, map(text, body.iloc[at])))
-        notes.append(f'Row {header + at + 2:,} ("{words[:40]}") is taken as a footer, not an item.')
+        notes.append(Message("files.footer", row=header + at + 2, text=words[:40]))
     columns = [at for at, name in enumerate(names) if name or filled[keep, at].any()]
     seen: Counter[str] = Counter()
     unique = []
@@ -94,13 +104,13 @@ def shape(grid: pd.DataFrame, header: int) -> Found:
     frame = body.iloc[:, columns] if keep.all() else body.iloc[keep, columns]
     frame = frame.set_axis(unique, axis=1).reset_index(drop=True)
     repeated = [name for name, count in seen.items() if count > 1]
-    return Found(frame, notes, header, header + 1 + np.flatnonzero(keep), columns, repeated)
+    return ParsedTable(frame, notes, header, header + 1 + np.flatnonzero(keep), columns, repeated)
 
 
 def _footer(
     body: pd.DataFrame, filled: NDArray[np.bool_], keep: NDArray[np.bool_], by_words: bool
 ) -> list[int]:
-    """Rows at the end that sum the table up, or that hold a lone remark below an empty row."""
+    """Find the rows at the end that sum the table up, or that hold a lone remark below an empty row."""
     rows = np.flatnonzero(keep)
     footer: list[int] = []
     remarks: list[int] = []
@@ -127,7 +137,7 @@ def _footer(
 
 
 def _sums_up(body: pd.DataFrame, at: int, rows: NDArray[np.intp]) -> bool:
-    """Whether a row's numbers, two or more, are the sums or means of those above, and not like them."""
+    """Tell whether a row has two or more numbers, all sums or means of those above, and one of them new."""
     cells = pd.to_numeric(body.iloc[at], errors="coerce").astype(float).to_numpy()
     numbered, above, new = np.flatnonzero(np.isfinite(cells)), rows[rows < at], False
     if len(numbered) < 2 or not 10 <= len(above) <= _BY_HAND:

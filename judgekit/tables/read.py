@@ -9,8 +9,8 @@ from pathlib import Path
 import charset_normalizer
 import pandas as pd
 
-from judgekit import limits
 from judgekit.errors import InputError
+from judgekit.messages import Message
 from judgekit.tables import delimited, grid, records
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -27,17 +27,43 @@ class TableFile:
 
     path: Path
     data: bytes
-    found: grid.Found
+    found: grid.ParsedTable
     sheet: str | None = None
     text: charset_normalizer.CharsetMatch | None = None
     dialect: delimited.Dialect | None = None
 
 
 def read_table(path: str | PathLike[str], *, expect: Sequence[str] = ()) -> pd.DataFrame:
-    """Read CSV, TSV, xlsx (`book.xlsx#Sheet` names a sheet), JSON, JSON Lines or Parquet.
+    r"""Read a table in any supported format, which is recognised by its content.
 
-    Only an empty cell is missing, and the cells of a CSV stay text. `expect` names columns that help to find
-    the header and the sheet. `attrs["notes"]` lists what was assumed.
+    Titles above the header, empty rows, repeated headers and totals are left out. Only an empty cell is
+    missing, and the cells of a CSV stay text.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A CSV, TSV, xlsx, JSON, JSON Lines or Parquet file. `book.xlsx#Sheet` names a sheet.
+    expect : sequence of str, optional
+        Names of columns that the table should have. They help to find the header and the sheet.
+
+    Returns
+    -------
+    DataFrame
+        Its `attrs["notes"]` lists what was assumed, such as an encoding or a footer.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is ambiguous, or is past a limit.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = Path(folder, "labels.csv")
+    ...     _ = file.write_text("human;judge\nyes;no\n")
+    ...     read_table(file).to_dict("records")
+    [{'human': 'yes', 'judge': 'no'}]
     """
     return open_table(path, expect).found.frame
 
@@ -54,16 +80,13 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def open_table(path: str | PathLike[str], expect: Sequence[str] = ()) -> TableFile:
+    """Read a table as `read_table` does, and keep what `amend` needs to write its file again."""
     file, sheet = Path(path).expanduser(), None
     with naming(file):
         if not file.exists() and "#" in file.name:
             name, _, sheet = file.name.partition("#")
             file = file.with_name(name or file.name)
-        if file.stat().st_size > limits.TABLE_BYTES:
-            raise InputError(
-                f"the file is past the limit of {limits.TABLE_BYTES >> 30} GiB. "
-                "Leave out the columns of text."
-            )
+        grid.check_bytes(file.stat().st_size, "the file")
         source = _parse(file, file.read_bytes(), sheet, expect)
     found = source.found
     found.frame.attrs = {"source": str(path), "notes": tuple(found.notes), "repeated": tuple(found.repeated)}
@@ -76,7 +99,9 @@ def _parse(file: Path, data: bytes, sheet: str | None, expect: Sequence[str]) ->
 
         return TableFile(file, data, *workbook.read(data, sheet, expect))
     if data.startswith(b"PAR1"):
-        return TableFile(file, data, _parquet(data))
+        from judgekit.tables import parquet
+
+        return TableFile(file, data, parquet.read(data))
     for start, kind in _OTHER_FORMATS.items():
         if data.startswith(start):
             raise InputError(f"the file is {kind}. Save the table as CSV, xlsx, JSON or Parquet.")
@@ -101,53 +126,5 @@ def _parse(file: Path, data: bytes, sheet: str | None, expect: Sequence[str]) ->
         found, dialect = delimited.read(text, expect)
         source = TableFile(file, data, found, text=match, dialect=dialect)
     if match.encoding == "cp1252":
-        source.found.notes.append(
-            "The file is read as Windows-1252. If letters look wrong, save it as UTF-8."
-        )
+        source.found.notes.append(Message("files.windows_1252"))
     return source
-
-
-def _parquet(data: bytes) -> grid.Found:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        about = file.metadata
-        grid.check_size(about.num_rows, about.num_columns)
-        too_large = (
-            sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-            > limits.TABLE_BYTES
-            or _repeated_text(data) > limits.TABLE_BYTES
-        )
-        batches, size = [], 0
-        # Text inside lists and structures can also stand for far more than its stated size.
-        for batch in [] if too_large else file.iter_batches(4096):
-            batches.append(batch)
-            if too_large := (size := size + batch.nbytes) > limits.TABLE_BYTES:
-                break
-        if too_large:
-            raise InputError(
-                f"unpacked, the table is past the limit of {limits.TABLE_BYTES >> 30} GiB. "
-                "Leave out the columns of text."
-            )
-        frame = pa.Table.from_batches(batches, file.schema_arrow).flatten().to_pandas(ignore_metadata=True)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"the Parquet file is damaged ({error}). Export it again.") from None
-    return grid.Found(frame)
-
-
-def _repeated_text(data: bytes) -> int:
-    """The bytes that a Parquet file's text takes once each repeat is spelled out, found without doing so."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-    import pyarrow.parquet as pq
-
-    columns = pq.ParquetFile(pa.BufferReader(data)).schema
-    names = [each.name for each in columns if each.physical_type == "BYTE_ARRAY" and each.path == each.name]
-    size = 0
-    for batch in pq.ParquetFile(pa.BufferReader(data), read_dictionary=names).iter_batches(columns=names):
-        for column in (each for each in batch.columns if pa.types.is_dictionary(each.type)):
-            lengths = pc.binary_length(column.dictionary).take(column.indices)
-            size += pc.sum(lengths, min_count=0).as_py()
-    return size

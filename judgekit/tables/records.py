@@ -17,7 +17,7 @@ _NO_TABLE = 'the JSON holds no table. Save a list of objects, such as [{"human":
 
 
 def documents(text: str) -> Iterator[object]:
-    """The JSON values that follow each other in a text: one for JSON, one a line for JSON Lines."""
+    """Yield the JSON values that follow each other in a text: one for JSON, one a line for JSON Lines."""
     decoder, at = json.JSONDecoder(strict=False, object_pairs_hook=_unique), 0
     while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
         try:
@@ -44,7 +44,8 @@ def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return made
 
 
-def read(text: str) -> grid.Found:
+def read(text: str) -> grid.ParsedTable:
+    """Return the table in the text. A nested object's keys become columns with dotted names."""
     values = list(documents(text))
     entries = rows(values[0]) if len(values) == 1 else values
     if not entries:
@@ -56,10 +57,12 @@ def read(text: str) -> grid.Found:
         flat.append(dict(_flatten(row, "", 0)))
     names = list(dict.fromkeys(name for row in flat for name in row))
     grid.check_size(len(flat), len(names))
-    return grid.Found(pd.DataFrame({name: [row.get(name) for row in flat] for name in names}, dtype=object))
+    columns = {name: [row.get(name) for row in flat] for name in names}
+    return grid.ParsedTable(pd.DataFrame(columns, dtype=object))
 
 
 def rows(value: object) -> list[object]:
+    """Return the rows of one JSON value, in any of pandas's orientations or as a list under one key."""
     if isinstance(value, list):
         if value and all(isinstance(row, list) for row in value):
             return rows({"columns": value[0], "data": value[1:]})

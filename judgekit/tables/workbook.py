@@ -17,6 +17,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from judgekit import limits
 from judgekit.errors import InputError, suggest
+from judgekit.messages import Message
 from judgekit.tables import grid
 
 CELL_CHARACTERS = 32_767  # Excel's limit
@@ -30,8 +31,8 @@ _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d
 _UNCOMPUTED = re.compile(rb'<c r="([A-Z]+\d+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def read(data: bytes, sheet: str | None, expect: Sequence[str]) -> tuple[grid.Found, str]:
-    """The table, and the name of its sheet."""
+def read(data: bytes, sheet: str | None, expect: Sequence[str]) -> tuple[grid.ParsedTable, str]:
+    """Return the table and the name of its sheet. Without `sheet`, the likeliest visible one is read."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         # zipfile never unpacks more than the size that an entry declares.
@@ -60,22 +61,23 @@ def read(data: bytes, sheet: str | None, expect: Sequence[str]) -> tuple[grid.Fo
             cells.iloc[top:bottom, left - 1] = cells.iloc[[top - 1], left - 1].item()
     found = grid.shape(cells, header)
     if len(book.worksheets) > 1 and sheet is None:
-        found.notes.append(f'The sheet "{chosen}" is read. To read another, add #NAME to the path.')
+        found.notes.append(Message("files.sheet", name=chosen))
     if formula := _UNCOMPUTED.search(markup):
-        found.notes.append(
-            f"Formulas with no saved value (the first is in {formula[1].decode()}) are read as empty cells. "
-            "Open and save the workbook to compute them."
-        )
+        found.notes.append(Message("files.uncomputed", cell=formula[1].decode()))
     return found, chosen
 
 
 def _check_depth(archive: zipfile.ZipFile) -> None:
-    """openpyxl holds every open element in memory. Only a part that packs very tightly can hide many."""
+    """Refuse deeply nested XML, since openpyxl holds every open element in memory.
+
+    Only a part that packs very tightly can hide much nesting, so the others are not parsed twice.
+    """
     depth = 0
 
     def move(step: int) -> None:
         nonlocal depth
-        if (depth := depth + step) > limits.JSON_DEPTH:
+        depth += step
+        if depth > limits.JSON_DEPTH:
             raise InputError(
                 f"the workbook nests deeper than the limit of {limits.JSON_DEPTH} levels. Save it as CSV."
             )
@@ -109,6 +111,7 @@ def _choose(book: openpyxl.Workbook, sheet: str | None, expect: Sequence[str]) -
 
 
 def _rows(sheet: "openpyxl.worksheet._read_only.ReadOnlyWorksheet", most: int) -> list[list[object]]:
+    """Return up to `most` rows of one width, without the empty rows and columns at the end."""
     sheet.reset_dimensions()  # many programs state them wrongly
     rows: list[list[object]] = []
     width = last = 0
@@ -134,10 +137,11 @@ def _unescape(cell: str) -> str | None:
     return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def write(frame: pd.DataFrame, path: Path, choices: Mapping[str, Sequence[str]]) -> None:
-    if len(frame) >= _SHEET_ROWS:
+def write(table: Sequence[Sequence[object]], path: Path, choices: Mapping[str, Sequence[str]]) -> None:
+    """Write rows, of which the first is the header, as a sheet with a drop-down for each of `choices`."""
+    if len(table) > _SHEET_ROWS:
         raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows at most. Write a .csv or .parquet file.")
-    rows = [[escape(cell) for cell in row] for row in [tuple(frame.columns), *frame.itertuples(index=False)]]
+    rows = [[escape(cell) for cell in row] for row in table]
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("table")
     sheet.freeze_panes = "A2"
@@ -163,8 +167,8 @@ def write(frame: pd.DataFrame, path: Path, choices: Mapping[str, Sequence[str]])
             lists.append([cell_of(escape(option)) for option in options])
             source = f"choices!$A${at}:${get_column_letter(len(options))}${at}"
             rule = DataValidation(type="list", formula1=source, allow_blank=True, showErrorMessage=True)
-            letter = get_column_letter(list(frame.columns).index(name) + 1)
-            rule.add(f"{letter}2:{letter}{len(frame) + 2}")
+            letter = get_column_letter(table[0].index(name) + 1)
+            rule.add(f"{letter}2:{letter}{len(table) + 1}")
             sheet.data_validations.append(rule)
     for at, row in enumerate(rows):
         sheet.append([cell_of(value, heading=at == 0) for value in row])
@@ -172,6 +176,7 @@ def write(frame: pd.DataFrame, path: Path, choices: Mapping[str, Sequence[str]])
 
 
 def escape(cell: object) -> object:
+    """Spell the characters that XML cannot hold, and refuse text that is too long for a cell."""
     if not isinstance(cell, str):
         return cell
     escaped = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", cell)

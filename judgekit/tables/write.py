@@ -21,7 +21,32 @@ _CHUNK = 50_000
 def write_table(
     frame: pd.DataFrame, path: str | PathLike[str], *, choices: Mapping[str, Sequence[str]] | None = None
 ) -> None:
-    """Write the format that the suffix names, all or nothing. In xlsx, `choices` become drop-downs."""
+    """Write a table in the format that its suffix names. An existing file is replaced whole or not at all.
+
+    Text stays text: a spreadsheet runs no cell as a formula, and `read_table` gives the same text back.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table. Its index is not written.
+    path : str or path-like
+        A name that ends in .csv, .tsv, .xlsx, .parquet, .json, .jsonl or .ndjson.
+    choices : mapping of str to sequence of str, optional
+        The values that a column may take, which xlsx offers in a drop-down. Other formats ignore them.
+
+    Raises
+    ------
+    InputError
+        If the suffix is unknown, the table does not fit the format, or the file cannot be written.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_table(pd.DataFrame({"human": ["yes"]}), Path(folder, "labels.jsonl"))
+    ...     print(Path(folder, "labels.jsonl").read_text(), end="")
+    {"human": "yes"}
+    """
     file = Path(path)
     suffix = file.suffix.lower()
     with naming(file):
@@ -36,8 +61,7 @@ def write_table(
             elif suffix == ".xlsx":
                 from judgekit.tables import workbook
 
-                sheet = pd.DataFrame([*_rows(frame, nested=False)], columns=frame.columns, dtype=object)
-                workbook.write(sheet, draft, choices or {})
+                workbook.write([tuple(frame.columns), *_rows(frame, nested=False)], draft, choices or {})
             elif suffix in JSON_SUFFIXES:
                 encode, names = json.JSONEncoder(ensure_ascii=False, default=str).encode, list(frame.columns)
                 rows = [encode(dict(zip(names, row, strict=True))) for row in _rows(frame)]
@@ -55,7 +79,7 @@ def write_table(
 
 
 def plain(column: pd.Series, nested: bool = True) -> list[object]:
-    """The cells as built-in types, None where one is missing; a list as JSON text unless `nested`."""
+    """Return the cells as built-in types, with None for a missing one. Unless `nested`, lists become JSON."""
     if isinstance(column.dtype, pd.StringDtype) or column.dtype.kind in "biuf":
         return list(np.where(column.isna(), np.array(None), column.astype(object)))
     return [_plain(cell, nested) for cell in column]

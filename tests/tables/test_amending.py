@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from judgekit import InputError
+from judgekit.messages import command_line
 from judgekit.tables import read_table
 from judgekit.tables.amend import amend
 from judgekit.tables.read import open_table
@@ -56,7 +57,9 @@ def test_a_workbook_keeps_its_title_and_other_sheets(tmp_path):
 
 def test_a_workbook_with_formulas_is_left_untouched(tmp_path):
     before = (path := book(tmp_path / "t.xlsx", "=1+1")).read_bytes()
-    with pytest.raises(InputError, match="--out"):
+    with pytest.raises(InputError, match='such as out="sample'):
+        amend(open_table(path), WAVE)
+    with command_line(), pytest.raises(InputError, match="--out"):
         amend(open_table(path), WAVE)
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from judgekit import InputError, limits
+from judgekit import InputError, limits, validate
 from judgekit.tables import delimited, read_table
 
 ROWS = [["id", "human", "judge"], ["a", "réussi", "None"], ["b", "N/A", "✓"], ["c", None, "x"]]
@@ -171,3 +171,14 @@ def test_large_and_small_files_are_read_by_the_same_rules(parts):
         return cells(found.frame), found.rows.tolist()
 
     assert outcome(0) == outcome(10**9)
+
+
+def test_notes_on_reading_have_codes_and_survive_pandas_parquet_and_json(tmp_path):
+    text = "text,human,judge\n" + "café,yes,yes\ntea,no,no\n" * 5 + "Total,,\n"
+    (tmp_path / "t.csv").write_text(text, encoding="cp1252")
+    frame = read_table(tmp_path / "t.csv").copy()
+    notes = list(frame.attrs["notes"])
+    assert [note.code for note in notes] == ["files.footer", "files.windows_1252"]
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert pd.read_parquet(tmp_path / "t.parquet").attrs["notes"] == notes
+    assert validate(frame).to_dict()["notes"][:2] == notes
