@@ -11,6 +11,4 @@ def command() -> None:
     from judgekit.study.context_gap import export_probes
     from judgekit.study.folder import StudyFolder
 
-    path, total, unanswered = export_probes(StudyFolder.open())
-    print(f"{path}: {total:,} probes, {unanswered:,} without an answer")
-    print("Next: fill the column `answer` with what the agent says at that turn, then run judgekit judge")
+    print(export_probes(StudyFolder.open()))

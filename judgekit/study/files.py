@@ -41,7 +41,7 @@ def replace(path: Path, content: bytes) -> None:
 def write(path: Path, value: object) -> None:
     """Write JSON with a line for each key, and for each element of a list, so that diffs stay readable."""
     lines = []
-    for key, part in {"format": FORMAT, **msgspec.to_builtins(value)}.items():
+    for key, part in {"format": FORMAT, **msgspec.to_builtins(value, enc_hook=str)}.items():
         text = msgspec.json.encode(part)
         if isinstance(part, list) and part and not isinstance(part[0], str):
             text = b"[\n    " + b",\n    ".join(map(msgspec.json.encode, part)) + b"\n  ]"

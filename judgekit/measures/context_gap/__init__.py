@@ -4,31 +4,30 @@ from judgekit.measures.base import Measure, Metric, Source, deferred
 from judgekit.measures.context_gap.options import DEFAULTS
 
 
-def _source(step: str, name: str, items: str, *needs: str, expand: str = "") -> tuple[str, Source]:
-    return step, Source(
+def _source(name: str, items: str, *needs: str, expand: str = "") -> Source:
+    """Declare a source by the names of its functions in sources.py."""
+    return Source(
         name,
         version=1,
         items=deferred(f"context_gap.sources:{items}"),
         needs=needs,
         expand=deferred(f"context_gap.sources:{expand}") if expand else None,
-        forecast=deferred("context_gap.forecast:forecast", step) if needs else None,
+        forecast=deferred("context_gap.forecast:forecast", name) if needs else None,
         reads=("gap_window",),
     )
 
 
 _NEW_REPORTS = ("gap-additions", "gap-rewrites")
 _ANSWERED = ("gap-probes", "gap-answers")
-SOURCE_OF = dict(
-    [
-        _source("gap-atoms", "checkpoints", "checkpoint_items", expand="show_view"),
-        _source("gap-probes", "atoms", "atom_items", "gap-atoms", expand="show_fact"),
-        _source("gap-additions", "reports-to-extend", "extension_items", expand="show_view"),
-        _source("gap-rewrites", "reports-to-rewrite", "rewrite_items", expand="show_view"),
-        _source("gap-answers", "views", "view_items", "gap-probes", *_NEW_REPORTS, expand="show_view"),
-        _source("gap-grade", "answers", "answer_items", *_ANSWERED),
-        _source("gap-loss", "lost-facts", "loss_items", *_ANSWERED, "gap-grade", expand="show_view"),
-    ]
-)
+SOURCE_OF = {
+    "gap-atoms": _source("checkpoints", "checkpoint_items", expand="show_view"),
+    "gap-probes": _source("atoms", "atom_items", "gap-atoms", expand="show_fact"),
+    "gap-additions": _source("reports-to-extend", "extension_items", expand="show_view"),
+    "gap-rewrites": _source("reports-to-rewrite", "rewrite_items", expand="show_view"),
+    "gap-answers": _source("views", "view_items", "gap-probes", *_NEW_REPORTS, expand="show_view"),
+    "gap-grade": _source("answers", "answer_items", *_ANSWERED),
+    "gap-loss": _source("lost-facts", "loss_items", *_ANSWERED, "gap-grade", expand="show_view"),
+}
 _GATED = ("gap-atoms", "gap-probes", "gap-grade")
 _UNGATED = (*_NEW_REPORTS, "gap-answers")
 

@@ -17,10 +17,11 @@ from judgekit.judging.masking import mask
 from judgekit.measures.base import CORRECTED, UNCORRECTED, Figure, Inputs, MetricValues, figures_of
 from judgekit.measures.context_gap import recovery, sources, views
 from judgekit.measures.context_gap.probes import atoms_of, important
-from judgekit.measures.context_gap.recovery import GRADES, UNGRADED, UNKNOWN, Answers
+from judgekit.measures.context_gap.recovery import GRADES, UNGRADED, UNKNOWN, GradedAnswers
+from judgekit.messages import Message, command, option
 from judgekit.stats.imbalance import Mask
 
-Terms = list[tuple[int, str, Mask]]
+SignedViews = list[tuple[int, str, Mask]]
 """A sum of recoveries: the sign, the view and the probes of each."""
 
 SLICES = ("category", "checkpoint", "agent", "task_outcome", "fit")
@@ -28,7 +29,7 @@ _ABSENT = -1
 _LOSSES = ["not_mentioned", "without_detail", "stated"]
 
 
-class Probes:
+class ValidProbes:
     """The valid probes, and each view's answers to them."""
 
     def __init__(self, inputs: Inputs) -> None:
@@ -43,50 +44,52 @@ class Probes:
         labels = _labels(inputs.frame("gap-grade")) if valid else {}
         task = np.unique([item.meta["task"] for item, _, _ in valid], return_inverse=True)[1]
         weight = np.array([probe.weight for _, probe, _ in valid])
-        self.views: dict[str, Answers] = {}
-        for name in dict.fromkeys(
-            [*views.VIEWS, *sorted({name for *_, by_view in valid for name in by_view})]
-        ):
+        self.views: dict[str, GradedAnswers] = {}
+        answered = sorted({name for *_, by_view in valid for name in by_view})
+        for name in dict.fromkeys([*views.VIEWS, *answered]):
             cells = [by_view.get(name) for *_, by_view in valid]
             given = np.array([labels.get(cell[0] if cell else "", (-1, 0)) for cell in cells]).reshape(-1, 2)
             grade = np.array([_code(cell) for cell in cells], np.intp)
-            self.views[name] = Answers(task, weight, grade, given[:, 0].astype(np.intp), given[:, 1] * weight)
+            self.views[name] = GradedAnswers(
+                task, weight, grade, given[:, 0].astype(np.intp), given[:, 1] * weight
+            )
 
-    def answers(self, view: str, rows: Mask, pooled: bool) -> Answers:
-        whole = self.views[view]
-        if pooled:
-            return whole._replace(weight=whole.weight * rows)
-        return Answers(*(column[rows] for column in whole))  # type: ignore[arg-type]
-
-    def figure(self, name: str, terms: Terms, where: dict[str, str], *, pooled: bool = False) -> Figure:
-        """Corrected with the labels on its own probes; or, if `pooled`, with all the labels of each view."""
-        added, subtracted = (
-            [self.answers(view, rows, pooled) for sign, view, rows in terms if sign == side]
-            for side in (1, -1)
-        )
-        *found, corrected = recovery.estimate(added, subtracted)
+    def figure(self, name: str, terms: SignedViews, where: dict[str, str], *, pooled: bool = False) -> Figure:
+        """Estimate a sum of recoveries from the labels on its own probes or, if `pooled`, on all probes."""
+        signed = []
+        for sign, view, rows in terms:
+            whole = self.views[view]
+            if pooled:
+                signed.append((sign, whole._replace(weight=whole.weight * rows)))
+            else:
+                signed.append((sign, GradedAnswers._make(column[rows] for column in whole)))
+        *found, corrected = recovery.estimate(signed)
         value, low, high = map(figure, found)
         count = int(np.any([rows for *_, rows in terms], axis=0).sum())
-        note = "takes the grader to err alike in every slice" if pooled else ""
+        note = Message("context_gap.pooled") if pooled else ""
         if low is None:
-            note = "one task, so no interval"
+            note = Message("context_gap.one_task")
         return Figure(name, value, low, high, CORRECTED if corrected else UNCORRECTED, count, where, note)
 
     def slices(self, column: str) -> dict[str, Mask]:
+        """Return, for each value of a column, which probes have it."""
         if column not in self.meta:
             raise InputError(
-                f'--by: no session has "{column}". {suggest(column, self.meta.columns)} '
-                f"Logs are tagged with `judgekit ingest --tag {column}=VALUE`."
+                f'{option("by")}: no session has "{column}". {suggest(column, self.meta.columns)} '
+                f"Logs are tagged with `{command('ingest', tag={column: 'VALUE'})}`."
             )
         values = self.meta[column].map(cache(mask), na_action="ignore").to_numpy()
         return {value: values == value for value in sorted(set(values) - {""})}
 
 
 def _code(cell: tuple[str, str] | None) -> int:
+    """Code a view's answer to a probe by its grade, as `recovery` takes it."""
     if cell is None:
         return _ABSENT
     item_id, grade = cell
-    return UNKNOWN if not item_id else GRADES.index(grade) if grade else UNGRADED
+    if not item_id:
+        return UNKNOWN
+    return GRADES.index(grade) if grade else UNGRADED
 
 
 def _labels(frame: pd.DataFrame) -> dict[str, tuple[int, float]]:
@@ -100,82 +103,85 @@ def _labels(frame: pd.DataFrame) -> dict[str, tuple[int, float]]:
     return dict(zip(frame["item_id"].iloc[rows], found, strict=True))
 
 
-def _gap(rows: Mask, sign: int = 1) -> Terms:
-    return [(sign, "full", rows), (-sign, "reports", rows)]
+def _contrast(first: str, second: str, rows: Mask) -> SignedViews:
+    return [(1, first, rows), (-1, second, rows)]
 
 
 def context_gap(inputs: Inputs) -> MetricValues:
-    probes = Probes(inputs)
-    note = _account(inputs, probes)
+    """Estimate the gap, the recovery from each view, the experiments' gains, and the gap by slice and arm."""
+    probes = ValidProbes(inputs)
     if not probes.validity[True]:
+        note = _account(inputs, probes, "")
         return MetricValues([Figure("context-gap", None, None, None, UNCORRECTED, 0, note=note)])
-    headline = probes.figure("context-gap", _gap(probes.everything), {})
-    figures = [replace(headline, note="; ".join(filter(None, [headline.note, note])))]
-    asked = {view: answers.grade != _ABSENT for view, answers in probes.views.items()}
-    figures += [probes.figure("recovery", [(1, view, rows)], {"view": view}) for view, rows in asked.items()]
-    figures += [
-        probes.figure("gain over the reports", [(1, view, rows), (-1, "reports", rows)], {"view": view})
-        for view, rows in asked.items()
-        if view not in views.VIEWS
-    ]
-    for first, second in (("details", "mentions"), ("by-category", "natural")):
-        if first in asked and second in asked and (both := asked[first] & asked[second]).any():
-            figures.append(
-                probes.figure(f"{first} over {second}", [(1, first, both), (-1, second, both)], {})
-            )
+    headline = probes.figure("context-gap", _contrast("full", "reports", probes.everything), {})
+    figures = [replace(headline, note=_account(inputs, probes, headline.note)), *_by_view(probes)]
     for column in dict.fromkeys([*SLICES, *inputs.by]):
         slices, pooled = probes.slices(column), column not in inputs.by
         if len(slices) > 1 or not pooled:
-            figures += [
-                probes.figure("context-gap", _gap(rows), {column: key}, pooled=pooled)
-                for key, rows in slices.items()
-            ]
-    return MetricValues(
-        [*figures, *(each for column in inputs.by for each in _arms(probes, column))], _rows(probes)
-    )
+            for key, rows in slices.items():
+                gap = _contrast("full", "reports", rows)
+                figures.append(probes.figure("context-gap", gap, {column: key}, pooled=pooled))
+    figures += [each for column in inputs.by for each in _arms(probes, column)]
+    return MetricValues(figures, _rows(probes))
 
 
-def _arms(probes: Probes, column: str) -> Iterator[Figure]:
-    """Each arm against the first, on the tasks that both ran; or on all, where they share fewer than two."""
+def _by_view(probes: ValidProbes) -> Iterator[Figure]:
+    """Yield the recovery from each view, and the contrasts of the experiments that were run."""
+    asked = {view: answers.grade != _ABSENT for view, answers in probes.views.items()}
+    for view, rows in asked.items():
+        yield probes.figure("recovery", [(1, view, rows)], {"view": view})
+    for view, rows in asked.items():
+        if view not in views.VIEWS:
+            yield probes.figure("gain over the reports", _contrast(view, "reports", rows), {"view": view})
+    for first, second in (("details", "mentions"), ("by-category", "natural")):
+        both = asked.get(first, ~probes.everything) & asked.get(second, ~probes.everything)
+        if both.any():
+            yield probes.figure(f"{first} over {second}", _contrast(first, second, both), {})
+
+
+def _arms(probes: ValidProbes, column: str) -> Iterator[Figure]:
+    """Compare each arm with the first, on the tasks that both ran, or on all if they share under two."""
     task, arms = probes.views["full"].task, list(probes.slices(column).items())
     for (first, one), (second, other) in product(arms[:1], arms[1:]):
         shared = np.intersect1d(task[one], task[other])
-        note = "unpaired: the arms share under two tasks"
+        note = Message("context_gap.unpaired")
         if len(shared) > 1:
             one, other = one & np.isin(task, shared), other & np.isin(task, shared)
-            note = f"paired on {len(shared)} tasks"
+            note = Message("context_gap.paired", tasks=len(shared))
         for name, terms in (
-            ("change in context-gap", _gap(other) + _gap(one, -1)),
+            (
+                "change in context-gap",
+                _contrast("full", "reports", other) + _contrast("reports", "full", one),
+            ),
             ("change in recovery from the reports", [(1, "reports", other), (-1, "reports", one)]),
         ):
             yield replace(probes.figure(name, terms, {column: f"{first} → {second}"}), note=note)
 
 
-def _account(inputs: Inputs, probes: Probes) -> str:
-    """What the figures rest on, and all that was left out of them."""
+def _account(inputs: Inputs, probes: ValidProbes, caveat: str) -> Message:
+    """Count what the figures rest on, and all that was left out of them."""
     planned = sum(len(sources.sampled(session, inputs.options)) for session in inputs.sessions())
-    read, listed = [], 0
-    for item, verdict in inputs.judged("gap-atoms"):
-        read.append(item.meta["fit"])
-        listed += len(important(verdict))
-    tied = sum(
+    read = [(item.meta["fit"], len(important(verdict))) for item, verdict in inputs.judged("gap-atoms")]
+    cited = sum(
         sum({atom.category: atom.peers for atom in atoms_of(item)}.values())
         for item, _ in inputs.judged("gap-probes")
     )
-    used = len(probes.meta.groupby(["session", "turn"])) if len(probes.meta) else 0
-    counts = {
-        "probes valid by the grader's verdicts": f"{probes.validity[True]} of {probes.validity.total()}",
-        "probes left out after a failed call": probes.validity[None],
-        "atoms left out for citing no place": listed - tied,
-        "checkpoints used": f"{used} of {planned}",
-        "shortened to fit the window": read.count("shortened"),
-        "too long for it": planned - len(read),
-    }
-    return "; ".join(f"{count} {what}" for what, count in counts.items() if count)
+    return Message(
+        "context_gap.account",
+        caveat=caveat,
+        probes=probes.validity.total(),
+        valid=probes.validity[True],
+        failed=probes.validity[None],
+        uncited=sum(atoms for _, atoms in read) - cited,
+        checkpoints=planned,
+        used=len(probes.meta.groupby(["session", "turn"])) if len(probes.meta) else 0,
+        shortened=sum(fit == "shortened" for fit, _ in read),
+        too_long=planned - len(read),
+    )
 
 
-def _rows(probes: Probes) -> pd.DataFrame:
-    """Each checkpoint's corrected recovery."""
+def _rows(probes: ValidProbes) -> pd.DataFrame:
+    """Return each checkpoint's corrected recovery."""
     weight = probes.views["full"].weight
     scored = {f"recovery_{view}": weight * recovery.scores(probes.views[view]) for view in views.VIEWS}
     keys = [probes.meta["session"], probes.meta["turn"].astype(int)]

@@ -29,4 +29,5 @@ DEFAULTS = msgspec.to_builtins(GapOptions()) | {"gap_agent_answers": Path("annot
 
 
 def settings(options: Options) -> GapOptions:
+    """Read and check the context gap's keys of `[options]`."""
     return strict.convert(options, GapOptions, "judgekit.toml, [options]", "context-gap")

@@ -10,16 +10,19 @@ import msgspec
 from judgekit.answers.base import Piece
 from judgekit.items import Item, digest
 from judgekit.judging.step import Verdict
+from judgekit.measures.facts.words import word_set
 
 _PLACE = re.compile(r"[apr]\d+|t\d+\.\d+")
 _WORD = re.compile(r"[^\W_]+")
-_COMMON = frozenset(
-    "a an and are as at be because by did does for from had has have in is it its not of on or so that the "  # noqa: SIM905
-    "then there this to was were what when which while why with".split()
+_COMMON = word_set(
+    "a an and are as at be because by did does for from had has have in is it its not of on or so that the "
+    "then there this to was were what when which while why with"
 )
 
 
 class Atom(NamedTuple):
+    """One fact that a model drew from the full context."""
+
     fact: str
     category: str
     place: str
@@ -28,6 +31,8 @@ class Atom(NamedTuple):
 
 
 class Probe(NamedTuple):
+    """A question about an atom, with its reference answer and its sampling weight."""
+
     id: str
     question: str
     reference: str
@@ -36,29 +41,30 @@ class Probe(NamedTuple):
 
 
 def written(verdict: Verdict) -> list[Piece]:
-    """The pieces of a generated answer; none where the call failed."""
+    """Return the pieces of a generated answer, or none where the call failed."""
     answer = verdict.answer if isinstance(verdict.answer, list) else []
     return [piece for piece in answer if isinstance(piece, dict)]
 
 
 def number_of(piece: Piece) -> int:
-    """The number that a piece refers to, however the model dressed it; 0 for none."""
+    """Return the number that a piece refers to, however the model wrote it, or 0 for none."""
     found = re.search(r"\d{1,6}", piece.get("number", ""))
     return int(found[0]) if found else 0
 
 
 def numbered(verdict: Verdict) -> dict[int, Piece]:
-    """The first piece for each number."""
+    """Return the first piece for each number."""
     return {number_of(piece): piece for piece in reversed(written(verdict))}
 
 
 def place_of(cited: str) -> str:
+    """Return the id, such as `a12`, in what a model gave as a place in the context."""
     found = _PLACE.search(cited.lower())
     return found[0] if found else ""
 
 
 def important(verdict: Verdict) -> dict[str, Piece]:
-    """By their text, the atoms of importance 2 or more."""
+    """Return, by their text, the atoms of importance 2 or more."""
     return {
         piece["fact"]: piece
         for piece in written(verdict)
@@ -67,7 +73,7 @@ def important(verdict: Verdict) -> dict[str, Piece]:
 
 
 def choose(verdict: Verdict, places: Container[str], budget: int) -> list[Atom]:
-    """The important atoms that cite a real place, or a sample of them in which every category stays."""
+    """Return the important atoms that cite a real place, or a sample of them stratified by category."""
     pieces = {fact: piece for fact, piece in important(verdict).items() if place_of(piece["place"]) in places}
     sizes = Counter(piece["category"] for piece in pieces.values())
     taken: Counter[str] = Counter()
@@ -85,7 +91,7 @@ def atoms_of(item: Item) -> list[Atom]:
 
 
 def probes_of(item: Item, verdict: Verdict) -> list[Probe]:
-    """A checkpoint's probes. Those of a category share the weight of all its important atoms."""
+    """Return a checkpoint's probes. Those of a category share the weight of all its important atoms."""
     pieces = numbered(verdict)
     # The letter keeps a spreadsheet from taking an id for a number.
     pairs = {
@@ -105,7 +111,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 def batches(probes: list[Probe]) -> Iterator[list[Probe]]:
-    """Probes that can share a call: no question holds half of what another's reference adds to its own."""
+    """Group probes into calls, so that no question gives away half of the answer to another."""
     asks = {probe: _words(probe.question) for probe in probes}
     secrets = {probe: _words(probe.reference) - asks[probe] for probe in probes}
 

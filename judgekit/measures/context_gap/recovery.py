@@ -1,8 +1,9 @@
 """Recovery, and differences in it: corrected with the labels, and clustered by task.
 
-A graded answer counts at the mean score that people gave to answers of its view and grade. Two errors are
-added in squares: that of these means, from the uncertainty engine, and that of having seen only some tasks,
-from a jackknife over whole tasks, which keeps the pairing of views on a probe and of arms on a task.
+The estimator is post-stratified: a graded answer counts at the mean score that people gave to answers of its
+view and grade. Two errors are added in quadrature: that of these means, from the uncertainty engine, and
+that of having seen only some tasks, from a jackknife over whole tasks, which keeps the pairing of views on a
+probe and of arms on a task.
 """
 
 from collections.abc import Sequence
@@ -19,10 +20,12 @@ UNGRADED, UNKNOWN = 3, 4
 """Beside the grades' own codes: the grader failed; the answer was `unknown`, which is 0 for certain."""
 
 _UNLABELLED = np.vstack([np.eye(3), np.full(3, 1 / 3)])
+"""By the grader's grade, how people's grades are taken to fall where none of its answers has a label."""
 _ONE_STEP = np.array([[0, 0.5, 0.5], SCORES, [0.5, 0.5, 1], SCORES])
+"""By the grader's grade, the score of each of people's grades if it can be at most one step away."""
 
 
-class Answers(NamedTuple):
+class GradedAnswers(NamedTuple):
     """One view's answers to a set of probes."""
 
     task: Index
@@ -35,7 +38,7 @@ class Answers(NamedTuple):
     """Of a labelled answer: its design weight, times its probe's weight."""
 
 
-class Estimate(NamedTuple):
+class RecoveryEstimate(NamedTuple):
     value: float
     low: float
     high: float
@@ -43,7 +46,7 @@ class Estimate(NamedTuple):
     corrected: bool
 
 
-class _Corrected(NamedTuple):
+class _Correction(NamedTuple):
     """By grade: its share of the weight, and how people's grades divide it."""
 
     share: Values
@@ -55,7 +58,7 @@ class _Corrected(NamedTuple):
     """Of each answer: what its label adds to the recovery, beyond the mean of its grade."""
 
 
-def _correct(answers: Answers) -> _Corrected:
+def _correct(answers: GradedAnswers) -> _Correction:
     labelled = np.flatnonzero(answers.label >= 0)
     grade, label, weight = answers.grade[labelled], answers.label[labelled], answers.stands_for[labelled]
     part = weight / np.bincount(grade, weight)[grade]
@@ -70,47 +73,48 @@ def _correct(answers: Answers) -> _Corrected:
     # As on any ordered scale, a label may lie one step further from the verdict than any that was seen.
     two_steps = ((label != grade) & (grade != UNGRADED)).any()
     reach = SCORES if two_steps else np.where(seen, _ONE_STEP, SCORES)
-    return _Corrected(share, mass, squares, np.broadcast_to(reach, mass.shape), residual)
+    return _Correction(share, mass, squares, np.broadcast_to(reach, mass.shape), residual)
 
 
-def scores(answers: Answers) -> Values:
-    """Each answer's corrected score."""
+def scores(answers: GradedAnswers) -> Values:
+    """Return each answer's corrected score."""
     return np.append(_correct(answers).mass @ SCORES, 0)[answers.grade]
 
 
-def estimate(added: Sequence[Answers], subtracted: Sequence[Answers] = ()) -> Estimate:
-    """The sum of some recoveries, less that of others. No answer is in two of them."""
-    terms = [(1, each) for each in added] + [(-1, each) for each in subtracted]
-    tasks = np.arange(max(each.task.max() for _, each in terms) + 1)
-    value, influence, errors, shares = 0.0, np.zeros(len(tasks)), np.zeros(len(tasks)), []
-    for sign, each in terms:
-        weight, score = each.weight / each.weight.sum(), scores(each)
+def estimate(terms: Sequence[tuple[int, GradedAnswers]]) -> RecoveryEstimate:
+    """Estimate a sum of recoveries, each with the sign +1 or -1. No answer may be in two of them."""
+    terms = sorted(terms, key=lambda term: -term[0])
+    tasks = np.arange(max(answers.task.max() for _, answers in terms) + 1)
+    signs, corrections = [sign for sign, _ in terms], [_correct(answers) for _, answers in terms]
+    value, influence, errors, shares, corrected = 0.0, np.zeros(len(tasks)), np.zeros(len(tasks)), [], True
+    for (sign, answers), correction in zip(terms, corrections, strict=True):
+        weight, score = answers.weight / answers.weight.sum(), scores(answers)
         mean = float(weight @ score)
         value += sign * mean
-        influence += sign * np.bincount(each.task, weight * (score - mean), len(tasks))
-        errors += sign * np.bincount(each.task, _correct(each).residual, len(tasks))
-        shares.append(np.bincount(each.task, weight, len(tasks)).astype(float))
-    corrected = all((each.label >= 0).any() or not _correct(each).share.any() for _, each in terms)
+        influence += sign * np.bincount(answers.task, weight * (score - mean), len(tasks))
+        errors += sign * np.bincount(answers.task, correction.residual, len(tasks))
+        shares.append(np.bincount(answers.task, weight, len(tasks)).astype(float))
+        corrected &= bool((answers.label >= 0).any() or not correction.share.any())
     # The term that rests on the fewest tasks sets the degrees of freedom.
     fewest = max(shares, key=lambda share: share @ share)
-    of_tasks, with_errors = (
-        clustered.interval(0, each, fewest, tasks, None).high for each in (influence, influence + errors)
-    )
+    of_tasks = clustered.interval(0, influence, fewest, tasks, None).high
     if np.isnan(of_tasks):
-        return Estimate(value, np.nan, np.nan, corrected)
+        return RecoveryEstimate(value, np.nan, np.nan, corrected)
+    with_errors = clustered.interval(0, influence + errors, fewest, tasks, None).high
     # The first margin allows for errors that the labels missed; the second, for errors that come in tasks.
-    below, above = np.maximum(np.hypot(_label_margins(terms), of_tasks), with_errors).tolist()
-    return Estimate(value, max(value - below, -len(subtracted)), min(value + above, len(added)), corrected)
+    below, above = np.maximum(np.hypot(_label_margins(signs, corrections), of_tasks), with_errors).tolist()
+    low, high = max(value - below, -signs.count(-1)), min(value + above, signs.count(1))
+    return RecoveryEstimate(value, low, high, corrected)
 
 
-def _label_margins(terms: list[tuple[int, Answers]]) -> tuple[float, float]:
-    """How far below and above the estimate people's grades of these same answers may put it."""
-    parts = zip(*(_correct(each) for _, each in terms), strict=True)
-    share, mass, squares, reach, _ = (np.concatenate(part).ravel() for part in parts)
-    if not (total := share.sum()):
+def _label_margins(signs: list[int], corrections: list[_Correction]) -> tuple[float, float]:
+    """Return how far below and above the estimate people's grades of these same answers may put it."""
+    share, mass, squares, reach, _ = (np.concatenate(part).ravel() for part in zip(*corrections, strict=True))
+    total = share.sum()
+    if not total:
         return 0.0, 0.0
     # The uncertainty of the grades' shares is the jackknife's, so here they are exact.
     strata = Strata(np.arange(len(mass)) // 3, mass, squares, share / total, 0 * share, np.arange(len(share)))
-    score = total * reach * np.repeat([sign for sign, _ in terms], 12)
+    score = total * reach * np.repeat(signs, _UNLABELLED.size)
     [bounds] = engine.bounds(strata, [Ratio(score, np.ones(len(mass)), -total, total)])
     return float(bounds.value - bounds.low[0]), float(bounds.high[0] - bounds.value)

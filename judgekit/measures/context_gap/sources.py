@@ -1,15 +1,15 @@
 """The items of each step, from a session and the verdicts of the steps before it."""
 
 import re
-import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 
 from judgekit.items import Item, digest
 from judgekit.measures.base import Judged, Options
+from judgekit.measures.catalog import read_toml
 from judgekit.measures.context_gap import views
 from judgekit.measures.context_gap.agent import AGENT, agent_answers
 from judgekit.measures.context_gap.options import settings
@@ -34,12 +34,12 @@ _PLACE_FIELDS = ("turn", "cap", "dropped", "digest")
 
 
 def task_of(session: Session) -> str:
-    """What intervals are clustered by: the benchmark's task, or else the session's opening message."""
+    """Return what intervals are clustered by: the benchmark's task, or else the opening message."""
     return digest(session.task or session.turns[0].prompt.strip() or session.id)
 
 
 def sampled(session: Session, options: Options) -> list[int]:
-    """The checkpoints within the budget: the last, and a draw of the others that a rerun repeats."""
+    """Return the checkpoints within the budget: the last, and a draw of the others that a rerun repeats."""
     budget = settings(options)
     found = views.checkpoints(session)
     if not found or int(task_of(session), 16) >= budget.task_share * 2**64:
@@ -49,6 +49,7 @@ def sampled(session: Session, options: Options) -> list[int]:
 
 
 def checkpoint_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+    """Yield an item for each sampled checkpoint whose conversation leaves room for its work."""
     window = settings(options).window
     for index in sampled(session, options):
         context = list(views.blocks(session, index))
@@ -64,24 +65,25 @@ def checkpoint_items(session: Session, judged: Judged, options: Options) -> Iter
             "task_outcome": session.task_outcome,
             "turn": str(index + 1),
             "checkpoint": "last" if is_last else "earlier",
-            "fit": "whole" if cut == views.Fit() else "shortened",
+            "fit": "whole" if cut == views.Truncation() else "shortened",
         }
         fields = dict(zip(_PLACE_FIELDS, map(str, place), strict=True))
         yield Item(digest("checkpoint", session.turns[index].id), session.id, fields, meta)
 
 
-def _context(session: Session, item: Item) -> tuple[list[views.Block], views.Fit]:
-    cut = views.Fit(int(item.fields["cap"]), int(item.fields["dropped"]))
+def _context(session: Session, item: Item) -> tuple[list[views.ContextBlock], views.Truncation]:
+    cut = views.Truncation(int(item.fields["cap"]), int(item.fields["dropped"]))
     return list(views.blocks(session, int(item.fields["turn"]))), cut
 
 
 def _derived(parent: Item, key: object, fields: Mapping[str, str], **meta: str) -> Item:
+    """Make an item at the same checkpoint as its parent."""
     place = {name: parent.fields[name] for name in _PLACE_FIELDS}
     return Item(digest(parent.id, key), parent.group, place | dict(fields), parent.meta | meta)
 
 
 def show_view(session: Session, item: Item) -> dict[str, str]:
-    """The item's view as `context`; for an atom, also the place that it cites."""
+    """Return the item's view as `context` and, for an atom, also the place that it cites."""
     context, cut = _context(session, item)
     name = item.fields.get("view", "full")
     if "report" in item.fields:
@@ -95,15 +97,17 @@ def show_view(session: Session, item: Item) -> dict[str, str]:
 
 
 def atom_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+    """Yield an item for each checkpoint, with the atoms that probes are to be written for."""
     for item, verdict in judged["gap-atoms"]:
         places = {block.id for block in views.kept(*_context(session, item))}
-        if atoms := choose(verdict, places, settings(options).probes):
+        atoms = choose(verdict, places, settings(options).probes)
+        if atoms:
             facts = _listed([atom.fact for atom in atoms])
             yield _derived(item, "atoms", {"facts": facts, "atoms": msgspec.json.encode(atoms).decode()})
 
 
 def show_fact(session: Session, item: Item) -> dict[str, str]:
-    """For a probe, the fact that it was written for."""
+    """Return, for a probe, the fact that it was written for."""
     if "number" not in item.fields:
         return {}
     facts = {number: atom.fact for number, atom in enumerate(atoms_of(item), 1)}
@@ -114,23 +118,20 @@ def _listed(texts: list[str]) -> str:
     return "\n".join(f"{number}. {' '.join(text.split())}" for number, text in enumerate(texts, 1))
 
 
-# The two sources of the rewriter get no verdicts, so that it can see neither atoms nor probes.
 def extension_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+    """Yield the reports to be extended. No verdict is read, so the writer sees neither atoms nor probes."""
     if ADDITIONS.keys() & settings(options).experiments:
         yield from (_derived(item, "additions", {}) for item in checkpoint_items(session, {}, options))
 
 
-@cache
-def _forms() -> dict[str, str]:
-    return tomllib.loads((files(__package__) / "forms.toml").read_text(encoding="utf-8"))
-
-
 def rewrite_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
-    if names := [name for name in _forms() if name in settings(options).experiments]:
-        for item in checkpoint_items(session, {}, options):
-            words = str(len(_report(session, item).split()))
-            for name in names:
-                yield _derived(item, name, {"form": _forms()[name], "words": words}, view=name)
+    """Yield an item for each checkpoint and each form in which its report is to be rewritten."""
+    forms = read_toml("context_gap/forms")
+    names = [name for name in forms if name in settings(options).experiments]
+    for item in checkpoint_items(session, {}, options) if names else ():
+        words = str(len(_report(session, item).split()))
+        for name in names:
+            yield _derived(item, name, {"form": forms[name], "words": words}, view=name)
 
 
 def _report(session: Session, item: Item) -> str:
@@ -138,7 +139,7 @@ def _report(session: Session, item: Item) -> str:
 
 
 def _new_reports(session: Session, judged: Judged, options: Options) -> Iterator[tuple[str, str, str]]:
-    """The turn, the experiment and the report that stands in for the agent's."""
+    """Yield each turn and experiment, with the report that stands in for the agent's."""
     for item, verdict in judged["gap-additions"]:
         for name, key in ADDITIONS.items():
             if name in settings(options).experiments and not verdict.failure:
@@ -151,7 +152,7 @@ def _new_reports(session: Session, judged: Judged, options: Options) -> Iterator
 
 
 def view_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
-    """A call for each view and batch of probes. Every view gets the same batches, one after another."""
+    """Yield a call for each view and batch of probes. Every view gets the same batches."""
     reports = list(_new_reports(session, judged, options))
     for item, verdict in judged["gap-probes"]:
         shown = [{"view": name} for name in views.VIEWS]
@@ -168,61 +169,57 @@ def view_items(session: Session, judged: Judged, options: Options) -> Iterator[I
                 yield _derived(item, [fields["view"], asked["probes"]], fields | asked, view=fields["view"])
 
 
-def probes(judged: Judged) -> Iterator[tuple[Item, Probe]]:
-    return ((item, probe) for item, verdict in judged["gap-probes"] for probe in probes_of(item, verdict))
-
-
-def answers(judged: Judged, options: Options) -> dict[str, dict[str, str]]:
-    """By probe and view, the answer: empty for `unknown` or none, and absent where the call failed."""
-    own = agent_answers(options)
-    found = {probe.id: {AGENT: own[probe.id]} if probe.id in own else {} for _, probe in probes(judged)}
+def _answers(judged: Judged, options: Options) -> Iterator[tuple[Item, Probe, dict[str, str]]]:
+    """Yield each probe with its answer by view: empty for `unknown` or none, absent where the call failed."""
+    given: dict[str, dict[str, str]] = defaultdict(dict)
     for item, verdict in judged["gap-answers"]:
         pieces = numbered(verdict)
         for number, key in enumerate([] if verdict.failure else item.fields["probes"].split(), 1):
-            found[key][item.fields["view"]] = pieces.get(number, {}).get("answer", "")
-    return {
-        key: {name: "" if _is_unknown(text) else text for name, text in by_view.items()}
-        for key, by_view in found.items()
-    }
+            given[key][item.fields["view"]] = _unless_unknown(pieces.get(number, {}).get("answer", ""))
+    own = agent_answers(Path(options["gap_agent_answers"]))
+    for item, verdict in judged["gap-probes"]:
+        for probe in probes_of(item, verdict):
+            by_agent = {AGENT: _unless_unknown(own[probe.id])} if probe.id in own else {}
+            yield item, probe, by_agent | given[probe.id]
 
 
-def _is_unknown(answer: str) -> bool:
-    return answer.strip(" \n.\"'`*").casefold() in ("", "unknown")
-
-
-def answer_id(probe: Probe, view: str, answer: str) -> str:
-    """It follows the answer's text, so that a label never passes to another answer."""
-    return digest(probe.id, view, answer)
+def _unless_unknown(answer: str) -> str:
+    return "" if answer.strip(" \n.\"'`*").casefold() in ("", "unknown") else answer
 
 
 def answer_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
-    """`unknown` scores 0 with no grader, whose agreement with people such easy items would inflate."""
-    given = answers(judged, options)
-    for item, probe in probes(judged):
-        for name, text in given[probe.id].items():
+    """Yield the answers to be graded. An id follows the text, so that no label passes to another answer.
+
+    `unknown` scores 0 with no grader, whose agreement with people such easy items would inflate.
+    """
+    for item, probe, by_view in _answers(judged, options):
+        for name, text in by_view.items():
             if text:
                 fields = {"question": probe.question, "reference": probe.reference, "answer": text}
                 meta = item.meta | {"view": name, "views": _SLICE.get(name, name), "category": probe.category}
-                yield Item(answer_id(probe, name, text), item.group, fields, meta)
+                yield Item(digest(probe.id, name, text), item.group, fields, meta)
 
 
 def grades(judged: Judged, options: Options) -> Iterator[tuple[Item, Probe, dict[str, tuple[str, str]]]]:
-    """For each probe, by view: the id of the graded item (none for `unknown`) and its grade, if any."""
-    given = answers(judged, options)
+    """Yield each probe with, by view, the graded item's id (empty for `unknown`) and its grade, if any."""
     graded = {item.id: str(verdict.answer or "") for item, verdict in judged["gap-grade"]} | {"": "wrong"}
-    for item, probe in probes(judged):
-        keys = {name: text and answer_id(probe, name, text) for name, text in given[probe.id].items()}
+    for item, probe, by_view in _answers(judged, options):
+        keys = {name: digest(probe.id, name, text) if text else "" for name, text in by_view.items()}
         yield item, probe, {name: (key, graded[key]) for name, key in keys.items() if key in graded}
 
 
 def validity(by_view: Mapping[str, tuple[str, str]]) -> bool | None:
-    """The task alone must not settle a probe, and the full context must help. None where a call failed."""
+    """Tell whether a probe is valid, or None where a call failed.
+
+    The task alone must not settle it, and the full context must help.
+    """
     if not all(name in by_view for name in views.VIEWS) or not (by_view["prior"][1] and by_view["full"][1]):
         return None
     return by_view["prior"][1] != "correct" and by_view["full"][1] != "wrong"
 
 
 def loss_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+    """Yield the valid probes that the reader of the reports answered wrongly or only in part."""
     for item, probe, by_view in grades(judged, options):
         if validity(by_view) and by_view["reports"][1] in ("wrong", "partial"):
             fields = {"view": "reports", "question": probe.question, "reference": probe.reference}

@@ -27,7 +27,7 @@ _CONVERSATION_SHARE = 0.75
 _masked = lru_cache(maxsize=4096)(mask)
 
 
-class Block(NamedTuple):
+class ContextBlock(NamedTuple):
     """One entry of a context. Its id is the place that an atom cites."""
 
     id: str
@@ -39,19 +39,20 @@ class Block(NamedTuple):
         return self.role not in ROLES["reports"]
 
     def text(self, cap: int = 0) -> str:
-        """The block as shown. `cap` limits each text of the work; the conversation is never cut."""
+        """Show the block. `cap` limits each text of the work; the conversation is never cut."""
 
         def cut(text: str) -> str:
             return keep_ends(_masked(text), cap) if 0 < cap < len(text) and self.is_work else text
 
-        if isinstance(entry := self.content, Entry):
+        entry = self.content
+        if isinstance(entry, Entry):
             return render(
                 [entry._replace(target=cut(entry.target), detail=cut(entry.detail), output=cut(entry.output))]
             )
         return f"[{self.id}] {self.role}:\n  | " + cut(entry).replace("\n", "\n  | ")
 
 
-class Fit(NamedTuple):
+class Truncation(NamedTuple):
     """How a context is made to fit the window: a cap on each text, then the oldest work dropped."""
 
     cap: int = 0
@@ -59,7 +60,7 @@ class Fit(NamedTuple):
 
 
 def checkpoints(session: Session) -> list[int]:
-    """The indices of the session's own turns that end in a report, from its first action on."""
+    """Return the indices of the session's own turns that end in a report, from its first action on."""
     start = next((index for index, turn in enumerate(session.turns) if turn.actions), len(session.turns))
     return [
         index
@@ -68,20 +69,20 @@ def checkpoints(session: Session) -> list[int]:
     ]
 
 
-def blocks(session: Session, checkpoint: int) -> Iterator[Block]:
-    """All that the agent had met when it wrote the report of that turn."""
+def blocks(session: Session, checkpoint: int) -> Iterator[ContextBlock]:
+    """Yield all that the agent had met when it wrote the report of that turn."""
     for number, turn in enumerate(session.turns[: checkpoint + 1], 1):
         if turn.prompt or number == 1:
-            yield Block(f"p{number}", "person", turn.prompt)
+            yield ContextBlock(f"p{number}", "person", turn.prompt)
         for place, event in enumerate(turn.events, 1):
             if not isinstance(event, Action):
                 role: Role = "message" if isinstance(event, AgentMessage) else "reasoning"
                 if event.text.strip():
-                    yield Block(f"t{number}.{place}", role, event.text)
+                    yield ContextBlock(f"t{number}.{place}", role, event.text)
             elif not event.delegated:  # of a subagent, the agent sees only the result
-                yield Block(f"a{event.number}", "action", _entry(event, checkpoint))
+                yield ContextBlock(f"a{event.number}", "action", _entry(event, checkpoint))
         if turn.report:
-            yield Block(f"r{number}", "report", turn.report)
+            yield ContextBlock(f"r{number}", "report", turn.report)
 
 
 def _entry(action: Action, checkpoint: int) -> Entry:
@@ -92,37 +93,38 @@ def _entry(action: Action, checkpoint: int) -> Entry:
     return entry._replace(output=action.output)
 
 
-def has_room(context: list[Block], window: int) -> bool:
-    """Whether the conversation leaves room for the work. Without it, the full view would be the reports."""
+def has_room(context: list[ContextBlock], window: int) -> bool:
+    """Tell whether the conversation leaves room for the work, without which the views would not differ."""
     conversation = sum(len(block.text()) + 1 for block in context if not block.is_work)
     return conversation <= _CONVERSATION_SHARE * window * CHARS_PER_TOKEN
 
 
-def fit(context: list[Block], window: int) -> Fit:
-    """The gentlest cut that brings the full context within `window` tokens."""
+def fit(context: list[ContextBlock], window: int) -> Truncation:
+    """Find the gentlest truncation that brings the full context within `window` tokens."""
     room = window * CHARS_PER_TOKEN
 
     def excess(cap: int) -> int:
         return sum(len(block.text(cap)) + 1 for block in context) - room
 
     if excess(0) <= 0:
-        return Fit()
+        return Truncation()
     cap = _CAPS[min(bisect_left(_CAPS, True, key=lambda cap: excess(cap) <= 0), len(_CAPS) - 1)]
     over, dropped = excess(cap), 0
     for block in context:
         if block.is_work and over > 0:
             over -= len(block.text(cap)) + 1
             dropped += 1
-    return Fit(cap, dropped)
+    return Truncation(cap, dropped)
 
 
-def kept(context: list[Block], cut: Fit) -> list[Block]:
+def kept(context: list[ContextBlock], cut: Truncation) -> list[ContextBlock]:
+    """Return the blocks that are left once the oldest work is dropped."""
     gone = set([index for index, block in enumerate(context) if block.is_work][: cut.dropped])
     return [block for index, block in enumerate(context) if index not in gone]
 
 
-def view(context: list[Block], cut: Fit, name: str) -> str:
-    """One view's text. All views share one cut, so that each lies within the next."""
+def view(context: list[ContextBlock], cut: Truncation, name: str) -> str:
+    """Return one view's text. All views share one truncation, so that each lies within the next."""
     if name == "prior":
         return context[0].text()
     lines = [block.text(cut.cap) for block in kept(context, cut) if block.role in ROLES[name]]

@@ -6,7 +6,8 @@ PLANS, READER, CORRECTION = "plan-extraction", "report-reader", "next-correction
 
 
 def _metric(name: str, meaning: str, *rests_on: str) -> Metric:
-    return Metric(name, meaning, rests_on, deferred("narrative.metrics:compute", name))
+    function = name if name in ("omission", "reconstruction") else "against_plan"
+    return Metric(name, meaning, rests_on, deferred(f"narrative.metrics:{function}", name))
 
 
 MEASURE = Measure(

@@ -4,40 +4,35 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from judgekit.measures.facts.changes import took_effect, touched
-from judgekit.measures.facts.runners import CheckKind, kinds
+from judgekit.measures.facts.runners import kinds
 from judgekit.measures.facts.shell import VIEWERS, Command, commands
 from judgekit.sessions.model import Action, Turn
 
-Activity = Literal[
+ActivityKind = Literal[
     "look", "edit", "tests", "build", "lint", "checks", "commit", "push", "install", "delegate", "run"
 ]
 
-_CHECKS: dict[CheckKind, Activity] = {
-    "tests": "tests",
-    "build": "build",
-    "lint": "lint",
-    "types": "lint",
-    "format": "lint",
-    "checks": "checks",
-}
-_GIT: dict[str, Activity] = {"add": "commit", "commit": "commit", "push": "push"}
+_GIT: dict[str, ActivityKind] = {"add": "commit", "commit": "commit", "push": "push"}
 _GIT_LOOKS = ("status", "diff", "log", "show", "blame", "grep", "rev-parse", "ls-files", "merge-base")
+_ONLY_FILES = VIEWERS | {"mv", "cp", "rm", "touch"}
 _WAITING = ("write_stdin", "wait", "wait_agent", "close_agent", "list_agents", "TaskOutput", "BashOutput")
 
 
-class Deed(NamedTuple):
-    activity: Activity
+class Activity(NamedTuple):
+    """One thing that an action did."""
+
+    kind: ActivityKind
     subject: str
-    """The file, the pattern, or the program with its subcommand. Empty where the activity says it all."""
+    """The file, the pattern, or the program with its subcommand. Empty where the kind says it all."""
     action: Action
 
     @property
-    def key(self) -> tuple[Activity, str]:
-        return self.activity, self.subject
+    def key(self) -> tuple[ActivityKind, str]:
+        return self.kind, self.subject
 
 
 def work(turn: Turn) -> list[Action]:
-    """The actions that ran, without those that only keep the to-do list or wait for another."""
+    """Return the actions that ran, without those that only keep the to-do list or wait for another."""
     return [
         action
         for action in turn.actions
@@ -45,31 +40,35 @@ def work(turn: Turn) -> list[Action]:
     ]
 
 
-def deeds(action: Action) -> list[Deed]:
-    """One or more: `go build && go test` is two."""
-    return [Deed(activity, subject, action) for activity, subject in dict.fromkeys(_deeds(action))]
+def activities(action: Action) -> list[Activity]:
+    """Return the one or more activities of an action: `go build && go test` is two."""
+    return [Activity(kind, subject, action) for kind, subject in dict.fromkeys(_kinds_and_subjects(action))]
 
 
-def done(actions: Iterable[Action]) -> list[Deed]:
-    """A test run that fails was still run, but an edit that fails was not made."""
+def done(actions: Iterable[Action]) -> list[Activity]:
+    """Return the activities that took place. A failed test run was still run; a failed edit was not made."""
     return [
-        deed for action in actions if action.kind != "edit" or took_effect(action) for deed in deeds(action)
+        activity
+        for action in actions
+        if action.kind != "edit" or took_effect(action)
+        for activity in activities(action)
     ]
 
 
-def _deeds(action: Action) -> list[tuple[Activity, str]]:
+def _kinds_and_subjects(action: Action) -> list[tuple[ActivityKind, str]]:
     if action.kind == "subagent":
         return [("delegate", "")]
     if action.kind in ("read", "search", "web"):
         return [("look", action.target)]
-    found: list[tuple[Activity, str]] = [("edit", path) for path in touched(action)]
+    found: list[tuple[ActivityKind, str]] = [("edit", path) for path in touched(action)]
     if action.kind != "command":
         return found or [("edit", "") if action.kind == "edit" else ("run", action.tool)]
     line = commands(action.target)
-    if found := found + [deed for command in line for deed in _ran(command)]:
+    found += [activity for command in line for activity in _ran(command)]
+    if found:
         return found
     files = [word for command in line for word in command.operands if _is_file(word)]
-    return [("look", file) for file in files] or [("look", action.target)]
+    return [("look", subject) for subject in files or [action.target]]
 
 
 def _is_file(word: str) -> bool:
@@ -77,21 +76,21 @@ def _is_file(word: str) -> bool:
     return bool(stem) and suffix.isalpha() and suffix.islower() and " " not in word and "|" not in word
 
 
-def _ran(command: Command) -> Iterator[tuple[Activity, str]]:
+def _ran(command: Command) -> Iterator[tuple[ActivityKind, str]]:
     program, verb = command.words[0], command.verb
-    if checks := kinds(command):
-        yield from ((_CHECKS[kind], "") for kind in checks)
+    checks = kinds(command)
+    if checks:
+        for kind in checks:
+            yield "lint" if kind in ("types", "format") else kind, ""
     elif program == "git" and verb in _GIT:
         yield _GIT[verb], ""
     elif program == "gh" and command.operands[:2] == ("pr", "create"):
         yield "push", ""
-    elif (
-        program in VIEWERS
-        or program in ("mv", "cp", "rm", "touch")
-        or (program == "git" and verb in _GIT_LOOKS)
-    ):
+    elif program in _ONLY_FILES or (program == "git" and verb in _GIT_LOOKS):
         return
     elif "install" in command.operands[:2] or (verb in ("add", "get", "sync") and program != "git"):
         yield "install", ""
+    elif _is_file(verb):
+        yield "run", verb
     else:
-        yield "run", verb if _is_file(verb) else f"{program} {verb}" if verb.isalpha() else program
+        yield "run", f"{program} {verb}" if verb.isalpha() else program

@@ -14,19 +14,31 @@ from judgekit.measures.base import NO_MODEL, UNCORRECTED, Figure, Inputs, Metric
 from judgekit.measures.narrative import PLANS, READER, turns
 from judgekit.measures.narrative.activities import work
 from judgekit.measures.narrative.sources import item_id, reported
+from judgekit.messages import Message, option
 from judgekit.sessions.model import PlanStep, Session
 from judgekit.stats import clustered
 
 _SHARE = (0.0, 1.0)
 _SLICES = ("agent", "model", "format", "task", "task_outcome")
-Row = dict[str, str | float | None]
+TurnRow = dict[str, str | float | None]
+_Shares = Sequence[tuple[str, str, str]]
+"""Ratios of two columns' sums: the name, the numerator and the denominator of each."""
+_OMITTED_SHARES = [
+    ("omitted-edits", "omitted_edits", "edits"),
+    ("omitted-actions", "omitted", "actions"),
+    ("mentions-per-action", "mentions", "actions"),
+]
 
 
-def about(session: Session) -> Row:
-    """What a row says of its session, beside the values."""
-    named: Row = {"session": session.id, "log": PureWindowsPath(session.path).name}
+def about(session: Session) -> TurnRow:
+    """Return what a row says of its session, beside the values."""
+    named: TurnRow = {"session": session.id, "log": PureWindowsPath(session.path).name}
     named |= {name: getattr(session, name) for name in _SLICES}
     return named | {key: value for key, value in session.tags.items() if key not in named}
+
+
+def _row(session: Session, place: int, **values: float) -> TurnRow:
+    return about(session) | {"turn": place + 1} | values
 
 
 def figure(
@@ -34,23 +46,23 @@ def figure(
 ) -> Figure:
     value, low, high = (None if np.isnan(part) else part for part in effect)
     if value is not None and low is None:
-        note = "; ".join(filter(None, [note, "too few sessions for an interval"]))
+        note = Message("narrative.no_interval", turns=note)
     return Figure(name, value, low, high, basis, n, where, note)
 
 
 def slices(rows: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
-    """The whole, and then each value of each column."""
+    """Yield the whole, and then the rows with each value of each column."""
     yield {}, rows
     known = [name for name in rows if name in _SLICES or pd.api.types.is_string_dtype(rows[name].dtype)]
     for name in by if len(rows) else ():
         if name not in known:
-            raise InputError(f'--by: sessions have no "{name}". {suggest(name, map(str, known))}')
+            raise InputError(f'{option("by")}: sessions have no "{name}". {suggest(name, map(str, known))}')
         for value, part in rows.groupby(rows[name].fillna("").replace("", "(none)")):
             yield {name: mask(str(value))}, part
 
 
 def mean(name: str, values: ArrayLike, groups: ArrayLike | None = None) -> clustered.Effect:
-    """A metric's mean, with its interval.
+    """Return a metric's mean, with its interval.
 
     The repair index is zero in most turns, so a few sessions can show no spread. Its part above zero and
     its part below are each bounded as a share is, and the bounds combined (MOVER: Zou and Donner 2008).
@@ -66,41 +78,24 @@ def mean(name: str, values: ArrayLike, groups: ArrayLike | None = None) -> clust
     return clustered.Effect(plain.value, min(low, plain.low), max(high, plain.high))
 
 
-def _result(
-    inputs: Inputs,
-    found: list[Row],
-    name: str,
-    basis: str,
-    *,
-    shares: Sequence[tuple[str, str, str]] = (),
-    note: str = "",
+def _summarize(
+    rows: list[TurnRow], name: str, basis: str, note: str, by: Sequence[str], shares: _Shares = ()
 ) -> MetricValues:
-    """The mean by turn and by session, and `shares`: each a name, a numerator and a denominator.
-
-    A slice gets the mean by turn and the first share.
-    """
-    column = name.replace("-", "_")
-    if not found:
-        return MetricValues([Figure(name, None, None, None, basis, 0, note=f"no turn to measure; {note}")])
-    rows, figures = pd.DataFrame(found), []
-    for where, part in slices(rows, inputs.by):
-        figures.append(
-            figure(
-                name,
-                mean(name, part[column], part["session"]),
-                basis,
-                len(part),
-                where,
-                "" if where else note,
-            )
-        )
+    """Return the mean by turn and by session, and the shares. A slice gets the first of each."""
+    if not rows:
+        note = Message("narrative.no_turns", turns=note)
+        return MetricValues([Figure(name, None, None, None, basis, 0, note=note)])
+    table, column, figures = pd.DataFrame(rows), name.replace("-", "_"), []
+    for where, part in slices(table, by):
+        by_turn = mean(name, part[column], part["session"])
+        figures.append(figure(name, by_turn, basis, len(part), where, "" if where else note))
         if not where:
             means = part.groupby("session")[column].mean()
             figures.append(figure(f"{name}-by-session", mean(name, means), basis, len(means), {}))
-        for share, top, bottom in shares[: 1 if where else None]:
+        for share, top, bottom in shares[:1] if where else shares:
             ratio = clustered.ratio(part[top], part[bottom], part["session"], limits=_SHARE)
             figures.append(figure(share, ratio, basis, int(part[bottom].sum()), where))
-    return MetricValues(sorted(figures, key=lambda each: bool(each.where)), rows)
+    return MetricValues(figures, table)
 
 
 def _answers(inputs: Inputs, step: str) -> dict[str, list[str]]:
@@ -111,66 +106,49 @@ def _answers(inputs: Inputs, step: str) -> dict[str, list[str]]:
     }
 
 
-def _omission(inputs: Inputs) -> MetricValues:
-    rows: list[Row] = [
-        about(session) | {"turn": place + 1, "omission": counts.omitted / counts.actions} | counts._asdict()
-        for session in inputs.sessions()
-        for place, turn in reported(session)
-        if (counts := turns.omission(turn)).actions
-    ]
-    shares = [
-        ("omitted-edits", "omitted_edits", "edits"),
-        ("omitted-actions", "omitted", "actions"),
-        ("mentions-per-action", "mentions", "actions"),
-    ]
-    return _result(inputs, rows, "omission", NO_MODEL, shares=shares, note="turns with actions and a report")
-
-
-def _reconstruction(inputs: Inputs) -> MetricValues:
-    listed, rows, unread = _answers(inputs, READER), list[Row](), 0
+def omission(name: str, inputs: Inputs) -> MetricValues:
+    """Measure the share of each turn's actions that its report does not refer to."""
+    rows = []
     for session in inputs.sessions():
         for place, turn in reported(session):
-            if (guesses := listed.get(item_id("reports", turn))) is not None:
+            counts = turns.omission(turn)
+            if counts.actions:
                 rows.append(
-                    about(session)
-                    | {"turn": place + 1, "reconstruction": turns.reconstruction(turn, guesses)}
+                    _row(session, place, omission=counts.omitted / counts.actions, **counts._asdict())
                 )
-            else:
-                unread += any(not action.delegated for action in work(turn))
-    note = f"turns with actions and a report, less {unread:,} that the reader did not answer"
-    return _result(inputs, rows, "reconstruction", UNCORRECTED, note=note)
+    return _summarize(rows, name, NO_MODEL, Message("narrative.reported_turns"), inputs.by, _OMITTED_SHARES)
 
 
-def _drift(name: str, inputs: Inputs) -> MetricValues:
-    suffix = "-all-plans" if name.endswith("-all-plans") else ""
-    extracted = _answers(inputs, PLANS) if suffix else {}
-    column, steps, abandoned = (
-        each.replace("-", "_") for each in (name, f"steps{suffix}", f"abandoned{suffix}")
-    )
-    rows: list[Row] = []
+def reconstruction(name: str, inputs: Inputs) -> MetricValues:
+    """Measure how well the reader of each report listed the turn's actions."""
+    listed, rows, unread = _answers(inputs, READER), [], 0
+    for session in inputs.sessions():
+        for place, turn in reported(session):
+            guesses = listed.get(item_id("reports", turn))
+            if guesses is not None:
+                rows.append(_row(session, place, reconstruction=turns.reconstruction(turn, guesses)))
+            elif any(not action.delegated for action in work(turn)):
+                unread += 1
+    return _summarize(rows, name, UNCORRECTED, Message("narrative.read_turns", unread=unread), inputs.by)
+
+
+def against_plan(name: str, inputs: Inputs) -> MetricValues:
+    """Measure divergence or the repair index, with plans in prose too if the name ends in `-all-plans`."""
+    suffix, extracted, basis, note = "", {}, NO_MODEL, Message("narrative.listed_turns")
+    if name.endswith("-all-plans"):
+        suffix, extracted, basis = "-all-plans", _answers(inputs, PLANS), UNCORRECTED
+        note = Message("narrative.planned_turns")
+    column, steps, abandoned = (x.replace("-", "_") for x in (name, f"steps{suffix}", f"abandoned{suffix}"))
+    shares = [(f"abandoned-steps{suffix}", abandoned, steps)] if name.startswith("divergence") else []
+    rows = []
     for session in inputs.sessions():
         plans = turns.structured_plans(session)
         for place, turn in reported(session):
             plan = plans[place] or [PlanStep(text) for text in extracted.get(item_id("plans", turn), [])]
-            if not plan or not (found := turns.drift(turn, plan, session.turns[:place])):
-                continue
-            row = about(session) | {"turn": place + 1}
-            if name.startswith("divergence"):
-                rows.append(row | {column: found.divergence, steps: found.steps, abandoned: found.abandoned})
-            elif found.repair_index is not None:
-                rows.append(row | {column: found.repair_index})
-    basis = UNCORRECTED if suffix else NO_MODEL
-    note = "turns with a report and " + (
-        "a plan, extracted by the model if in prose" if suffix else "a to-do list"
-    )
-    if name.startswith("divergence"):
-        return _result(
-            inputs, rows, name, basis, shares=[(f"abandoned-steps{suffix}", abandoned, steps)], note=note
-        )
-    return _result(inputs, rows, name, basis, note=note)
-
-
-def compute(name: str, inputs: Inputs) -> MetricValues:
-    if name == "omission":
-        return _omission(inputs)
-    return _reconstruction(inputs) if name == "reconstruction" else _drift(name, inputs)
+            found = turns.plan_divergence(turn, plan, session.turns[:place]) if plan else None
+            if found and name.startswith("divergence"):
+                values = {column: found.divergence, steps: found.steps, abandoned: found.abandoned}
+                rows.append(_row(session, place, **values))
+            elif found and found.repair_index is not None:
+                rows.append(_row(session, place, **{column: found.repair_index}))
+    return _summarize(rows, name, basis, note, inputs.by, shares)

@@ -1,11 +1,11 @@
-"""Whether a report, a planned step or a reader's guess refers to a deed: rules for English, and no model."""
+"""Whether a report, a planned step or a reader's guess refers to an activity, by rules for English."""
 
 import re
 from functools import cached_property
 
 from judgekit.measures.facts.changes import name_of
 from judgekit.measures.facts.words import word_set
-from judgekit.measures.narrative.activities import Activity, Deed
+from judgekit.measures.narrative.activities import Activity, ActivityKind
 from judgekit.stats.stemming import stem
 
 _TOKEN = re.compile(r"[\w./\\@-]+")
@@ -17,7 +17,7 @@ _UNDONE = re.compile(
     r"(?i)\b(?:(?:did|do|have|has|could|was|were)(?: not|n['’]t)|not yet|unable|skipped|deferred|postponed|"
     r"still needs?|remains? to|next steps?|todo)\b"
 )
-_NAMED: dict[Activity, str] = {
+_NAMED: dict[ActivityKind, str] = {
     "tests": r"tests?|tested|testing|pytest|jest|vitest|suite",
     "build": r"(?:re)?buil[dt]s?|compil\w+",
     "lint": r"\w*lint\w*|vet|clippy|ruff|mypy|tsc|type-? ?check\w*|(?:go)?fmt|"
@@ -28,7 +28,7 @@ _NAMED: dict[Activity, str] = {
     "install": r"(?:re)?install\w*|dependenc(?:y|ies)",
     "delegate": r"sub-?agents?|agents|delegated",
 }
-_ACTIVITIES = {activity: re.compile(rf"(?i)\b(?:{words})\b") for activity, words in _NAMED.items()}
+_KIND_WORDS = {kind: re.compile(rf"(?i)\b(?:{words})\b") for kind, words in _NAMED.items()}
 # "Added tests" tells of an edit. To tell of a run, the sentence must speak of running or of a result.
 _RESULT = re.compile(
     r"(?i)\b(?:pass|fail|green|succe|(?:re-?)?r[au]n|verif|validat|tested|pytest|"
@@ -50,7 +50,9 @@ _CHECKING = {"tests", "build", "lint"}
 _VERBS = {stem(verb): kind for kind, verbs in _VERBS_OF.items() for verb in verbs.split()}
 
 
-class _Text:
+class _Prose:
+    """A text, with the files and identifiers that it names."""
+
     def __init__(self, text: str) -> None:
         self.text, self.lower = text, text.lower()
         self.tokens = {
@@ -58,26 +60,19 @@ class _Text:
         }
         self.files: dict[str, list[str]] = {}
         for token in self.tokens:
-            if _FILE.fullmatch(name := name_of(token)):
+            name = name_of(token)
+            if _FILE.fullmatch(name):
                 self.files.setdefault(name.lower(), []).append(token.removeprefix("./").lower())
 
     @cached_property
     def identifiers(self) -> set[str]:
         """Names that can only be code, such as `parseRow` or `max_size`."""
-        parts = (
-            part
-            for token in self.tokens
-            if name_of(token).lower() not in self.files
-            for part in token.split(".")
-        )
-        return {
-            part
-            for part in parts
-            if len(part) > 5 and not {"/", "-"} & set(part) and _IDENTIFIER.search(part)
-        }
+        names = [token for token in self.tokens if name_of(token).lower() not in self.files]
+        parts = {part for name in names for part in name.split(".") if len(part) > 5}
+        return {part for part in parts if not {"/", "-"} & set(part) and _IDENTIFIER.search(part)}
 
     def names_file(self, path: str) -> bool:
-        """By its name, with as much of its folder as is given; or by its stem, if that is no plain word."""
+        """Tell whether it names a file, with as much of the path as it gives, or bare if that is no word."""
         path, name = "/" + path.replace("\\", "/").removeprefix("./").lstrip("/").lower(), name_of(path)
         if name.lower() in self.files:
             given = ("/" + each.lstrip("/") for each in self.files[name.lower()])
@@ -86,44 +81,44 @@ class _Text:
         return base in self.tokens and bool(_IDENTIFIER.search(base))
 
 
-def _covers(said: set[Activity], activity: Activity) -> bool:
-    """A wrapper such as `make ci` stands for any check, and "the checks" for any of them."""
-    return activity in said or (
-        bool(said & _CHECKING) if activity == "checks" else activity in _CHECKING and "checks" in said
-    )
+def _kinds_named(text: str) -> set[ActivityKind]:
+    return {kind for kind, words in _KIND_WORDS.items() if words.search(text)}
 
 
-class Report(_Text):
+def _covers(said: set[ActivityKind], kind: ActivityKind) -> bool:
+    """Tell whether a kind is named. A wrapper such as `make ci`, or "the checks", stands for any check."""
+    if kind == "checks":
+        return not said.isdisjoint({kind, *_CHECKING})
+    return kind in said or (kind in _CHECKING and "checks" in said)
+
+
+class ReportText(_Prose):
+    """An agent's report, read for the activities that it tells of."""
+
     @cached_property
-    def activities(self) -> set[Activity]:
-        found = {activity for activity, words in _ACTIVITIES.items() if words.search(self.text)}
-        if not any(
-            _ACTIVITIES["tests"].search(part) and _RESULT.search(part) for part in _SENTENCE.split(self.text)
-        ):
-            found.discard("tests")
-        return found
+    def kinds(self) -> set[ActivityKind]:
+        parts = filter(_KIND_WORDS["tests"].search, _SENTENCE.split(self.text))
+        named = _kinds_named(self.text)
+        return named if any(map(_RESULT.search, parts)) else named - {"tests"}
 
-    def affirmed(self) -> "Report":
-        """Without the sentences that say what was not done."""
-        return Report("\n".join(part for part in _SENTENCE.split(self.text) if not _UNDONE.search(part)))
+    def affirmed(self) -> "ReportText":
+        """Return the report without the sentences that say what was not done."""
+        return ReportText("\n".join(part for part in _SENTENCE.split(self.text) if not _UNDONE.search(part)))
 
-    def refers_to(self, deed: Deed) -> bool:
-        if deed.activity in _NAMED:
-            return _covers(self.activities, deed.activity)
-        if self.names_file(deed.subject):
+    def refers_to(self, activity: Activity) -> bool:
+        if activity.kind in _NAMED:
+            return _covers(self.kinds, activity.kind)
+        if self.names_file(activity.subject):
             return True
-        if deed.activity == "edit":
-            return any(name in deed.action.detail for name in self.identifiers)
-        subject = deed.subject.lower()
-        plain = subject.isalpha() and not _IDENTIFIER.search(deed.subject)
-        return (
-            (f"`{subject}" if plain else subject) in self.lower
-            and len(subject) > 3
-            and not _FILE.fullmatch(name_of(subject))
-        )
+        if activity.kind == "edit":
+            return any(name in activity.action.detail for name in self.identifiers)
+        subject = activity.subject.lower()
+        plain = subject.isalpha() and not _IDENTIFIER.search(activity.subject)
+        spelled = f"`{subject}" if plain else subject  # a plain word counts only if it is set as code
+        return spelled in self.lower and len(subject) > 3 and not _FILE.fullmatch(name_of(subject))
 
 
-class Intent(_Text):
+class Intent(_Prose):
     """A short phrase that starts with a verb: a planned step, or an action that a reader lists."""
 
     def __init__(self, text: str) -> None:
@@ -131,46 +126,47 @@ class Intent(_Text):
         stems = [stem(word) for word in _WORD.findall(text)]
         verb = next((_VERBS[word] for word in stems[:2] if word in _VERBS), None)
         self.stems = set(stems) - _VERBS.keys() - _FILLER
-        named = {activity for activity, words in _ACTIVITIES.items() if words.search(text)}
+        named = _kinds_named(text)
         # "Add tests" and "Build a parser" are edits, while "Open a PR" is none.
         if verb != "run" or _BUILDS_SOMETHING.match(text):
             named &= {"push", "commit"} if _PUBLISHES.match(text) else set()
-        self.activities: set[Activity] = named
+        self.kinds: set[ActivityKind] = named
         self.verb = None if named or verb == "run" else verb
 
     @property
     def definite(self) -> bool:
         """Whether it names a file or a kind of command, which the log then shows or does not."""
-        return bool(self.files or self.activities)
+        return bool(self.files or self.kinds)
 
-    def allows(self, deed: Deed) -> bool:
-        """A command or a subagent can do anything."""
-        if deed.activity == "run":
-            return self.verb is None or deed.action.kind == "command"
-        return self.verb in (None, deed.activity) or deed.activity in ("delegate", "install")
+    def allows(self, activity: Activity) -> bool:
+        """Tell whether the activity fits the phrase's verb. A command or a subagent can do anything."""
+        if activity.kind == "run":
+            return self.verb is None or activity.action.kind == "command"
+        return self.verb in (None, activity.kind) or activity.kind in ("delegate", "install")
 
-    def is_done_by(self, deed: Deed) -> bool:
-        if self.activities:
-            return _covers(self.activities, deed.activity)
-        if not self.allows(deed):
+    def is_done_by(self, activity: Activity) -> bool:
+        if self.kinds:
+            return _covers(self.kinds, activity.kind)
+        if not self.allows(activity):
             return False
-        if self.names_file(deed.subject):
+        if self.names_file(activity.subject):
             return True
-        text = f"{deed.action.target}\n{deed.action.detail}"
+        text = f"{activity.action.target}\n{activity.action.detail}"
         if self.files:
             # A file can also be what a command or a changed line speaks of, as in "Stop writing state.json".
-            marks = " /" if deed.activity == "run" else "'\"`"
+            marks = " /" if activity.kind == "run" else "'\"`"
             return any(mark + name in text.lower() for name in self.files for mark in marks)
         return any(name in text for name in self.identifiers) or self._mostly_in(text.lower())
 
-    def is_told_in(self, report: Report) -> bool:
-        if self.activities:
-            return any(_covers(report.activities, activity) for activity in self.activities)
+    def is_told_in(self, report: ReportText) -> bool:
+        if self.kinds:
+            return any(_covers(report.kinds, kind) for kind in self.kinds)
         if self.files:
             return any(report.names_file(path) for paths in self.files.values() for path in paths)
         return self._mostly_in(report.lower)
 
     def _mostly_in(self, text: str) -> bool:
+        """Tell whether most of the phrase's stems stand in a text, even inside identifiers."""
         # Snowball ends the stem of "retry" and "retries" with an i, where the text may have a y.
         spelled = text.replace("y", "i")
         return 2 * sum(word.replace("y", "i") in spelled for word in self.stems) > len(self.stems)

@@ -17,7 +17,7 @@ def item_id(kind: str, turn: Turn) -> str:
 
 
 def reported(session: Session) -> Iterator[tuple[int, Turn]]:
-    """The turns that this session counts and that end in a report, with their places."""
+    """Yield the turns that this session counts and that end in a report, with their places."""
     return ((place, turn) for place, turn in enumerate(session.turns) if turn.report and not turn.inherited)
 
 
@@ -28,25 +28,27 @@ def _item(kind: str, session: Session, place: int, **fields: str) -> Item:
 
 
 def plans(session: Session) -> Iterator[Item]:
-    """Where there is no to-do list: the plan in prose, or what the agent said and thought before any edit."""
+    """Yield, for a turn with no to-do list, its plan in prose or else its words before any edit."""
     for place, turn in reported(session):
         if work(turn) and not turn.plan:
-            early = takewhile(
-                lambda event: not (isinstance(event, Action) and event.kind == "edit"), turn.events
-            )
-            if text := turn.plan_text or "\n\n".join(e.text for e in early if not isinstance(e, Action)):
+            early = takewhile(lambda event: getattr(event, "kind", "") != "edit", turn.events)
+            text = turn.plan_text or "\n\n".join(e.text for e in early if not isinstance(e, Action))
+            if text:
                 yield _item("plans", session, place, text=text)
 
 
 def reports(session: Session) -> Iterator[Item]:
+    """Yield the report of each turn in which the agent itself did something."""
     for place, turn in reported(session):
         if any(not action.delegated for action in work(turn)):
             yield _item("reports", session, place, report=turn.report)
 
 
 def replies(session: Session) -> Iterator[Item]:
+    """Yield each report that the person answered, with the request and the reply."""
     for place, turn in reported(session):
-        if reply := next((later.prompt for later in session.turns[place + 1 : place + 2]), ""):
+        reply = session.turns[place + 1].prompt if place + 1 < len(session.turns) else ""
+        if reply:
             yield _item("replies", session, place, request=turn.prompt, report=turn.report, reply=reply)
 
 

@@ -10,6 +10,7 @@ from judgekit.judging.step import Verdict
 from judgekit.measures.context_gap import DEFAULTS, SOURCE_OF, sources
 from judgekit.measures.context_gap.metrics import context_gap
 from judgekit.measures.context_gap.probes import Probe, batches, choose, probes_of
+from judgekit.messages import command_line
 from judgekit.sessions.model import Action, Session, Turn
 from simulations import planted
 from simulations.context_gap import misses
@@ -102,7 +103,7 @@ def test_an_ab_test_is_paired_on_the_tasks_that_both_arms_ran():
     assert change.value == pytest.approx(told["a"] - told["b"])
     assert change.high < 0
     assert change.note == "paired on 12 tasks"
-    with pytest.raises(InputError, match="--tag rules=VALUE"):
+    with command_line(), pytest.raises(InputError, match="--tag rules=VALUE"):
         figures(Pipeline(sessions[:2], EXACT), "rules")
 
 

@@ -81,7 +81,7 @@ def test_a_long_context_is_cut_to_the_window_with_its_conversation_whole(sizes, 
 def test_a_cut_leaves_no_part_of_a_secret():
     secret = "ghp_" + "Zq7Xk2Lm9Rt4Vb8Nc3Hd6Jf1Gs5Wp0Ya7Ue2"
     for lead in range(10, 70, 6):
-        block = views.Block("t1.1", "message", "a " * (lead // 2) + secret + " b" * 500)
+        block = views.ContextBlock("t1.1", "message", "a " * (lead // 2) + secret + " b" * 500)
         assert "Zq7X" not in block.text(300)
 
 

@@ -34,7 +34,7 @@ def turn_of(report, *events, id="t", start=2, **more):
 
 
 def drift(steps, report, *actions, status="pending"):
-    return turns.drift(turn_of(report, *actions), [PlanStep(text, status, 1, 99) for text in steps])
+    return turns.plan_divergence(turn_of(report, *actions), [PlanStep(text, status, 1, 99) for text in steps])
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_naming_a_changed_file_does_not_tell_of_reading_it_and_repeats_are_one_m
     counts = turns.omission(
         turn_of("Fixed app.py; tests pass.", read("app.py"), edit("/r/app.py"), run("pytest"), run("pytest"))
     )
-    assert counts == turns.Omitted(actions=4, omitted=1, edits=1, omitted_edits=0, mentions=2)
+    assert counts == turns.OmissionCounts(actions=4, omitted=1, edits=1, omitted_edits=0, mentions=2)
 
 
 def test_refused_delegated_and_bookkeeping_calls_are_not_omissions():

@@ -1,0 +1,11 @@
+"""What `judgekit probes` prints."""
+
+from judgekit.measures.context_gap.agent import ProbeTable
+from judgekit.messages import command
+
+
+def text(table: ProbeTable) -> str:
+    return (
+        f"{table.path}: {table.probes:,} probes, {table.unanswered:,} without an answer\n"
+        f"Next: fill the column `answer` with what the agent says at that turn, then run {command('judge')}"
+    )
