@@ -18,7 +18,7 @@ from label_studio_sdk import LabelStudio
 
 from benchmarks import cases, sync, timing
 from benchmarks.timing import Cost
-from judgekit.labeling import local
+from judgekit.labeling.studio import local
 
 Column = dict[str, Cost]
 # These change nothing and have a goal, so they run three times, and the median stands.

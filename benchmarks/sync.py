@@ -18,10 +18,9 @@ from unittest.mock import patch
 
 from label_studio_sdk import LabelStudio
 
-from judgekit.labeling import local
-from judgekit.labeling.screen import Screen
-from judgekit.study import labeling_server
-from judgekit.study.folder import StudyFolder
+from judgekit.labeling.studio import local
+from judgekit.labeling.studio.screen import Screen
+from judgekit.study.verbs import Study
 from tests.labeling.lab import Lab
 
 T = TypeVar("T")
@@ -68,9 +67,9 @@ def plain(sdk: LabelStudio, folder: Path, lab: Lab) -> tuple[float, float]:
 
 
 def ours(sdk: LabelStudio, folder: Path, lab: Lab) -> tuple[float, float]:
-    (pushed,), out = timed(lambda: labeling_server.push(StudyFolder(lab.root)))
+    (pushed,), out = timed(lambda: Study(lab.root).push().queues)
     annotate(sdk, folder, int(pushed.link.split("/")[-2]))
-    _, back = timed(lambda: labeling_server.pull(StudyFolder(lab.root), source="simulated"))
+    _, back = timed(lambda: Study(lab.root).pull(source="simulated"))
     assert len(lab.log.records()) == TASKS
     return out, back
 

@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from typing import Any, Self
 
 _ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
+_LABEL_OPTIONS = {"export_sheet": "--export", "import_labels": "--import", "carry_over": "--carry-over"}
+"""The methods that are options of `judgekit label`."""
 
 
 class Message(str):
@@ -77,5 +79,6 @@ def command(verb: str, *arguments: str, on: str = "study", **options: object) ->
     """
     given = [option(name, value) for name, value in options.items()]
     if _ON_COMMAND_LINE.get():
-        return " ".join(["judgekit", verb, *arguments, *given])
+        words = ["label", _LABEL_OPTIONS[verb]] if verb in _LABEL_OPTIONS else [verb]
+        return " ".join(["judgekit", *words, *arguments, *given])
     return f"{on}.{verb}({', '.join([*map(json.dumps, arguments), *given])})"

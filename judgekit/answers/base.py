@@ -106,6 +106,8 @@ class AnswerType(ABC):
     """The figures that every result has, even where they are undefined."""
     CONSENSUS: ClassVar[str] = "notes.plurality"
     """The code of the message that says how raters are combined."""
+    QUESTION: ClassVar[str] = "Which label fits?"
+    """What a rater is asked where the step has no question of its own."""
     ordered: ClassVar[bool] = False
     """Whether the labels are grades, from the lowest to the highest."""
     verdict_is_label: ClassVar[bool] = False

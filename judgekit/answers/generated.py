@@ -42,6 +42,7 @@ class Generated(AnswerType):
 
     SCALE = "acceptance"
     GATED = FIGURES = ("accepted",)
+    QUESTION = "Is this piece sound?"
     in_pieces = True
 
     def with_defaults(self) -> Self:

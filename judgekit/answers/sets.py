@@ -43,6 +43,7 @@ class Sets(AnswerType):
     SCALE = "set"
     GATED = ("f1",)
     FIGURES = ("f1", "precision", "recall")
+    QUESTION = "List every entry."
     raters_write = True
 
     @cached_property

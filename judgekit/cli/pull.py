@@ -2,9 +2,8 @@ from typing import Annotated
 
 import typer
 
-from judgekit.cli.labeling import SourceOption, Url, show_changes
-from judgekit.cli.shared import Json, StepName
-from judgekit.errors import InputError
+from judgekit.cli.labeling import SourceOption, Url
+from judgekit.cli.shared import Json, StepName, say, show
 
 
 def command(
@@ -26,11 +25,9 @@ def command(
       judgekit pull
       judgekit pull --source model --rater annotation-bot
     """
-    from judgekit.labeling.log import handle
-    from judgekit.study import labeling_server
-    from judgekit.study.folder import StudyFolder
+    from judgekit.report import labeling
+    from judgekit.study.verbs import Study
 
-    if rater and not source:
-        raise InputError("--rater says whose labels --source applies to. Give both, or neither.")
-    study = StudyFolder.open()
-    show_changes(study, labeling_server.pull(study, step, url, source, rater and handle(rater)), as_json)
+    show(Study().pull(step, url=url, source=source, rater=rater), as_json)
+    if not as_json:
+        say(labeling.AFTER_IMPORT)

@@ -1,5 +1,5 @@
 from judgekit.cli.labeling import Url
-from judgekit.cli.shared import Json, StepName, print_json, say
+from judgekit.cli.shared import Json, StepName, say, show
 
 
 def command(step: StepName = None, url: Url = None, as_json: Json = False) -> None:
@@ -13,15 +13,11 @@ def command(step: StepName = None, url: Url = None, as_json: Json = False) -> No
       LABEL_STUDIO_API_KEY=… judgekit push --url https://studio.example.org
     """
     from judgekit.report import labeling
-    from judgekit.study import labeling_server
-    from judgekit.study.folder import StudyFolder
+    from judgekit.study.verbs import Study
 
-    study = StudyFolder.open()
-    pushed = labeling_server.push(study, step, url)
-    if url and labeling_server.remember(study, url):
-        say("Saved the address in judgekit.toml. The token is not saved.")
-    if as_json:
-        print_json({"queues": pushed})
-    else:
-        print(*labeling.pushed(pushed), sep="\n")
-        say("Next: `judgekit pull`, when people have labelled")
+    pushed = Study().push(step, url=url)
+    if pushed.saved_url:
+        say(labeling.URL_SAVED)
+    show(pushed, as_json)
+    if not as_json:
+        say(labeling.AFTER_PUSH)

@@ -1,17 +1,11 @@
 import signal
-import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from judgekit.cli.labeling import rater_or_user
 from judgekit.cli.shared import say
 from judgekit.errors import InputError
-
-if TYPE_CHECKING:
-    from judgekit.labeling.local import Studio
-    from judgekit.study.folder import StudyFolder
 
 
 def command(
@@ -29,48 +23,20 @@ def command(
     Example:
       judgekit studio --rater ann
     """
-    from judgekit.labeling import local
-    from judgekit.study.folder import StudyFolder
-    from judgekit.study.labeling_server import studio_folder
-
-    study = StudyFolder.open()
-    folder = studio_folder(study)
-    if studio := local.running(folder):
-        say("This study's Label Studio is running in another terminal.")
-        _announce(study, studio)
-        return
-    name = rater_or_user(rater)
-    first = not (folder / "data").exists()
-    say(
-        "Starting Label Studio"
-        + (". The first start installs it, and takes a minute or two." if first else "…")
-    )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), local.start(folder, name, port) as studio:
-        _announce(study, studio)
-        say("Leave this running, and run `judgekit pull` in another terminal. Ctrl-C stops it.")
-        while studio.alive():
-            time.sleep(1)
-        raise InputError(
-            f"Label Studio ended: see {folder / 'server.log'}. Its data is kept; start it again."
-        )
-    say("Stopped. Labels that were not pulled are kept for the next `judgekit studio`.")
-
-
-def _announce(study: "StudyFolder", studio: "Studio") -> None:
     from judgekit.report import labeling
-    from judgekit.study.labeling_server import push
+    from judgekit.study.verbs import Study
 
-    try:
-        queues = labeling.pushed(push(study, url=studio.url))
-    except InputError as error:
-        queues = [f"{error} Then run `judgekit push`."]
-    print(
-        f"Label Studio   {studio.url}",
-        f"login          {studio.login.email}",
-        f"password       {studio.login.password}",
-        f"other raters   sign up at {studio.invitation}",
-        *queues,
-        sep="\n",
-        flush=True,
-    )
+    study = Study()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), study.studio(port=port, rater=rater) as server:
+        try:
+            queues = str(study.push(url=server.url))
+        except InputError as error:
+            queues = labeling.NOT_PUSHED.format(error=error)
+        print(server, queues, sep="\n", flush=True)
+        if not server.process:
+            say(labeling.STUDIO_ELSEWHERE)
+            return
+        say(labeling.STUDIO_RUNNING)
+        server.wait()
+    say(labeling.STUDIO_STOPPED)

@@ -14,13 +14,13 @@ VERSION = 1
 T = TypeVar("T")
 
 
-class _Versioned(msgspec.Struct):
+class _LineVersion(msgspec.Struct):
     version: int
 
 
 def read(path: Path, kind: type[T]) -> tuple[list[T], list[str]]:
-    """The records, and the places that could not be read. A last line torn by a crash is neither."""
-    decoder, version = msgspec.json.Decoder(kind), msgspec.json.Decoder(_Versioned)
+    """Read the records, and name the lines that are damaged. A last line torn by a crash is neither."""
+    decoder, version = msgspec.json.Decoder(kind), msgspec.json.Decoder(_LineVersion)
     lines = limits.study_file(path).removeprefix(b"\xef\xbb\xbf").split(b"\n") if path.exists() else []
     records, damage = [], []
     for number, line in enumerate(lines, 1):
@@ -43,6 +43,7 @@ def append(path: Path, records: Iterable[msgspec.Struct]) -> None:
     rules = path.parent / ".gitattributes"
     if not rules.exists() or not rules.stat().st_size:
         rules.write_bytes(b"*.jsonl merge=union\n")
+    versioned = [{"version": VERSION} | msgspec.to_builtins(record) for record in records]
     with path.open("a+b") as file:
         file.seek(0)
         tail = file.read().rpartition(b"\n")[2]
@@ -50,13 +51,9 @@ def append(path: Path, records: Iterable[msgspec.Struct]) -> None:
             file.write(b"\n")
         elif tail:
             file.truncate(file.tell() - len(tail))
-        file.write(b"".join(_line(record) for record in records))
+        file.write(msgspec.json.Encoder().encode_lines(versioned))
         file.flush()
         os.fsync(file.fileno())
-
-
-def _line(record: msgspec.Struct) -> bytes:
-    return msgspec.json.encode({"version": VERSION} | msgspec.to_builtins(record)) + b"\n"
 
 
 def _is_whole(line: bytes) -> bool:

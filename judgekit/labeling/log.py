@@ -3,30 +3,38 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from judgekit.answers.base import Label
 from judgekit.answers.sets import canonical
 from judgekit.errors import InputError
 from judgekit.labeling import lines
+from judgekit.messages import option
 
 LabelSource = Literal["human", "model", "simulated"]
 SOURCES: tuple[LabelSource, ...] = get_args(LabelSource)
 Event = Literal["new", "edited", "withdrawn", "skip", "cant_tell", "adjudication"]
 State = Literal["labelled", "tied", "cant_tell", "skipped", "open"]
+CANT_TELL = "can't tell"
+SKIP = "skip"
+NOTHING = "none"
+"""The label of a set that has no entries."""
 
 
 def now() -> str:
+    """Return the present time in UTC, as the log writes it."""
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def handle(name: str) -> str:
-    """A rater's name as the log keeps it, which is also the name of their file."""
+    """Spell a rater's name as the log keeps it, which is also the name of their file."""
     made = re.sub(r"[^\w.]+", "-", name.casefold()).strip("-.")
     if "@" in name or not 0 < len(made) <= 50:
         raise InputError(
@@ -34,6 +42,31 @@ def handle(name: str) -> str:
             '"ann", and no e-mail address.'
         )
     return made
+
+
+def checked_source(source: LabelSource | None) -> LabelSource | None:
+    """Return the source as it is, or refuse one that would make a line of the log unreadable."""
+    if source not in (None, *SOURCES):
+        raise InputError(f"{option('source', source)}: give one of {', '.join(SOURCES)}.")
+    return source
+
+
+class Response(NamedTuple):
+    """What a rater said of one task."""
+
+    label: Label | None
+    """None when they skipped it or could not tell."""
+    skipped: bool = False
+    note: str = ""
+    flags: tuple[str, ...] = ()
+    seconds: float | None = None
+
+    def __str__(self) -> str:
+        if self.label is None:
+            return SKIP if self.skipped else CANT_TELL
+        if isinstance(self.label, str):
+            return self.label
+        return "; ".join(self.label) or NOTHING
 
 
 class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -68,22 +101,59 @@ class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
     seconds: float | None = None
     """How long it took."""
 
+    @property
+    def response(self) -> Response:
+        return Response(self.label, self.event == "skip", self.note, tuple(self.flags), self.seconds)
+
+    def withdrawal(self) -> "LabelRecord":
+        """Return the record that takes this one back."""
+        return replace(self, event="withdrawn", label=None, time=now(), note="", flags=[], seconds=None)
+
+
+@dataclass
+class LabelChanges:
+    """What a pull or an import adds to the log, and a count of each outcome, such as `new` or `invalid`."""
+
+    records: list[LabelRecord] = field(default_factory=list)
+    outcomes: Counter[str] = field(default_factory=Counter)
+    places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """For the outcomes that someone may want to look into, where each one is."""
+
+    def note(self, outcome: str, place: str = "") -> None:
+        """Count an outcome."""
+        self.outcomes[outcome] += 1
+        if place:
+            self.places[outcome].append(place)
+
+    def add(self, record: LabelRecord, outcome: str = "") -> None:
+        """Keep a record for the log, and count its outcome, which by default is its event."""
+        self.records.append(record)
+        self.note(outcome or record.event)
+
 
 class Resolved(msgspec.Struct, frozen=True, gc=False):
-    """What the labels of one item come to.
+    """All that counts of what was said of one item. `AnswerType.settle` makes one label of its `labels`."""
 
-    An adjudication wins. Otherwise the label that most raters gave does, and a tie stays unresolved.
-    A skip or a "can't tell" is no vote.
-    """
-
-    label: Label | None
     state: State
-    """`open` when nothing that counts has been said of it."""
+    """`open` when nothing that counts has been said of it. `tied` when no label has the most votes, and
+    nobody has adjudicated. A skip or a "can't tell" is no vote."""
     answers: dict[str, LabelRecord]
     """Each rater's present answer that counts: a label, a skip or a "can't tell". No adjudications."""
     adjudication: LabelRecord | None
     left_out: dict[str, int]
     """Labels that do not count, by cause: their source, `not_blind`, `old_codebook` or `other_text`."""
+
+    @property
+    def label(self) -> Label | None:
+        """The adjudicated or most frequent label. Figures take theirs from `AnswerType.settle`."""
+        if self.adjudication:
+            return self.adjudication.label
+        keys = [*map(canonical, self.labels.values())]
+        return (
+            None
+            if self.state != "labelled"
+            else [*self.labels.values()][keys.index(max(keys, key=keys.count))]
+        )
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -92,16 +162,12 @@ class Resolved(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def skip(self) -> bool:
-        """Whether people saw the item and it has no label: the design's `jk_skip`."""
+        """Whether people saw the item and it has no label."""
         return self.state in ("tied", "cant_tell", "skipped")
 
     @property
     def records(self) -> list[LabelRecord]:
         return [*self.answers.values(), *([self.adjudication] if self.adjudication else [])]
-
-    @property
-    def sources(self) -> set[str]:
-        return {record.source for record in self.records}
 
     @property
     def flags(self) -> set[str]:
@@ -112,7 +178,7 @@ class Resolved(msgspec.Struct, frozen=True, gc=False):
         return [record.note for record in self.records if record.note]
 
 
-class _Same(msgspec.Struct):
+class _CarryOver(msgspec.Struct):
     """The hashes of two codebooks, or two texts, that a user has declared to mean the same."""
 
     old: str
@@ -128,7 +194,7 @@ class LabelLog:
         """The lines that the last reading passed over."""
 
     def records(self) -> list[LabelRecord]:
-        """The whole history, oldest first for each item and rater."""
+        """Read the whole history, oldest first for each item and rater."""
         files = [lines.read(path, LabelRecord) for path in sorted(self.folder.glob("labels/*.jsonl"))]
         self.damage = [place for _, damage in files for place in damage]
         return sorted(
@@ -137,37 +203,39 @@ class LabelLog:
         )
 
     def present(self) -> list[LabelRecord]:
-        """The last record for each item, rater and origin, withdrawals included, in the same order."""
+        """Read the last record for each item, rater and origin, withdrawals included, in the same order."""
         last: dict[tuple[str, str, str], LabelRecord] = {}
         for record in self.records():
-            last.pop(key := (record.item, record.rater, record.origin), None)
+            key = record.item, record.rater, record.origin
+            last.pop(key, None)
             last[key] = record
         return list(last.values())
 
     def append(self, records: Iterable[LabelRecord]) -> None:
+        """Add each record to its rater's file, as the next revision of their answer to its item."""
         revisions = {(record.item, record.rater): record.revision for record in self.records()}
         files = defaultdict(list)
         for record in records:
             key = record.item, record.rater
             revisions[key] = revisions.get(key, 0) + 1
-            files[handle(record.rater)].append(msgspec.structs.replace(record, revision=revisions[key]))
+            files[handle(record.rater)].append(replace(record, revision=revisions[key]))
         for name, added in files.items():
             lines.append(self.folder / "labels" / f"{name}.jsonl", added)
 
     def carry_over(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Declare that labels made under each old hash, of a codebook or a text, hold under the new."""
-        lines.append(self.folder / "carried-over.jsonl", [_Same(old, new) for old, new in pairs])
+        lines.append(self.folder / "carried-over.jsonl", [_CarryOver(old, new) for old, new in pairs])
 
     def resolve(
         self, *, sources: Collection[str] = ("human",), codebook: str, shown: Mapping[str, str] | None = None
     ) -> dict[str, Resolved]:
-        """Every item that has a standing record, by id.
+        """Work out what counts for every item that has a standing record, by id.
 
         `codebook` is the present `codebook_hash`. `shown` gives the present `Task.shown` of the items whose
         labels hold only for the very text that was labelled.
         """
         earlier = defaultdict(set)
-        for pair in lines.read(self.folder / "carried-over.jsonl", _Same)[0]:
+        for pair in lines.read(self.folder / "carried-over.jsonl", _CarryOver)[0]:
             earlier[pair.new].add(pair.old)
 
         @cache
@@ -178,6 +246,7 @@ class LabelLog:
             return same
 
         def cause(record: LabelRecord) -> str:
+            """Return why a record does not count, or "" if it does."""
             if record.source not in sources:
                 return record.source
             if not record.blind:
@@ -214,18 +283,15 @@ def _resolve(records: list[LabelRecord], cause: Callable[[LabelRecord], str]) ->
     causes = Counter(
         why for why, rater in sorted(left_out) if rater not in answers or answers[rater].label is None
     )
-    label, state = _consensus(list(answers.values()), settled)
-    return Resolved(label, state, answers, settled, dict(causes))
+    state = _state([settled] if settled else answers.values())
+    return Resolved(state, answers, settled, dict(causes))
 
 
-def _consensus(answers: list[LabelRecord], settled: LabelRecord | None) -> tuple[Label | None, State]:
-    if settled:
-        return settled.label, "cant_tell" if settled.label is None else "labelled"
-    labels = [answer.label for answer in answers if answer.label is not None]
-    if not labels:
-        events = {answer.event for answer in answers}
-        return None, "cant_tell" if "cant_tell" in events else "skipped" if events else "open"
-    (best, most), *others = Counter(map(canonical, labels)).most_common(2)
-    if others and others[0][1] == most:
-        return None, "tied"
-    return next(label for label in labels if canonical(label) == best), "labelled"
+def _state(answers: Collection[LabelRecord]) -> State:
+    votes = Counter(canonical(answer.label) for answer in answers if answer.label is not None)
+    if votes:
+        leaders = [*votes.values()].count(max(votes.values()))
+        return "tied" if leaders > 1 else "labelled"
+    if any(answer.event != "skip" for answer in answers):
+        return "cant_tell"
+    return "skipped" if answers else "open"

@@ -1,19 +1,14 @@
 """The Queue: a step's tasks and their labels, the same for the server, the terminal and sheets."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from judgekit.answers.base import Label
 from judgekit.errors import InputError
 from judgekit.judging.step import Step
-from judgekit.labeling.log import Event, LabelLog, LabelRecord, LabelSource, Resolved, now
-from judgekit.labeling.task import Task, choices, codebook_hash
+from judgekit.labeling.log import Event, LabelLog, LabelRecord, LabelSource, Resolved, Response, now
+from judgekit.labeling.task import Task, codebook_hash
 
-CANT_TELL = "can't tell"
-SKIP = "skip"
-NOTHING = "none"
-"""The label of a set that has no entries."""
 GIVEN = "labels_given"
 """The field in which an adjudicator sees the labels that differ."""
 FLAG_KEYS = "fghjkl"
@@ -21,59 +16,8 @@ CANT_TELL_KEY = "x"
 _LABEL_KEYS = "1234567890abdeioprtvwyz"
 
 
-@dataclass(frozen=True)
-class Answer:
-    """What a rater said of one task."""
-
-    label: Label | None
-    """None when they skipped it or could not tell."""
-    skipped: bool = False
-    note: str = ""
-    flags: tuple[str, ...] = ()
-    seconds: float | None = None
-
-    @classmethod
-    def of(cls, record: LabelRecord) -> "Answer":
-        return cls(record.label, record.event == "skip", record.note, tuple(record.flags), record.seconds)
-
-    def __str__(self) -> str:
-        if self.label is None:
-            return SKIP if self.skipped else CANT_TELL
-        return self.label if isinstance(self.label, str) else "; ".join(self.label) or NOTHING
-
-    def record(
-        self,
-        item: str,
-        rater: str,
-        source: LabelSource,
-        origin: str,
-        hashes: tuple[str, str],
-        adjudicate: bool,
-    ) -> LabelRecord:
-        """As a line of the log. `hashes` are those of the codebook and of what was shown."""
-        event: Event = "cant_tell" if self.label is None else "new"
-        if self.skipped:
-            event = "skip"
-        elif adjudicate:
-            event = "adjudication"
-        return LabelRecord(
-            item=item,
-            label=self.label,
-            rater=rater,
-            event=event,
-            source=source,
-            time=now(),
-            codebook=hashes[0],
-            shown=hashes[1],
-            origin=origin,
-            note=self.note,
-            flags=list(self.flags),
-            seconds=None if self.seconds is None else round(self.seconds, 1),
-        )
-
-
 def lacking(raters: int, said: Resolved | None) -> int:
-    """How many more answers an item needs. A skip is no answer."""
+    """Count the answers that an item for this many raters still needs. A skip is no answer."""
     if said is None:
         return raters
     given = sum(each.event != "skip" for each in said.answers.values())
@@ -82,6 +26,8 @@ def lacking(raters: int, said: Resolved | None) -> int:
 
 @dataclass(frozen=True)
 class Queue:
+    """A step's drawn items as tasks, in the order that they are served, with the log of their labels."""
+
     step: Step
     codebook: str
     """The instructions, in Markdown."""
@@ -97,16 +43,17 @@ class Queue:
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
+        """The tasks by their item's id."""
         return {task.item_id: task for task in self.load()}
 
     @cached_property
     def hash(self) -> str:
+        """The hash of the codebook."""
         return codebook_hash(self.step, self.codebook)
 
     @property
     def question(self) -> str:
-        asked = {"set": "List every entry.", "generated": "Is this piece sound?"}
-        return self.step.question or asked.get(self.step.answer, "Which label fits?")
+        return self.step.question or self.step.answer_type.QUESTION
 
     @property
     def instructions(self) -> str:
@@ -134,40 +81,62 @@ class Queue:
     @cached_property
     def keys(self) -> dict[str, str]:
         """Each label's key. Labels that are single digits, as on a scale, are their own keys."""
-        labels = choices(self.step)
+        labels = self.step.answer_type.choices
         if all(len(label) == 1 and label in "0123456789" for label in labels):
             return {label: label for label in labels}
         return dict(zip(labels, _LABEL_KEYS, strict=False))
 
     def resolve(self, also: Iterable[str] = ()) -> dict[str, Resolved]:
+        """Work out what counts for each item. `also` names further sources to count."""
         shown = {item: task.shown for item, task in self.tasks.items()} if self.pinned else None
         return self.log.resolve(sources={*self.sources, *also}, codebook=self.hash, shown=shown)
 
     def hashes(self, item: str) -> tuple[str, str]:
+        """Return the hashes of the codebook and of the item's text, as they are now."""
         return self.hash, self.tasks[item].shown
 
     def record(
         self,
         item: str,
-        answer: Answer,
+        response: Response,
         rater: str,
         source: LabelSource,
         origin: str,
         adjudicate: bool = False,
+        hashes: tuple[str, str] | None = None,
     ) -> LabelRecord:
-        """An answer given here and now. A rater's adjudication is kept apart from their own label."""
-        origin = f"{origin}/adjudication" if adjudicate else origin
-        return answer.record(item, rater, source, origin, self.hashes(item), adjudicate)
+        """Make a line for the log. `hashes` say what the rater saw, if that was not what is shown now."""
+        event: Event = "cant_tell" if response.label is None else "new"
+        if response.skipped:
+            event = "skip"
+        elif adjudicate:
+            event = "adjudication"
+        codebook, shown = hashes or self.hashes(item)
+        return LabelRecord(
+            item=item,
+            label=response.label,
+            rater=rater,
+            event=event,
+            source=source,
+            time=now(),
+            codebook=codebook,
+            shown=shown,
+            # An origin of its own keeps a rater's adjudication from replacing their label.
+            origin=f"{origin}/adjudication" if adjudicate else origin,
+            note=response.note,
+            flags=list(response.flags),
+            seconds=None if response.seconds is None else round(response.seconds, 1),
+        )
 
     def wanted(self, resolved: dict[str, Resolved], adjudicate: bool = False) -> dict[str, int]:
-        """How many more answers each unfinished task needs, in the queue's order."""
+        """Count the answers that each unfinished task still needs, in the queue's order."""
         if adjudicate:
             return {item: 1 for item in self.tasks if item in resolved and resolved[item].state == "tied"}
         counts = {item: lacking(task.raters, resolved.get(item)) for item, task in self.tasks.items()}
         return {item: count for item, count in counts.items() if count}
 
     def open(self, resolved: dict[str, Resolved], rater: str | None, adjudicate: bool = False) -> list[str]:
-        """The items that this rater can take. With no rater or part, those that nobody has answered."""
+        """List the items that this rater can take. With no rater or part, those that nobody has answered."""
         mine, parts = self.part
         # An item for two raters falls in two neighbouring parts.
         own = {
@@ -183,9 +152,32 @@ class Queue:
         return [item for item in wanted if item not in resolved or rater not in resolved[item].answers]
 
     def view(self, item: str, dispute: Resolved | None = None) -> dict[str, str]:
-        """A task's fields. An adjudicator also sees the labels and notes, but not who gave them."""
+        """Return a task's fields. An adjudicator also sees the labels and notes, but not who gave them."""
         fields = {name: self.tasks[item].fields.get(name, "") for name in (*self.fields, *self.step.more)}
         if dispute:
-            answers = [Answer.of(record) for record in dispute.answers.values() if record.event != "skip"]
-            fields[GIVEN] = "\n".join(sorted(f"{a}: {a.note}" if a.note else str(a) for a in answers))
+            given = [record.response for record in dispute.answers.values() if record.event != "skip"]
+            fields[GIVEN] = "\n".join(sorted(f"{one}: {one.note}" if one.note else str(one) for one in given))
         return fields
+
+    def carry_over(self) -> int:
+        """Let the labels count that were made under an earlier codebook or text. Return how many items."""
+        outdated = {
+            item
+            for item, said in self.resolve().items()
+            if item in self.tasks and said.left_out.keys() & {"old_codebook", "other_text"}
+        }
+        old = [each for each in self.log.present() if each.item in outdated and each.event != "withdrawn"]
+        pairs = {(record.codebook, self.hash) for record in old}
+        if self.pinned:
+            pairs |= {(record.shown, self.tasks[record.item].shown) for record in old}
+        changed = sorted((before, after) for before, after in pairs if before != after)
+        if changed:
+            self.log.carry_over(changed)
+        return len(outdated)
+
+
+def only(queues: Sequence[Queue], why: str) -> Queue:
+    """Return the one queue, or refuse and say `why` there must not be several."""
+    if len(queues) > 1:
+        raise InputError(f"{why}: {', '.join(queue.step.name for queue in queues)}. Name one as the step.")
+    return queues[0]

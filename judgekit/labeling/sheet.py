@@ -1,7 +1,7 @@
 """Blind spreadsheets: the open tasks out, the labels back."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -9,15 +9,16 @@ import pandas as pd
 from msgspec.structs import replace
 
 from judgekit.answers import spelling
+from judgekit.answers.base import Label
 from judgekit.answers.sets import canonical
 from judgekit.errors import InputError
 from judgekit.frames.sets import elements
 from judgekit.judging.masking import mask
 from judgekit.labeling import lines
-from judgekit.labeling.log import SOURCES, LabelRecord, LabelSource
-from judgekit.labeling.queue import CANT_TELL, GIVEN, SKIP, Answer, Queue
-from judgekit.labeling.snapshot import Changes
-from judgekit.labeling.task import choices
+from judgekit.labeling.log import CANT_TELL, SKIP, SOURCES, LabelChanges, LabelRecord, LabelSource, Response
+from judgekit.labeling.queue import GIVEN, Queue, only
+from judgekit.labeling.results import SheetExport
+from judgekit.messages import command, option
 from judgekit.tables import read_table, write_table
 from judgekit.words import listed
 
@@ -31,68 +32,87 @@ _ID = "id-"
 Row = Mapping[str, object]
 
 
-class _Exported(msgspec.Struct):
+class _SheetRecord(msgspec.Struct):
     """A line of sheets.jsonl: what the holder of a sheet was given."""
 
     codebook: str
     shown: dict[str, str]
 
 
-def write(queue: Queue, path: Path, views: dict[str, dict[str, str]]) -> Path | None:
-    """Write a row for each item. Gives the folder that holds the texts too long for a cell, if any were."""
+def export(queues: Sequence[Queue], path: Path, rater: str | None, adjudicate: bool) -> SheetExport:
+    """Write a row for each task that is open to the rater, in the one queue that has any."""
+    busy = [queue for queue in queues if queue.open(queue.resolve(), rater, adjudicate)]
+    queue = only(busy or queues[:1], "A sheet is for one step, and several have open tasks")
+    resolved = queue.resolve()
+    items = queue.open(resolved, rater, adjudicate)
+    views = {item: queue.view(item, resolved[item] if adjudicate else None) for item in items}
+    for_anyone = not rater and not adjudicate and queue.part == (1, 1)
+    return SheetExport(
+        step=queue.step.name,
+        path=str(path),
+        rater=rater,
+        rows=len(items),
+        second=len(queue.wanted(resolved)) - len(items) if for_anyone else 0,
+        texts=write(queue, path, views),
+        choices=queue.step.answer_type.choices,
+        codebook=queue.step.codebook,
+    )
+
+
+def write(queue: Queue, path: Path, views: dict[str, dict[str, str]]) -> str | None:
+    """Write a row for each item. Return the folder of the texts that were too long for a cell, if any."""
     _check_replaceable(queue, path)
-    folder, long, rows = path.with_name(f"{path.stem}-texts"), {}, []
-    names = [
-        *queue.fields,
-        *queue.step.more,
-        *([GIVEN] if any(GIVEN in each for each in views.values()) else []),
-    ]
+    folder, long_texts, rows = path.with_name(f"{path.stem}-texts"), {}, []
+    names = [*queue.fields, *queue.step.more]
+    if any(GIVEN in fields for fields in views.values()):
+        names.append(GIVEN)
     for item, fields in views.items():
         # A spreadsheet would round an id such as 4417203e98812004 to a number.
         row = [_ID + item if _NUMERIC.fullmatch(item) else item]
         for number, name in enumerate(names, 1):
-            text = fields[name]
-            if (size := _fitting(text)) < len(text):
+            text, size = fields[name], _fitting(fields[name])
+            if size < len(text):
                 file = folder / f"{item}-{number}.txt"
-                long[file] = text
+                long_texts[file] = text
                 mark = f"[… cut to fit a cell. All of it is in {folder.name}/{file.name}]"
                 text = f"{text[: size // 2]}\n{mark}\n{text[-(size // 2) :]}"
             row.append(text)
         rows.append([*row, None])
     header = [f"{name} (item)" if spelling.key(name) in _KEYS else name for name in names]
-    options = [*dict.fromkeys([*choices(queue.step), CANT_TELL, SKIP])]
+    frame = pd.DataFrame(rows, columns=["item_id", *header, "label"], dtype=object)
+    labels = queue.step.answer_type.choices
     write_table(
-        pd.DataFrame(rows, columns=["item_id", *header, "label"], dtype=object),
-        path,
-        choices={"label": options} if choices(queue.step) else None,
+        frame, path, choices={"label": [*dict.fromkeys([*labels, CANT_TELL, SKIP])]} if labels else None
     )
-    for file, text in long.items():
+    for file, text in long_texts.items():
         folder.mkdir(exist_ok=True)
         file.write_bytes(text.encode())
     given = _given(queue)
-    if news := {item: queue.tasks[item].shown for item in views if given.get(item) != queue.hashes(item)}:
-        lines.append(queue.log.folder / "sheets.jsonl", [_Exported(queue.hash, news)])
-    return folder if long else None
+    changed = {item: queue.tasks[item].shown for item in views if given.get(item) != queue.hashes(item)}
+    if changed:
+        lines.append(queue.log.folder / "sheets.jsonl", [_SheetRecord(queue.hash, changed)])
+    return str(folder) if long_texts else None
 
 
 def _fitting(text: str) -> int:
-    """How many characters are sure to fit. An emoji takes two units, and a control character seven."""
+    """Count the characters that are sure to fit. An emoji takes two units, and a control character seven."""
     extra = len(re.findall(r"[^\t\n -\uffff]|_x", text)) * 6
     return len(text) if len(text) + extra <= _CELL else max(_CELL - extra, _CELL // 7)
 
 
 def _given(queue: Queue) -> dict[str, tuple[str, str]]:
-    """The hashes of the codebook and the text with which each item last went out."""
-    exported, _ = lines.read(queue.log.folder / "sheets.jsonl", _Exported)
+    """Read the hashes of the codebook and the text with which each item last went out."""
+    exported, _ = lines.read(queue.log.folder / "sheets.jsonl", _SheetRecord)
     return {item: (each.codebook, shown) for each in exported for item, shown in each.shown.items()}
 
 
 def _check_replaceable(queue: Queue, path: Path) -> None:
+    """Refuse to write over a file, unless it is a sheet whose every label is in the log."""
     if not path.is_file() or not path.stat().st_size:
         return
-    held = {(record.item, str(Answer.of(record))) for record in queue.log.records()}
+    held = {(record.item, str(record.response)) for record in queue.log.records()}
     try:
-        answers = _answers(queue, rows(read_table(path, expect=COLUMNS), path), str(path))
+        answers = _responses(queue, rows(read_table(path, expect=COLUMNS), str(path)), str(path))
         safe = all((item, str(answer)) in held for item, answer in answers.items())
     except InputError:
         safe = False
@@ -103,15 +123,15 @@ def _check_replaceable(queue: Queue, path: Path) -> None:
         )
 
 
-def rows(frame: pd.DataFrame, path: Path) -> list[Row]:
-    """The cells that are filled in, under the names that the export gave their columns."""
+def rows(frame: pd.DataFrame, place: str) -> list[Row]:
+    """Return each row's filled cells, under the names that the export gave their columns."""
     names = [_KEYS.get(spelling.key(name), str(name)) for name in frame.columns]
     repeated = [_KEYS.get(spelling.key(name)) for name in frame.attrs.get("repeated", ())]
     for name in COLUMNS:
         if names.count(name) != 1 or name in repeated:
             raise InputError(
-                f'{path}: a sheet has one column "{name}", and this has {listed(names)}. '
-                "Keep the header that `judgekit label --export` wrote."
+                f'{place}: a sheet has one column "{name}", and this has {listed(names)}. '
+                f"Keep the header that `{command('export_sheet')}` wrote."
             )
     return [
         {name: cell for name, cell in zip(names, row, strict=True) if _filled(cell)}
@@ -124,38 +144,31 @@ def _filled(cell: object) -> bool:
 
 
 def item_of(row: Row) -> str:
+    """Return the id of a row's item, without the prefix that kept it from being read as a number."""
     return str(row.get("item_id", "")).strip().lower().removeprefix(_ID)
 
 
-def _answers(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Answer]:
-    labels = choices(queue.step)
-    by_key = {spelling.key(label): label for label in labels}
-    answers: dict[str, Answer] = {}
+def _responses(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Response]:
+    """Read the response in each row that has a label. Refuse the table with all of its faults, if any."""
+    labels = queue.step.answer_type.choices
+    answers: dict[str, Response] = {}
     problems = []
     for row in table:
         if "label" not in row:
             continue
         item, cell = item_of(row), row["label"]
         word, shown = spelling.key(cell), repr(str(cell)[:60])
-        label: str | list[str] | None
-        if isinstance(cell, str) and cell in labels:
-            label = cell
-        elif word in by_key:
-            label = by_key[word]
-        elif word in spelling.SKIPS:
-            label = None
-        elif not labels:
+        label: Label | None = spelling.find(cell, labels)
+        if label is None and word not in spelling.SKIPS:
+            if labels:
+                allowed = listed([*labels, CANT_TELL, SKIP], most=30)
+                problems.append(f"item {item[:40]!r}: {shown} is not a label. The labels are {allowed}.")
+                continue
             label = [*map(mask, elements(cell) or ())]
-        else:
-            allowed = listed([*labels, CANT_TELL, SKIP], most=30)
-            problems.append(f"item {item[:40]!r}: {shown} is not a label. The labels are {allowed}.")
-            continue
-        marked = {
-            spelling.key(each) for each in re.split(r"[,;\n]", str(row.get("flags", ""))) if each.strip()
-        }
+        marked = {spelling.key(each) for each in re.split(r"[,;\n]", str(row.get("flags", "")))} - {""}
         flags = tuple(flag for flag in queue.step.flags if spelling.key(flag) in marked)
         note = mask(str(row.get("note", "")).strip())
-        answer = Answer(label, label is None and word.startswith(SKIP), note, flags)
+        answer = Response(label, label is None and word.startswith(SKIP), note, flags)
         if item not in queue.tasks:
             problems.append(
                 f"the label {shown} stands beside {item[:40]!r}, which is not a drawn item of "
@@ -176,33 +189,26 @@ def _some(problems: list[str]) -> str:
 
 
 def read(
-    queue: Queue,
-    table: list[Row],
-    place: str,
-    rater: str,
-    source: LabelSource,
-    *,
-    origin: str,
-    overwrite: bool,
-) -> Changes:
-    """What the rows add to the log: all of them, or with any fault none."""
+    queue: Queue, table: list[Row], place: str, rater: str, source: LabelSource, origin: str, overwrite: bool
+) -> LabelChanges:
+    """Work out what the rows add to the log: all of them, or with any fault none."""
     adjudicate = any(GIVEN in row for row in table)
     given = _given(queue) if origin == "sheet" else {}
     resolved = queue.resolve(also=SOURCES)
     last = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
-    answers, changes, clashes = _answers(queue, table, place), Changes(), []
+    answers, changes, clashes = _responses(queue, table, place), LabelChanges(), []
     changes.outcomes["blank"] = sum("label" not in row and "item_id" in row for row in table)
     for item, answer in answers.items():
-        record = queue.record(item, answer, rater, source, origin, adjudicate)
-        codebook, shown = given.get(item) or queue.hashes(item)
-        record = replace(record, codebook=codebook, shown=shown)
-        said = resolved.get(item)
-        held = said and (said.adjudication if adjudicate else said.answers.get(rater))
+        record = queue.record(item, answer, rater, source, origin, adjudicate, given.get(item))
+        held = None
+        if item in resolved:
+            held = resolved[item].adjudication if adjudicate else resolved[item].answers.get(rater)
         # A label that no longer counts is still this rater's, as long as the sheet is the same one.
-        if not held and (old := last.get((item, record.origin))) and old.event != "withdrawn":
-            held = old if (old.codebook, old.shown) == (codebook, shown) else None
+        old = last.get((item, record.origin))
+        if old and old.event != "withdrawn" and (old.codebook, old.shown) == (record.codebook, record.shown):
+            held = held or old
         if held and _gist(held) == _gist(record):
-            if held.rater == rater and (answer.note or answer.flags) and Answer.of(held) != answer:
+            if held.rater == rater and (answer.note or answer.flags) and held.response != answer:
                 changes.add(record, "edited")
             else:
                 changes.note("unchanged")
@@ -213,15 +219,17 @@ def read(
         elif overwrite:
             changes.add(replace(record, event="edited") if record.event == "new" else record, "edited")
         else:
-            was, now = (repr(f"{Answer.of(each)} ({each.source})"[:80]) for each in (held, record))
+            was, now = (repr(f"{each.response} ({each.source})"[:80]) for each in (held, record))
             clashes.append(f"item {item}: {held.rater} gave {was}, and this says {now}")
     if clashes:
         raise InputError(
             f"{place}: nothing was imported, since it would change labels that are held.{_some(clashes)}\n"
-            "If these are corrections, add --replace. If another person filled it in, give their --rater."
+            f"If these are corrections, add {option('replace', True)}. "
+            f"If another person filled it in, give their {option('rater')}."
         )
     return changes
 
 
 def _gist(record: LabelRecord) -> tuple[str | None, bool, str]:
+    """Return what must be equal for two records to be the same answer, notes and flags aside."""
     return None if record.label is None else canonical(record.label), record.event == "skip", record.source

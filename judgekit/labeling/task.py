@@ -21,11 +21,11 @@ class Task(msgspec.Struct, frozen=True, gc=False):
         return digest(self.fields)
 
 
-def choices(step: Step) -> list[str]:
-    """The labels that a person chooses from. There are none for a set, which people write."""
-    return [] if step.answer == "set" else step.labels
-
-
 def codebook_hash(step: Step, text: str) -> str:
-    """The hash of all that a rater is told. Line ends and spacing do not change it."""
-    return digest(step.question, choices(step), step.meanings, text.split())
+    """Hash all that a rater is told. Line ends and spacing do not change the hash."""
+    return digest(step.question, step.answer_type.choices, step.meanings, text.split())
+
+
+def title(field: str) -> str:
+    """Turn a field's name into its heading on a screen."""
+    return field.replace("_", " ")

@@ -1,21 +1,34 @@
-"""Labelling, in words: its progress, each rater, and what a pull or an import found."""
+"""Labelling, in words: its progress, each rater, and what each of its verbs did."""
 
 from typing import TYPE_CHECKING
 
-from judgekit.labeling.progress import LabelingProgress, Rater
+from judgekit.labeling.log import LabelChanges, State
+from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExport, TerminalLabels
+from judgekit.labeling.tally import LabelingProgress, RaterProgress
+from judgekit.messages import command, option
+from judgekit.report.caveat import top, top_json
+from judgekit.report.wording import fill
 from judgekit.words import safe
 
 if TYPE_CHECKING:
-    from judgekit.labeling.snapshot import Changes
-    from judgekit.labeling.sync import Pushed
+    from judgekit.labeling.studio.local import LocalServer
 
-_STATES = {"open": "open", "tied": "tied", "cant_tell": "can't tell", "skipped": "skipped"}
+AFTER_IMPORT = "Next: `judgekit validate`"
+AFTER_PUSH = "Next: `judgekit pull`, when people have labelled"
+URL_SAVED = "Saved the address in judgekit.toml. The token is not saved."
+STUDIO_ELSEWHERE = "This study's Label Studio is running in another terminal."
+STUDIO_RUNNING = "Leave this running, and run `judgekit pull` in another terminal. Ctrl-C stops it."
+STUDIO_STOPPED = "Stopped. Labels that were not pulled are kept for the next `judgekit studio`."
+NOT_PUSHED = "{error} Then run `judgekit push`."
+"""These are said by the commands alone."""
+
+_STATES: dict[State, str] = {"open": "open", "tied": "tied", "cant_tell": "can't tell", "skipped": "skipped"}
 _LEFT_OUT = {
     "model": "from a model (`label_sources` in judgekit.toml does not accept them)",
     "simulated": "simulated (`label_sources` in judgekit.toml does not accept them)",
     "not_blind": "not blind",
-    "old_codebook": "made under an older codebook (if it meant the same: `judgekit label --carry-over`)",
-    "other_text": "made on another text of the item (if it meant the same: `judgekit label --carry-over`)",
+    "old_codebook": "made under an older codebook (if it meant the same: `{judgekit carry_over}`)",
+    "other_text": "made on another text of the item (if it meant the same: `{judgekit carry_over}`)",
 }
 _TALLIED = {
     "new": "new",
@@ -37,71 +50,135 @@ _EXPLAINED = {
     "not_blind": "made from a prediction or from another's label: kept, but not counted",
     "not_blind_edit": "edited with a prediction or another's answer in view: the blind label stays",
     "skip_after_label": "skipped after being labelled: the label stays",
-    "persons_edit": "changed in a person's label, so not read under this --source. Run it again without",
+    "persons_edit": "changed in a person's label, so not read under this {--source}. Run it again without",
     "source_unknown": "not read, as this account's last labels were not a person's. "
-    "Say what these are: --source human, model or simulated",
+    "Say what these are: {--source:human}, model or simulated",
     "untimed": "taken as a person's, though not made on the labelling screen. If a script made them: "
-    "`judgekit pull --source simulated --rater NAME`",
+    "`{correction}`",
     "foreign": "annotated, but no drawn item of this step, so not read",
+    "not_drawn": "of items that were not drawn, so not read",
     "deleted_task": "kept, though their task has been deleted",
     "deleted_project": "kept, though their project is not on this server",
 }
 
 
 def lines(progress: LabelingProgress) -> list[str]:
-    """What `status` shows of one step's labelling."""
+    """Word the progress of one step's labelling, as `status` shows it."""
     states = progress.states
     parts = [f"{states.get('labelled', 0):,} of {progress.drawn:,} drawn items labelled"]
     parts += [f"{states[state]:,} {word}" for state, word in _STATES.items() if state in states]
     if progress.second:
         parts.append(f"{progress.second:,} waiting for a second rater")
-    if progress.seconds and (left := states.get("open", 0) + progress.second):
+    left = states.get("open", 0) + progress.second
+    if progress.seconds and left:
         parts.append(f"about {max(round(left * progress.seconds / 60), 1):,} min to go")
     shown = [", ".join(parts), *map(_rater, progress.raters)]
-    shown += [f"not counted: {count:,} {_LEFT_OUT[cause]}" for cause, count in progress.left_out.items()]
+    shown += [f"not counted: {n:,} {fill(_LEFT_OUT[cause])}" for cause, n in progress.left_out.items()]
     if progress.flags:
         shown.append("flagged: " + ", ".join(f"{n:,} {safe(flag)}" for flag, n in progress.flags.items()))
     if "tied" in states:
-        shown.append(
-            "settle the ties: `judgekit push` sends them to a queue, or `judgekit label --adjudicate`"
-        )
+        adjudicate = command("label", adjudicate=True)
+        shown.append(f"settle the ties: `{command('push')}` sends them to a queue, or `{adjudicate}`")
     return shown
 
 
-def _rater(rater: Rater) -> str:
+def _rater(rater: RaterProgress) -> str:
     parts = [f"{rater.labels:,} labelled"]
     if rater.passed:
         parts.append(f"{rater.passed:,} skipped or can't tell")
     if rater.seconds:
-        parts.append(f"{rater.seconds:.{int(rater.seconds < 10)}f} s a label")
+        decimals = 1 if rater.seconds < 10 else 0
+        parts.append(f"{rater.seconds:.{decimals}f} s a label")
     if rater.compared:
         share = rater.agreed / rater.compared
         parts.append(f"agrees with other raters on {rater.agreed:,} of {rater.compared:,} ({share:.0%})")
     return f"{safe(rater.handle)}: {', '.join(parts)}"
 
 
-def changed(step: str, changes: "Changes") -> list[str]:
-    """What a pull or an import did."""
+def label_import(result: LabelImport) -> str:
+    """Word what a pull or an import found, with each step's progress."""
+    shown = top(result.label_sources)
+    for step, changes in result.changes.items():
+        shown.append("\n  ".join([*_changes(step, changes), *lines(result.progress[step])]))
+    return "\n".join(shown)
+
+
+def label_import_json(result: LabelImport) -> dict[str, object]:
+    steps = [{"name": step, "outcomes": dict(+each.outcomes)} for step, each in result.changes.items()]
+    return top_json(result.label_sources) | {"steps": steps}
+
+
+def _changes(step: str, changes: LabelChanges) -> list[str]:
     counts = +changes.outcomes
     tally = [f"{counts[outcome]:,} {word}" for outcome, word in _TALLIED.items() if outcome in counts]
     sources = sorted({record.source for record in changes.records if record.event != "withdrawn"})
     source = f" (source: {', '.join(sources)})" if sources else ""
     shown = [f"{step} · {', '.join(tally) or 'no new labels'}{source}"]
+    correction = command("pull", source="simulated", rater="NAME")
     for outcome, words in _EXPLAINED.items():
         if outcome in counts:
             places = [*dict.fromkeys(changes.places.get(outcome, ()))]
             where = f" ({', '.join(places[:5])}{', …' if len(places) > 5 else ''})" if places else ""
-            shown.append(f"  {counts[outcome]:,} {words}{safe(where)}")
+            shown.append(f"{counts[outcome]:,} {fill(words, correction=correction)}{safe(where)}")
     if "no_project" in counts:
-        shown.append("  this server has no project of this step: `judgekit push` sends the open tasks again")
+        shown.append(
+            fill("this server has no project of this step: `{judgekit push}` sends the open tasks again")
+        )
     return shown
 
 
-def pushed(done: "list[Pushed]") -> list[str]:
+def terminal_labels(result: TerminalLabels) -> str:
     shown = []
-    for each in done:
+    for step, saved in result.saved.items():
+        left = "" if step == result.stopped_in else "; nothing is left for them"
+        heading = f"{step} · {saved:,} saved as {result.rater}{left}"
+        shown.append("\n  ".join([heading, *lines(result.progress[step])]))
+    return "\n".join(shown)
+
+
+def carried_over(result: CarriedOver) -> str:
+    return "\n".join(
+        f"{step} · items whose labels were carried over: {n:,}" for step, n in result.items.items()
+    )
+
+
+def sheet_export(result: SheetExport) -> str:
+    return f"{result.step} · open tasks written to {result.path}: {result.rows:,}"
+
+
+def sheet_advice(result: SheetExport) -> str:
+    """Say how the sheet is filled in and brought back."""
+    allowed = safe(", ".join(result.choices)) or "one entry a line, or none"
+    shown = [f"Fill in `label` with: {allowed}; or can't tell, or skip. You may add a column `note`."]
+    if result.codebook:
+        shown.append(f"The codebook is {result.codebook}.")
+    if result.texts:
+        shown.append(f"Texts too long for a cell are in {result.texts}/: pass that folder on with the sheet.")
+    if result.second:
+        more = f"{result.second:,} more wait for a second rater"
+        shown.append(f"{more}: add {option('rater', 'NAME')} to export that person's tasks.")
+    shown.append(f"Next: `{command('import_labels', result.path, rater=result.rater or 'NAME')}`")
+    return "\n".join(shown)
+
+
+def pushed(result: Pushed) -> str:
+    shown = []
+    for each in result.queues:
         what = "tasks" if each.purpose == "label" else "disagreements"
         shown.append(f"{each.step} · {what}: {each.sent:,} sent, {each.there:,} open there already")
         if each.sent or each.there:
             shown.append(f"  {each.purpose} at {each.link}")
-    return shown or ["No task is open."]
+    return "\n".join(shown) or "No task is open."
+
+
+def pushed_json(result: Pushed) -> dict[str, object]:
+    return {"queues": result.queues}
+
+
+def local_server(server: "LocalServer") -> str:
+    return (
+        f"Label Studio   {server.url}\n"
+        f"login          {server.login.email}\n"
+        f"password       {server.login.password}\n"
+        f"other raters   sign up at {server.invitation}"
+    )

@@ -9,7 +9,7 @@ from itertools import count as numbers
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from judgekit.labeling.screen import title
+from judgekit.labeling.task import title
 from judgekit.report import exhibits, methods, plots, status, study, terminal
 from judgekit.report.findings import Findings, deciding
 from judgekit.report.markup import clean

@@ -1,15 +1,22 @@
-"""A step's labels and the progress of its labelling, from the committed files alone."""
+"""A study's labels: its steps' queues, and what the committed files alone say of their labelling."""
 
+import re
+from functools import partial
+
+from judgekit.errors import InputError
+from judgekit.items import Item
 from judgekit.judging.step import Step
 from judgekit.labeling.log import LabelLog, Resolved
-from judgekit.labeling.progress import LabelingProgress, progress
+from judgekit.labeling.queue import Queue
+from judgekit.labeling.tally import LabelingProgress, tally
 from judgekit.labeling.task import codebook_hash
+from judgekit.messages import command, option
 from judgekit.study import pool
-from judgekit.study.folder import StudyFolder
+from judgekit.study.folder import ROWS, StudyFolder
 
 
 def labels_of(study: StudyFolder, step: Step) -> tuple[dict[str, Resolved], list[str]]:
-    """What the labels of each item come to, and the lines of the log that could not be read."""
+    """Return what counts of each item's labels, and the lines of the log that could not be read."""
     log, summary = LabelLog(study.annotation(step)), pool.summary(study, step)
     resolved = log.resolve(
         sources=study.settings.label_sources,
@@ -20,5 +27,37 @@ def labels_of(study: StudyFolder, step: Step) -> tuple[dict[str, Resolved], list
 
 
 def progress_of(study: StudyFolder, step: Step) -> LabelingProgress:
+    """Count how far the labelling of the step's drawn items has come."""
     drawn = {item.id: item.raters for manifest in study.waves(step) for item in manifest.items}
-    return progress(drawn, labels_of(study, step)[0])
+    return tally(drawn, labels_of(study, step)[0])
+
+
+def queues(study: StudyFolder, name: str | None = None, part: str = "1/1") -> list[Queue]:
+    """Return the queue of the named step, or of every step that has a sample. `part` is as in "2/3"."""
+    numbers = re.fullmatch(r"(\d{1,4})/(\d{1,4})", str(part))
+    if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
+        raise InputError(f"{option('part', part)}: write it as 2/3 for the second of three parts.")
+    steps = [step for step in study.labelled_steps(name) if study.waves(step)]
+    if not steps:
+        raise InputError(f"Nothing has been drawn for {name or 'labelling'} yet. Run `{command('sample')}`.")
+    return [
+        Queue(
+            step,
+            study.codebook(step),
+            partial(study.tasks, step),
+            LabelLog(study.annotation(step)),
+            study.settings.label_sources,
+            pinned=step.items == ROWS,
+            part=(int(numbers[1]), int(numbers[2])),
+        )
+        for step in steps
+    ]
+
+
+def items_with_labels(study: StudyFolder, queue: Queue, column: str) -> list[Item]:
+    """Return the drawn items with all of their columns, unless `column` is one that the judge depends on."""
+    step = queue.step
+    if column in (*step.show, *step.more) or f"column:{column}" in study.fingerprints(step):
+        raise InputError(f'"{column}" is what {step.name} judges by, so it cannot also check it.')
+    located = [study.store.locate(step.items, item) for item in queue.tasks]
+    return [item for _, item in filter(None, located)]

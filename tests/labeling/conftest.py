@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from judgekit.labeling import local
-from tests.labeling.lab import Lab
+from judgekit.labeling.studio import local
+from tests.labeling.lab import Lab, Remote
 
 
 @pytest.fixture
@@ -42,7 +42,6 @@ def studio(tmp_path_factory):
                     sdk=sdk,
                     env=env,
                     home=home,
-                    folder=folder,
                     printed=printed,
                     busy=port,
                     bob=bob,
@@ -52,28 +51,6 @@ def studio(tmp_path_factory):
     assert process.returncode == 0
     assert local.running(folder) is None
     socket.create_server(("127.0.0.1", int(up.url.rpartition(":")[2]))).close()
-
-
-class Remote:
-    """A pushed project, as a script on the server's API sees it."""
-
-    def __init__(self, sdk, printed, purpose="label"):
-        self.sdk = sdk
-        self.link = printed.partition(f"{purpose} at ")[2].split()[0]
-        self.id = int(self.link.split("/")[-2])
-
-    def tasks(self):
-        listed = self.sdk.tasks.list(project=self.id, page_size=1000, include="id,data,overlap,is_labeled")
-        return sorted(listed.items, key=lambda task: task.id)
-
-    @staticmethod
-    def result(label, note=None):
-        made = [{"from_name": "label", "to_name": "claim", "type": "choices", "value": {"choices": [label]}}]
-        text = {"from_name": "note", "to_name": "claim", "type": "textarea", "value": {"text": [note]}}
-        return made + [text] * bool(note)
-
-    def label(self, task, label, note=None, **options):
-        return self.sdk.annotations.create(task.id, result=self.result(label, note), **options)
 
 
 @pytest.fixture

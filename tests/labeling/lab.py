@@ -12,7 +12,7 @@ import pytest
 from judgekit.cli import main
 from judgekit.labeling.log import LabelLog
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labeling import queue_of
+from judgekit.study.labels import queues
 
 STEP = """
 [steps.check]
@@ -90,13 +90,41 @@ class Lab:
 
     @property
     def queue(self):
-        study = StudyFolder(self.root)
-        return queue_of(study, study.step("check"))
+        return queues(StudyFolder(self.root), "check")[0]
 
     @property
     def order(self):
         return list(self.queue.tasks)
 
-    def labels(self):
-        """The labels that count, by item."""
-        return {item: said.label for item, said in self.queue.resolve().items() if said.label is not None}
+    def labels(self, also=()):
+        """The label of each labelled item: its adjudicator's, or the one that all of its raters gave."""
+        found = {}
+        for item, said in self.queue.resolve(also).items():
+            if said.state == "labelled":
+                found[item], *others = (
+                    [said.adjudication.label] if said.adjudication else said.labels.values()
+                )
+                assert all(other == found[item] for other in others)
+        return found
+
+
+class Remote:
+    """A pushed project, as a script on the server's API sees it."""
+
+    def __init__(self, sdk, printed, purpose="label"):
+        self.sdk = sdk
+        self.link = printed.partition(f"{purpose} at ")[2].split()[0]
+        self.id = int(self.link.split("/")[-2])
+
+    def tasks(self):
+        listed = self.sdk.tasks.list(project=self.id, page_size=1000, include="id,data,overlap,is_labeled")
+        return sorted(listed.items, key=lambda task: task.id)
+
+    @staticmethod
+    def result(label, note=None):
+        made = [{"from_name": "label", "to_name": "claim", "type": "choices", "value": {"choices": [label]}}]
+        text = {"from_name": "note", "to_name": "claim", "type": "textarea", "value": {"text": [note]}}
+        return made + [text] * bool(note)
+
+    def label(self, task, label, note=None, **options):
+        return self.sdk.annotations.create(task.id, result=self.result(label, note), **options)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from judgekit import InputError
 from judgekit.judging.step import Step
 from judgekit.labeling.log import LabelLog, LabelRecord, handle
-from judgekit.labeling.progress import progress
+from judgekit.labeling.tally import tally
 from judgekit.labeling.task import codebook_hash
 from judgekit.report import labeling
 
@@ -30,27 +30,32 @@ def resolve(folder, *records, **options):
 
 
 @pytest.mark.parametrize(
-    ("records", "label", "state"),
+    ("records", "labels", "state"),
     [
-        ([said("a", "x"), said("b", "x")], "x", "labelled"),
-        ([said("a", "x"), said("b", "y")], None, "tied"),
-        ([said("a", "x"), said("b", "y"), said("c", "y")], "y", "labelled"),
-        ([said("a", "x"), said("b", "x"), said("c", "y", "adjudication")], "y", "labelled"),
-        ([said("a", "x"), said("b", "y"), said("c", None, "adjudication")], None, "cant_tell"),
-        ([said("a", "x"), said("b", None, "cant_tell")], "x", "labelled"),
-        ([said("a", None, "skip"), said("b", None, "cant_tell")], None, "cant_tell"),
-        ([said("a", None, "skip")], None, "skipped"),
-        ([said("a", "x"), said("a", None, "skip", origin="terminal")], "x", "labelled"),
-        ([said("a", "x"), said("a", "y", "edited", time="2020-01-01T00:00:00Z")], "y", "labelled"),
-        ([said("a", "x"), said("a", None, "withdrawn", origin="terminal")], "x", "labelled"),
-        ([said("a", ["Run it", "fix"]), said("b", ["fix", "run  it"])], ["Run it", "fix"], "labelled"),
-        ([said("a", []), said("b", ["fix"])], None, "tied"),
-        ([said("a", "x", source="model")], None, "open"),
+        ([said("a", "x"), said("b", "x")], ["x", "x"], "labelled"),
+        ([said("a", "x"), said("b", "y")], ["x", "y"], "tied"),
+        ([said("a", "x"), said("b", "y"), said("c", "y")], ["x", "y", "y"], "labelled"),
+        ([said("a", "x"), said("b", "x"), said("c", "y", "adjudication")], ["y"], "labelled"),
+        ([said("a", "x"), said("b", "y"), said("c", None, "adjudication")], [None], "cant_tell"),
+        ([said("a", "x"), said("b", None, "cant_tell")], ["x"], "labelled"),
+        ([said("a", None, "skip"), said("b", None, "cant_tell")], [], "cant_tell"),
+        ([said("a", None, "skip")], [], "skipped"),
+        ([said("a", "x"), said("a", None, "skip", origin="terminal")], ["x"], "labelled"),
+        ([said("a", "x"), said("a", "y", "edited", time="2020-01-01T00:00:00Z")], ["y"], "labelled"),
+        ([said("a", "x"), said("a", None, "withdrawn", origin="terminal")], ["x"], "labelled"),
+        (
+            [said("a", ["Run it", "fix"]), said("b", ["fix", "run  it"])],
+            [["Run it", "fix"], ["fix", "run  it"]],
+            "labelled",
+        ),
+        ([said("a", []), said("b", ["fix"])], [[], ["fix"]], "tied"),
+        ([said("a", "x", source="model")], [], "open"),
     ],
 )
-def test_labels_come_to_what_the_rule_says(tmp_path, records, label, state):
+def test_the_log_gives_the_labels_that_stand_and_says_whether_they_tie(tmp_path, records, labels, state):
     found = resolve(tmp_path, *records)["i"]
-    assert (found.label, found.state) == (label, state)
+    standing = [found.adjudication.label] if found.adjudication else list(found.labels.values())
+    assert (standing, found.state) == (labels, state)
 
 
 def test_labels_that_do_not_count_are_counted_by_cause(tmp_path):
@@ -62,12 +67,12 @@ def test_labels_that_do_not_count_are_counted_by_cause(tmp_path):
     ]
     found = resolve(tmp_path, *records, shown={"i": "s"})["i"]
     assert found.left_out == {"simulated": 1, "not_blind": 1, "old_codebook": 1, "other_text": 1}
-    assert found.label is None
+    assert (found.labels, found.state) == ({}, "open")
 
 
 def test_a_models_label_under_the_same_handle_never_hides_a_persons(tmp_path):
     records = [said("a", "x"), said("a", "y", source="model", origin="terminal")]
-    assert resolve(tmp_path, *records, sources=["human", "model"])["i"].label == "x"
+    assert resolve(tmp_path, *records, sources=["human", "model"])["i"].labels == {"a": "x"}
 
 
 def test_a_crash_at_any_byte_loses_only_the_line_being_written(tmp_path):
@@ -162,7 +167,7 @@ def test_progress_gives_each_raters_agreement_and_pace(tmp_path):
     ]
     bob = [said("bob", "x", item="1"), said("bob", "y", item="2"), said("bob", None, "skip", item="5")]
     drawn = {"1": 2, "2": 2, "3": 2, "4": 1, "5": 1, "6": 1}
-    assert labeling.lines(progress(drawn, resolve(tmp_path, *ann, *bob)))[:3] == [
+    assert labeling.lines(tally(drawn, resolve(tmp_path, *ann, *bob)))[:3] == [
         "3 of 6 drawn items labelled, 1 open, 1 tied, 1 skipped, 1 waiting for a second rater, "
         "about 1 min to go",
         "ann: 4 labelled, 35 s a label, agrees with other raters on 1 of 2 (50%)",

@@ -93,7 +93,7 @@ def test_an_id_that_looks_like_a_number_is_written_as_text(lab, tmp_path):
     tasks = [Task(item, {"claim": "c", "label": "a field"}) for item in ids]
     queue = Queue(lab().queue.step, "", lambda: tasks, LabelLog(tmp_path))
     sheet.write(queue, tmp_path / "s.csv", {item: queue.view(item) for item in ids})
-    rows = sheet.rows(read_table(tmp_path / "s.csv"), tmp_path / "s.csv")
+    rows = sheet.rows(read_table(tmp_path / "s.csv"), "s.csv")
     assert [row["item_id"][:2] for row in rows] == ["id", "id", "ab"]
     assert [sheet.item_of(row) for row in rows] == ids
     assert not any("label" in row for row in rows)
@@ -213,7 +213,11 @@ def test_label_studios_own_export_files_import(lab, data, name):
     (study.root / name).write_text(text, encoding="utf-8")
     done = study.ok("label", "--import", name, "--source", "simulated")
     found = study.queue.resolve(also=["simulated"])
-    assert [found[item].label for item in study.ids[:3]] == ["supported", None, "unsupported"]
+    assert [study.labels(["simulated"]).get(item) for item in study.ids[:3]] == [
+        "supported",
+        None,
+        "unsupported",
+    ]
     assert (found[study.ids[1]].state, found[study.ids[1]].notes) == ("tied", ["Price differs."])
     assert "1 with no valid label" in done.out
     assert ("1 skipped" in done.out) == ("1 unsubmitted" in done.out) == (name == "export.json")

@@ -15,7 +15,8 @@ def test_each_key_gives_its_answer(lab):
     study = lab()
     done = study.ok("label", "--rater", "Ann", keys="1" + "fnwhy not\n2" + "x" + "s" + "zq")
     first, second, third, fourth = (study.queue.resolve()[item] for item in study.order[:4])
-    assert (first.label, second.label, third.state, fourth.state) == ("yes", "no", "cant_tell", "skipped")
+    assert (first.labels, second.labels) == ({"ann": "yes"}, {"ann": "no"})
+    assert (third.state, fourth.state) == ("cant_tell", "skipped")
     assert (second.notes, second.flags, first.flags) == (["why not"], {"bad_split"}, set())
     assert "4 saved as ann" in done.out
     assert "secret_verdict" not in done.err
@@ -28,7 +29,7 @@ def test_undo_takes_back_a_label_even_the_last(lab):
     assert [record.event for record in study.log.records()].count("withdrawn") == 2
 
 
-def test_a_sitting_goes_on_where_the_last_ended(lab):
+def test_a_run_goes_on_where_the_last_ended(lab):
     study = lab(size=3)
     study.ok("label", "--rater", "ann", keys="1s")
     study.ok("label", "--rater", "ann", keys="22")
@@ -100,7 +101,7 @@ def test_a_key_needs_no_enter_and_a_kill_loses_nothing(lab):
         while len(study.log.records()) < 2 and time.monotonic() < deadline:
             os.write(keyboard, b"2")
             time.sleep(0.1)
-        # A sitting holds the lock only while it saves.
+        # A run holds the lock only while it saves.
         study.ok("label", "--export", "rest.csv")
         process.send_signal(signal.SIGKILL)
     os.close(keyboard)

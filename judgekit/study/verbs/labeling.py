@@ -1,7 +1,306 @@
 """Getting tasks to people, and their labels back."""
 
+from __future__ import annotations
+
+import getpass
+from contextlib import AbstractContextManager, nullcontext
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from judgekit.errors import InputError
+from judgekit.labeling.log import LabelChanges, LabelSource, checked_source, handle
+from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExport, TerminalLabels
+from judgekit.messages import command, option
+from judgekit.study.folder import StudyFolder
 from judgekit.study.verbs.base import Verbs
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from judgekit.labeling.studio.local import LocalServer
+
+_STUDIO = "studio"
+"""The local server's folder, within the study's private one."""
 
 
 class LabelingVerbs(Verbs):
     """Getting tasks to people, and their labels back."""
+
+    def label(
+        self,
+        step: str | None = None,
+        *,
+        rater: str | None = None,
+        source: LabelSource | None = None,
+        part: str = "1/1",
+        adjudicate: bool = False,
+        again: bool = False,
+    ) -> TerminalLabels:
+        """Label the open tasks in the terminal. Each answer is saved at once.
+
+        Parameters
+        ----------
+        step : str, optional
+            The step to label. By default, every step that has a sample.
+        rater : str, optional
+            Who labels: a short handle. By default, your user name.
+        source : {"human", "model", "simulated"}, optional
+            What gives the labels. By default, a person.
+        part : str, default "1/1"
+            Take one part of the tasks, such as "2/3", so that people who label apart share the work.
+        adjudicate : bool, default False
+            Take the items on which raters are tied.
+        again : bool, default False
+            Take the items that this rater skipped, or could not tell.
+
+        Returns
+        -------
+        TerminalLabels
+            The number of answers `saved`, and the `progress`, by step.
+        """
+        from judgekit.labeling.terminal import LabelingRun
+        from judgekit.study.labels import progress_of, queues
+
+        if adjudicate and again:
+            raise InputError(f"{option('adjudicate', True)} does not go with {option('again', True)}.")
+        study, name, source = self._open(), _rater_or_user(rater), checked_source(source) or "human"
+        result = TerminalLabels(rater=name, saved={}, stopped_in=None, progress={})
+        for queue in queues(study, step, part):
+            run = LabelingRun(queue, study.lock, name, source, adjudicate, again)
+            finished = run.run()
+            result.saved[queue.step.name] = len(run.saved)
+            result.progress[queue.step.name] = progress_of(study, queue.step)
+            if not finished:
+                result.stopped_in = queue.step.name
+                break
+        return result
+
+    def export_sheet(
+        self,
+        path: str | PathLike[str],
+        step: str | None = None,
+        *,
+        rater: str | None = None,
+        part: str = "1/1",
+        adjudicate: bool = False,
+    ) -> SheetExport:
+        """Write the open tasks as a blind sheet, whose column `label` a rater fills in.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, ending in .xlsx or .csv. One that holds labels not yet imported is never written over.
+        step : str, optional
+            The step, if several have open tasks.
+        rater : str, optional
+            Whom the sheet is for. It then also has the items that wait for a second rater.
+        part : str, default "1/1"
+            Take one part of the tasks, such as "2/3", so that people who label apart share the work.
+        adjudicate : bool, default False
+            Write the items on which raters are tied, with the labels that they gave.
+
+        Returns
+        -------
+        SheetExport
+            The `path`, the number of `rows`, and the `choices` of label.
+        """
+        from judgekit.labeling import sheet
+        from judgekit.study.labels import queues
+
+        study = self._open()
+        with study.lock():
+            return sheet.export(queues(study, step, part), Path(path), _rater(rater), adjudicate)
+
+    def import_labels(
+        self,
+        labels: str | PathLike[str] | DataFrame | None = None,
+        step: str | None = None,
+        *,
+        column: str | None = None,
+        rater: str | None = None,
+        source: LabelSource | None = None,
+        replace: bool = False,
+    ) -> LabelImport:
+        """Add labels to the log, from a file, a DataFrame or a column of the ingested table.
+
+        An unknown label or id stops the import, and nothing is added. Importing twice adds nothing.
+
+        Parameters
+        ----------
+        labels : str, path or DataFrame, optional
+            A filled sheet, a file that Label Studio exported, or a DataFrame with the columns `item_id` and
+            `label`, and optionally `note` and `flags`. A DataFrame may have the ingested table's own ids in
+            `item_id`, if each names one row. Its rows that were not drawn are counted, and not read.
+        step : str, optional
+            The step, if the labels could belong to several.
+        column : str, optional
+            In place of `labels`, the column of the ingested table that holds them.
+        rater : str, optional
+            Who gave the labels: a short handle. A sheet or a DataFrame needs one. By default a column's
+            rater is named after it, and those of an export after their accounts.
+        source : {"human", "model", "simulated"}, optional
+            What gave the labels. By default, people.
+        replace : bool, default False
+            Let the import change labels that this rater has already given. The log keeps the old ones too.
+
+        Returns
+        -------
+        LabelImport
+            The `changes`, with a count of each outcome, and the `progress`, by step.
+        """
+        from pandas import DataFrame
+
+        from judgekit.labeling.importing import Importer
+        from judgekit.labeling.queue import only
+        from judgekit.study.labels import items_with_labels, queues
+
+        study = self._open()
+        with study.lock():
+            importer = Importer(queues(study, step), _rater(rater), checked_source(source), replace)
+            if labels is None and column:
+                queue = only(importer.queues, "A column labels one step, and several have samples")
+                changes = importer.column(column, queue, items_with_labels(study, queue, column))
+            elif isinstance(labels, str | PathLike) and not column:
+                queue, changes = importer.file(Path(labels))
+            elif isinstance(labels, DataFrame) and not column:
+                queue, changes = importer.frame(labels, study.items)
+            else:
+                raise InputError(f"Give one of a file's path, a pandas DataFrame and {option('column')}.")
+            queue.log.append(changes.records)
+        return _imported(study, {queue.step.name: changes})
+
+    def carry_over(self, step: str | None = None) -> CarriedOver:
+        """Count again the labels that were made under an earlier codebook, or on an earlier text of the item.
+
+        Call it only if the change left the meaning as it was.
+
+        Parameters
+        ----------
+        step : str, optional
+            The step. By default, every step that has a sample.
+
+        Returns
+        -------
+        CarriedOver
+            The number of `items` whose labels were carried over, by step.
+        """
+        from judgekit.study.labels import queues
+
+        study = self._open()
+        with study.lock():
+            return CarriedOver(items={queue.step.name: queue.carry_over() for queue in queues(study, step)})
+
+    def studio(self, *, port: int = 8080, rater: str | None = None) -> AbstractContextManager[LocalServer]:
+        """Run a Label Studio on this machine only, for the length of a `with` block.
+
+        Within the block, `push` and `pull` need no settings. Labels that were not pulled are kept for the
+        next start. If the study's server is already running, that one is given, and is left running.
+
+        Parameters
+        ----------
+        port : int, default 8080
+            The port. If it is busy, or 0, a free one is taken.
+        rater : str, optional
+            The handle of the first login, at the first start. By default, your user name.
+
+        Returns
+        -------
+        context manager of LocalServer
+            The server's `url`, its `login`, and the `invitation` through which other raters sign up.
+        """
+        from judgekit.labeling.studio import local
+
+        folder = self._open().private / _STUDIO
+        server = local.running(folder)
+        return nullcontext(server) if server else local.start(folder, _rater_or_user(rater), port)
+
+    def push(self, step: str | None = None, *, url: str | None = None) -> Pushed:
+        """Send the open tasks, and the items on which raters are tied, to Label Studio.
+
+        No verdict, score or stratum is sent, and calling it twice does no harm.
+
+        Parameters
+        ----------
+        step : str, optional
+            The step. By default, every step that has a sample.
+        url : str, optional
+            A team's server, whose token is in LABEL_STUDIO_API_KEY. The address is saved in judgekit.toml.
+            By default, the study's running `studio`, or else LABEL_STUDIO_URL, or else the saved address.
+
+        Returns
+        -------
+        Pushed
+            The `queues`, each with the `link` to send raters to.
+        """
+        from judgekit.labeling.studio import local, server, sync
+        from judgekit.study.labels import queues
+
+        study = self._open()
+        found, saved_url = queues(study, step), study.settings.studio.url
+        own = local.running(study.private / _STUDIO)
+        with server.connect(*server.choose(url, own, saved_url)) as remote, study.lock():
+            pushed = [each for queue in found for each in sync.push(queue, remote)]
+        is_new = bool(url) and remote.url not in (saved_url, own and own.url)
+        if is_new:
+            study.save_settings({("studio", "url"): remote.url})
+        return Pushed(queues=pushed, saved_url=is_new)
+
+    def pull(
+        self,
+        step: str | None = None,
+        *,
+        url: str | None = None,
+        source: LabelSource | None = None,
+        rater: str | None = None,
+    ) -> LabelImport:
+        """Add what is new in Label Studio to the label log.
+
+        No label that is held is erased, and calling it twice does no harm.
+
+        Parameters
+        ----------
+        step : str, optional
+            The step. By default, every step that has a sample.
+        url : str, optional
+            The server, as for `push`.
+        source : {"human", "model", "simulated"}, optional
+            What gave the new labels. By default, people.
+        rater : str, optional
+            Apply `source` to this rater alone, and also to their labels that were already pulled.
+
+        Returns
+        -------
+        LabelImport
+            The `changes`, with a count of each outcome, and the `progress`, by step.
+        """
+        from judgekit.labeling.studio import local, server, sync
+        from judgekit.study.labels import queues
+
+        if rater and not source:
+            raise InputError(
+                f"{option('rater')} says whose labels {option('source')} applies to. Give both, or neither."
+            )
+        study, name, source = self._open(), _rater(rater or None), checked_source(source)
+        found, own = queues(study, step), local.running(study.private / _STUDIO)
+        # The lock covers the download too: an older snapshot, written later, would withdraw newer labels.
+        with server.connect(*server.choose(url, own, study.settings.studio.url)) as remote, study.lock():
+            pulled = {queue.step.name: sync.pull(queue, remote, source, name) for queue in found}
+        if not any(pulled.values()):
+            raise InputError(f"No tasks have been sent to Label Studio yet. Run `{command('push')}`.")
+        return _imported(study, {name: changes for name, changes in pulled.items() if changes})
+
+
+def _rater(name: str | None) -> str | None:
+    return None if name is None else handle(name)
+
+
+def _rater_or_user(name: str | None) -> str:
+    return handle(getpass.getuser().partition("@")[0] if name is None else name)
+
+
+def _imported(study: StudyFolder, changes: dict[str, LabelChanges]) -> LabelImport:
+    from judgekit.study.labels import progress_of
+
+    progress = {name: progress_of(study, study.step(name)) for name in changes}
+    return LabelImport(changes=changes, progress=progress, label_sources=study.settings.label_sources)

@@ -73,10 +73,10 @@
 {% if given in keys %}
 {{ titled(given, "jk-given") -}}
 {% endif %}
-{% if step.answer == "set" %}
+{% if raters_write %}
 <TextArea name="entries" toName="{{ anchor }}" rows="8" editable="true" placeholder="One entry a line"/>
 {% endif %}
-<Choices name="label" toName="{{ anchor }}" {% if step.answer == "set" %}choice="single"{% else %}choice="single-radio" required="true" requiredMessage="Choose a label, or skip."{% endif %}>
+<Choices name="label" toName="{{ anchor }}" {% if raters_write %}choice="single"{% else %}choice="single-radio" required="true" requiredMessage="Choose a label, or skip."{% endif %}>
 {% for label, key, caption in options %}
 <Choice value="{{ label | literal }}"{% if key %} hotkey="{{ key }}"{% endif %} html="{{ caption | literal }}"/>
 {% endfor %}
@@ -89,6 +89,6 @@
 </Choices>
 {% endif %}
 <TextArea name="note" toName="{{ anchor }}" maxSubmissions="1" editable="true" showSubmitButton="false" placeholder="Note"/>
-<View className="jk-aside"><Header size="5" style="font-size: 12px; font-weight: 400; line-height: 1.4" value="{{ 'Type, then click Submit' if step.answer == 'set' else 'Press a key, then Ctrl+Enter' }}. The codebook is under Instructions, at the top."/></View>
+<View className="jk-aside"><Header size="5" style="font-size: 12px; font-weight: 400; line-height: 1.4" value="{{ 'Type, then click Submit' if raters_write else 'Press a key, then Ctrl+Enter' }}. The codebook is under Instructions, at the top."/></View>
 </View>
 </View>

@@ -9,8 +9,9 @@ from itertools import zip_longest
 
 from judgekit.items import digest
 from judgekit.judging.evidence import Entry, Note, laid_out
-from judgekit.labeling.queue import CANT_TELL, CANT_TELL_KEY, FLAG_KEYS, GIVEN, NOTHING, Queue
-from judgekit.labeling.task import choices
+from judgekit.labeling.log import CANT_TELL, NOTHING
+from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
+from judgekit.labeling.task import title
 
 # The names of our controls and keys, and the columns that Label Studio's flat exports write over.
 RESERVED = {"item_id", "judgekit", "label", "entries", "flags", "note", "id", "annotator", "annotation_id"}
@@ -21,15 +22,13 @@ _PARTICULAR = re.compile(r"\d\d|[^\W_]_[^\W_]|[a-z][A-Z]")
 
 
 def literal(text: str) -> str:
-    """In a config, `$name` is replaced by a task's data, and only an unseen character stops that."""
+    """Keep Label Studio from replacing `$name` by a task's data, which only an unseen character does."""
     return re.sub(r"[\x00-\x1f]", " ", text).replace("$", "$\N{WORD JOINER}")
 
 
-def title(name: str) -> str:
-    return name.replace("_", " ")
-
-
 class Screen:
+    """What a queue's raters see, or with `adjudicate` its adjudicators."""
+
     def __init__(self, queue: Queue, adjudicate: bool = False) -> None:
         self.queue = queue
         step = queue.step
@@ -45,18 +44,21 @@ class Screen:
 
     @cached_property
     def config(self) -> str:
+        """The labelling config, in Label Studio's XML."""
         from jinja2 import Environment
 
         queue, step = self.queue, self.queue.step
-        keys = {label: queue.keys.get(label, "") for label in choices(step)}
-        keys |= {NOTHING: "0"} if step.answer == "set" else {}
+        keys = {label: queue.keys.get(label, "") for label in step.answer_type.choices}
+        if step.answer_type.raters_write:
+            keys[NOTHING] = "0"
         keys.setdefault(CANT_TELL, CANT_TELL_KEY)
         flags = zip_longest(step.flags, FLAG_KEYS[: len(step.flags)], fillvalue="")
         environment = Environment(autoescape=True, trim_blocks=True, keep_trailing_newline=True)
         environment.filters |= {"literal": literal, "title": title}
-        template = (files("judgekit.labeling") / "screen.xml").read_text(encoding="utf-8")
+        template = (files("judgekit.labeling.studio") / "screen.xml").read_text(encoding="utf-8")
         return environment.from_string(template).render(
             step=step,
+            raters_write=step.answer_type.raters_write,
             question=queue.question,
             fields=queue.fields,
             keys=self.keys,
@@ -71,17 +73,19 @@ class Screen:
 
     @cached_property
     def instructions(self) -> str:
+        """The codebook in HTML, with no images and none of its own markup."""
         from markdown_it import MarkdownIt
 
-        markdown = MarkdownIt("js-default").disable("image")
-        body = markdown.render(self.queue.instructions)
+        body = MarkdownIt("js-default").disable("image").render(self.queue.instructions)
         return f'<div class="jk-codebook">{body}</div>'
 
     @property
     def hash(self) -> str:
+        """The hash of the config and the codebook."""
         return digest(self.config, self.queue.hash)
 
     def data(self, fields: dict[str, str]) -> dict[str, str]:
+        """Turn a task's fields into the data that the config refers to."""
         data = {}
         for name, key in self.keys.items():
             text = fields[name]
@@ -99,7 +103,7 @@ def _caption(key: str, label: str, meaning: str) -> str:
 
 
 def _marker(about: str) -> Callable[[str], str]:
-    """Escapes text, and highlights the names and numbers that it shares with the text being judged."""
+    """Make a function that escapes text, and highlights the names and numbers that `about` has too."""
     names = {word for word in _WORD.findall(about) if _PARTICULAR.search(word)}
     names |= {word for code in about.split("`")[1::2] for word in _WORD.findall(code) if len(word) > 3}
 

@@ -15,14 +15,15 @@ from collections import Counter
 import httpx
 import pytest
 
+from judgekit import InputError, Study
 from judgekit.judging.step import parse_step
-from judgekit.labeling import sync
 from judgekit.labeling.log import LabelLog
 from judgekit.labeling.queue import Queue
-from judgekit.labeling.server import connect
+from judgekit.labeling.studio import sync
+from judgekit.labeling.studio.server import connect
 from judgekit.labeling.task import Task
 from judgekit.measures import catalog
-from tests.labeling.lab import HOSTILE
+from tests.labeling.lab import HOSTILE, Remote
 
 pytestmark = pytest.mark.xdist_group("studio")
 
@@ -48,6 +49,27 @@ def test_push_and_pull_need_no_settings_beside_a_running_studio(studio, lab):
     assert "0 sent, 6 open there already" in studio.home.ok("push").out
     assert "no new labels" in studio.home.ok("pull").out
     assert studio.url in studio.home.ok("studio").out
+
+
+def test_python_starts_a_server_pushes_pulls_and_stops_it(lab):
+    from label_studio_sdk import LabelStudio
+
+    home = lab(size=2)
+    study = Study(home.root)
+    with study.studio(port=0, rater="ann") as server:
+        assert server.login.password in repr(server)
+        assert server.login.token not in repr(server)
+        with study.studio() as same:
+            assert same.url == server.url
+        pushed = study.push()
+        assert pushed.to_dict()["queues"][0]["sent"] == 2
+        project = Remote(LabelStudio(base_url=server.url, api_key=server.login.token), repr(pushed))
+        project.label(task := project.tasks()[0], "yes")
+        assert study.pull(source="simulated").changes["check"].outcomes["new"] == 1
+    assert home.labels(["simulated"]) == {item(task): "yes"}
+    assert server.process.poll() is not None
+    with pytest.raises(InputError, match=r"`study\.studio\(\)`.* with url="):
+        study.pull()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="permission bits")
@@ -265,7 +287,7 @@ def test_every_built_in_step_has_a_screen_that_takes_its_labels(studio, remote, 
             project = remote(f"label at {sync.push(queue, server)[0].link}")
             project.label(project.tasks()[0], "none" if step.answer == "set" else step.labels[-1])
             sync.pull(queue, server)
-        assert queue.resolve()["item"].label == ([] if step.answer == "set" else step.labels[-1])
+        assert queue.resolve()["item"].labels == {"ann": [] if step.answer == "set" else step.labels[-1]}
         kinds.add(step.answer)
     assert kinds >= {"choice", "scale", "set", "generated"}
 

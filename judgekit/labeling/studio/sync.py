@@ -2,47 +2,38 @@
 
 import secrets
 from collections import Counter
-from dataclasses import dataclass
 
 import msgspec
 
 from judgekit.labeling import lines
-from judgekit.labeling.log import LabelSource, Resolved
+from judgekit.labeling.log import LabelChanges, LabelSource, Resolved
 from judgekit.labeling.queue import Queue
-from judgekit.labeling.screen import Screen
-from judgekit.labeling.server import Listed, Project, Server
-from judgekit.labeling.snapshot import Changes, Reader, Ref, task_of
+from judgekit.labeling.results import PushedQueue
+from judgekit.labeling.studio.screen import Screen
+from judgekit.labeling.studio.server import Project, Server
+from judgekit.labeling.studio.snapshot import SnapshotReader, TaskStamp, task_of
 
 _CLOSED = "closed: "
 _TITLE = 50
 
 
-class _Made(msgspec.Struct, frozen=True):
+class _ProjectRecord(msgspec.Struct, frozen=True):
     """A line of projects.jsonl. It is written before the project is made, so none is ever untracked."""
 
     key: str
     purpose: str
     screen: str
+    """The hash of its screen."""
 
 
-@dataclass(frozen=True)
-class Pushed:
-    step: str
-    purpose: str
-    """`label` or `adjudicate`."""
-    link: str
-    sent: int
-    there: int
-    """Open tasks that the server already had."""
+def _projects(queue: Queue, server: Server) -> dict[_ProjectRecord, Project | None]:
+    """Pair each project that was ever made with its settings on this server, if it is there."""
+    made, _ = lines.read(queue.log.folder / "projects.jsonl", _ProjectRecord)
+    there = [(f"{one.description} {one.label_config}", one) for one in server.projects()]
+    return {each: next((one for text, one in there if each.key in text), None) for each in made}
 
 
-def _projects(queue: Queue, server: Server) -> dict[_Made, Project | None]:
-    made, _ = lines.read(queue.log.folder / "projects.jsonl", _Made)
-    there = server.projects()
-    return {each: next((one for one in there if each.key in one.marks), None) for each in made}
-
-
-def push(queue: Queue, server: Server) -> list[Pushed]:
+def push(queue: Queue, server: Server) -> list[PushedQueue]:
     """Send the open tasks that the server lacks, and the disagreements to a queue of their own.
 
     A project keeps one screen and one codebook for life, so that we know what its raters were told.
@@ -54,20 +45,22 @@ def push(queue: Queue, server: Server) -> list[Pushed]:
         ours = {made: one for made, one in projects.items() if one and made.purpose == purpose}
         if not (wanted or ours):
             continue
-        current = [(made, one) for made, one in ours.items() if made.screen == screen.hash]
         for made, one in ours.items():
-            name = one.title.removeprefix(_CLOSED)
-            if (title := name if made.screen == screen.hash else (_CLOSED + name)[:_TITLE]) != one.title:
+            title = (one.title or "").removeprefix(_CLOSED)
+            if made.screen != screen.hash:
+                title = (_CLOSED + title)[:_TITLE]
+            if title != (one.title or ""):
                 server.rename(one, title)
+        current = [(made, one) for made, one in ours.items() if made.screen == screen.hash]
         if current or wanted:
             made, project = current[0] if current else _create(queue, server, screen, purpose)
-            sent = _send(queue, server, screen, made, project, wanted, resolved)
-            done.append(Pushed(queue.step.name, purpose, server.link(project), sent, len(wanted) - sent))
+            sent = _send(queue, server, screen, made, project, resolved)
+            done.append(PushedQueue(queue.step.name, purpose, server.link(project), sent, len(wanted) - sent))
     return done
 
 
-def _create(queue: Queue, server: Server, screen: Screen, purpose: str) -> tuple[_Made, Project]:
-    made = _Made(secrets.token_hex(6), purpose, screen.hash)
+def _create(queue: Queue, server: Server, screen: Screen, purpose: str) -> tuple[_ProjectRecord, Project]:
+    made = _ProjectRecord(secrets.token_hex(6), purpose, screen.hash)
     lines.append(queue.log.folder / "projects.jsonl", [made])
     (queue.log.folder / f"{purpose}.xml").write_bytes(screen.config.encode())
     project = server.create(
@@ -83,17 +76,19 @@ def _send(
     queue: Queue,
     server: Server,
     screen: Screen,
-    made: _Made,
+    made: _ProjectRecord,
     project: Project,
-    wanted: dict[str, int],
     resolved: dict[str, Resolved],
 ) -> int:
+    """Add the wanted tasks that the project lacks, and give each its raters. Return how many were added."""
+    adjudicate = made.purpose != "label"
+    wanted = queue.wanted(resolved, adjudicate)
     there, raters = _tidy(queue, server, project)
     missing = sorted((item for item in wanted if item not in there), key=lambda item: wanted[item] > 1)
     data = [
         {"item_id": item}
-        | screen.data(queue.view(item, resolved[item] if made.purpose != "label" else None))
-        | {"judgekit": str(Ref(made.key, made.purpose, *queue.hashes(item)))}
+        | screen.data(queue.view(item, resolved[item] if adjudicate else None))
+        | {"judgekit": str(TaskStamp(made.key, made.purpose, *queue.hashes(item)))}
         for item in missing
     ]
     if data:
@@ -107,27 +102,27 @@ def _send(
 
     # The server counts every annotation towards a task's raters, even one that does not count here.
     firsts = {record.origin: record for record in reversed(queue.log.present())}
-    answers = {
-        (task_of(each), each.rater) for each in firsts.values() if each.event not in ("withdrawn", "skip")
-    }
-    taken = Counter(task for task, _ in answers)
+    answered = [each for each in firsts.values() if each.event not in ("withdrawn", "skip")]
+    taken = Counter(task for task, _ in {(task_of(each), each.rater) for each in answered})
     for item, task in there.items():
-        if item in wanted and (count := wanted[item] + taken[made.key, task]) > raters[task]:
-            server.set_raters(task, count)
+        needed = wanted.get(item, 0) + taken[made.key, task]
+        if item in wanted and needed > raters[task]:
+            server.set_raters(task, needed)
     return len(missing)
 
 
 def _tidy(queue: Queue, server: Server, project: Project) -> tuple[dict[str, int], dict[int, int]]:
-    """Each item's task and each task's number of raters, once untouched copies and old texts are deleted."""
+    """Delete untouched copies and old texts. Return each item's task, and each task's number of raters."""
     there: dict[str, int] = {}
     tasks = server.tasks(project)
     raters = {task.id: task.overlap for task in tasks}
-    for task in sorted(tasks, key=lambda task: not _touched(task)):
-        item, ref = str(task.data.item_id), Ref.parse(task.data.judgekit)
-        if not ref or item not in queue.tasks:
+    touched = {task.id for task in tasks if task.total_annotations or task.cancelled_annotations}
+    for task in sorted(tasks, key=lambda task: task.id not in touched):
+        item, stamp = str(task.data.item_id), TaskStamp.parse(task.data.judgekit)
+        if not stamp or item not in queue.tasks:
             continue
-        old = ref.shown != queue.tasks[item].shown
-        if not _touched(task) and (old or item in there):
+        old = stamp.shown != queue.tasks[item].shown
+        if task.id not in touched and (old or item in there):
             server.delete(task.id)
             del raters[task.id]
         elif not (old and queue.pinned):
@@ -135,18 +130,14 @@ def _tidy(queue: Queue, server: Server, project: Project) -> tuple[dict[str, int
     return there, raters
 
 
-def _touched(task: Listed) -> bool:
-    return bool(task.total_annotations or task.cancelled_annotations)
-
-
 def pull(
     queue: Queue, server: Server, source: LabelSource | None = None, only: str | None = None
-) -> Changes | None:
-    """Append what has changed on the server. None if the step was never pushed."""
+) -> LabelChanges | None:
+    """Append what has changed on the server. Return None if the step was never pushed."""
     projects = _projects(queue, server)
     if not projects:
         return None
-    reader, handles = Reader(queue, source, only), server.handles()
+    reader, handles = SnapshotReader(queue, source, only), server.handles()
     for made, project in projects.items():
         if project:
             reader.read(server.snapshot(project), handles, made.key)

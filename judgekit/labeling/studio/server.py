@@ -1,9 +1,9 @@
 """A Label Studio server, through its SDK. What goes wrong comes out as an InputError."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, groupby, islice
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -15,10 +15,13 @@ from label_studio_sdk.core.parse_error import ParsingError
 
 from judgekit.errors import InputError
 from judgekit.labeling.log import handle
-from judgekit.labeling.snapshot import Data, ServerTask
+from judgekit.labeling.studio.local import LocalServer
+from judgekit.labeling.studio.snapshot import ServerTask, TaskKeys
+from judgekit.messages import command, option
 
-T = TypeVar("T")
+T = TypeVar("T", "Project", "ListedTask")
 TaskData = dict[str, str]
+URL_VARIABLE = "LABEL_STUDIO_URL"
 TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
 _BATCH_BYTES = 50_000_000
 """A quarter of what the server takes in one request."""
@@ -26,54 +29,51 @@ _PAGE = 2000
 _TIMEOUT = httpx.Timeout(600, connect=10)
 
 
-class Listed(msgspec.Struct):
+class ListedTask(msgspec.Struct):
     """A task without its annotations."""
 
     id: int
-    data: Data
+    data: TaskKeys
     overlap: int
     total_annotations: int
     cancelled_annotations: int
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(msgspec.Struct):
+    """A project's settings. The fields have Label Studio's names."""
+
     id: int
-    title: str
-    raters: int
-    marks: str
-    """Its description and config, each of which holds its key, in case someone edits the other."""
+    title: str | None
+    maximum_annotations: int | None
+    """The number of raters that an imported task gets."""
+    description: str | None
+    label_config: str | None
+    """It holds the project's key, as the description does, in case someone edits one of them."""
 
 
 class Server:
+    """The requests that `push` and `pull` make."""
+
     def __init__(self, url: str, sdk: LabelStudio) -> None:
         self.url = url
         self.sdk: Any = sdk  # its generated types refuse a task's data, and make every field optional
 
     def link(self, project: Project) -> str:
-        """The queue that serves one task after another, and hides other raters' labels."""
+        """Return the address that serves one task after another, and hides other raters' labels."""
         return f"{self.url}/projects/{project.id}/data?labeling=1"
 
     def projects(self) -> list[Project]:
-        fields = "id,title,maximum_annotations,description,label_config"
+        """List the projects that the token can see, oldest first."""
         # This is every command's first request, and the SDK takes for granted that it has met Label Studio.
         try:
-            pages = self.sdk.projects.list(include=fields, page_size=100)
+            pages = self.sdk.projects.list(include=",".join(Project.__struct_fields__), page_size=100)
             count = int(pages.response.count)
         except (ValueError, TypeError, AttributeError):
             raise ApiError(status_code=200) from None
-        found = [
-            Project(
-                each.id,
-                each.title or "",
-                each.maximum_annotations or 1,
-                f"{each.description} {each.label_config}",
-            )
-            for each in _all(pages, count)
-        ]
-        return sorted(found, key=lambda project: project.id)
+        return _all(pages, count, Project)
 
     def create(self, title: str, description: str, config: str, instructions: str) -> Project:
+        """Make a project that shows its instructions first, and no predictions."""
         made = self.sdk.projects.create(
             title=title,
             description=description,
@@ -82,17 +82,16 @@ class Server:
             show_instruction=True,
             show_collab_predictions=False,
         )
-        return Project(made.id, title, 1, description)
+        return Project(made.id, title, 1, description, config)
 
     def rename(self, project: Project, title: str) -> None:
         self.sdk.projects.update(project.id, title=title)
 
-    def tasks(self, project: Project) -> list[Listed]:
-        pages = self.sdk.tasks.list(
-            project=project.id, page_size=_PAGE, include=",".join(Listed.__struct_fields__)
-        )
-        listed = msgspec.convert(_all(pages, pages.response.total), list[Listed], from_attributes=True)
-        return sorted(listed, key=lambda task: task.id)
+    def tasks(self, project: Project) -> list[ListedTask]:
+        """List the project's tasks, oldest first."""
+        fields = ",".join(ListedTask.__struct_fields__)
+        pages = self.sdk.tasks.list(project=project.id, page_size=_PAGE, include=fields)
+        return _all(pages, pages.response.total, ListedTask)
 
     def count(self, project: Project) -> int:
         return int(self.sdk.tasks.list(project=project.id, page_size=1, include="id").response.total)
@@ -104,7 +103,7 @@ class Server:
         that is raised between two imports, which leaves the singles alone provided that a double is there.
         Lowering it again takes every earlier task back to one rater.
         """
-        if project.raters > 1:
+        if (project.maximum_annotations or 1) > 1:
             self.sdk.projects.update(project.id, maximum_annotations=1)
         ids = self._import(project, [*singles, *doubles[:1]])
         if ids and doubles:
@@ -113,34 +112,29 @@ class Server:
         return ids + self._import(project, doubles[1:])
 
     def _import(self, project: Project, data: list[TaskData]) -> list[int]:
-        batches: list[list[dict[str, TaskData]]] = []
-        size = 0
-        for each in data:
-            if not batches or size > _BATCH_BYTES:
-                batches.append([])
-                size = 0
-            batches[-1].append({"data": each})
-            size += sum(map(len, each.values()))
         ids: list[int] = []
-        for batch in batches:
-            done = self.sdk.projects.import_tasks(project.id, request=batch, return_task_ids=True)
+        sizes = accumulate(sum(map(len, each.values())) for each in data)
+        for _, batch in groupby(zip(sizes, data, strict=True), key=lambda pair: pair[0] // _BATCH_BYTES):
+            request = [{"data": each} for _, each in batch]
+            done = self.sdk.projects.import_tasks(project.id, request=request, return_task_ids=True)
             ids += getattr(done, "task_ids", None) or []
         return ids
 
     def set_raters(self, task: int, count: int) -> None:
+        """Have a task served until this many raters have answered it."""
         self.sdk.tasks.update(str(task), overlap=count, is_labeled=False)
 
     def delete(self, task: int) -> None:
         self.sdk.tasks.delete(str(task))
 
     def snapshot(self, project: Project) -> list[ServerTask]:
-        chunks = self.sdk.projects.exports.download_sync(
-            project.id, export_type="JSON", download_all_tasks=True
-        )
+        """Download every task of the project with its annotations."""
+        exports = self.sdk.projects.exports
+        chunks = exports.download_sync(project.id, export_type="JSON", download_all_tasks=True)
         return msgspec.json.decode(b"".join(chunks), type=list[ServerTask])
 
     def handles(self) -> dict[int, str]:
-        """A handle for each account: its user name, with no mail domain, and its id if the name is taken."""
+        """Name each account by its user name, with no mail domain, and with its id if the name is taken."""
         handles: dict[int, str] = {}
         for user in sorted(self.sdk.users.list(), key=lambda user: user.id):
             try:
@@ -151,16 +145,37 @@ class Server:
         return handles
 
 
-def _all(pages: Iterable[T], count: int) -> list[T]:
-    """The SDK asks for pages until one is a 404, and takes any 404 for the end. The count decides here."""
+def _all(pages: Iterable[object], count: int, kind: type[T]) -> list[T]:
+    """Read `count` entries, in order of id. The SDK alone would take any 404 for the end of the list."""
     found = list(islice(pages, count))
     if len(found) < count:
         raise ApiError(status_code=409, body="its list changed while it was being read")
-    return found
+    entries = [msgspec.convert(each, kind, from_attributes=True) for each in found]
+    return sorted(entries, key=lambda each: each.id)
 
 
-def address(url: str) -> str:
-    """A server's address, from the address of any of its pages."""
+def choose(url: str | None, own: LocalServer | None, saved_url: str) -> tuple[str, str]:
+    """Return the address and token of the server given, or else the local, environment's or saved one."""
+    url = url or (own and own.url) or os.environ.get(URL_VARIABLE) or saved_url
+    if not url:
+        raise InputError(
+            f"No Label Studio is running for this study. Start one with `{command('studio')}` and leave it "
+            f"running, or name your team's with {option('url')} and put its token in {TOKEN_VARIABLE}. "
+            f"`{command('label')}` needs no server."
+        )
+    url = _address(url)
+    # The saved token goes to the server that it was made for, and nowhere else.
+    token = own.login.token if own and url == own.url else os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not token:
+        raise InputError(
+            f"Label Studio at {url} needs a token. Make one under Account & Settings there, and put it in "
+            f"the environment variable {TOKEN_VARIABLE}."
+        )
+    return url, token
+
+
+def _address(url: str) -> str:
+    """Return a server's address, from the address of any of its pages."""
     try:
         parts = urlsplit(url.strip())
         sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -174,13 +189,14 @@ def address(url: str) -> str:
 
 
 def _check(response: httpx.Response) -> None:
-    """The SDK's exchange of a personal token expects JSON even in an error."""
+    """Raise for any failure: the SDK's exchange of a personal token expects JSON even in an error."""
     if not response.is_success:
         raise ApiError(status_code=response.status_code, body=response.read().decode(errors="replace"))
 
 
 @contextmanager
 def connect(url: str, token: str) -> Iterator[Server]:
+    """Open a connection, and turn whatever fails within the block into an InputError."""
     wrong_token = (
         f"Label Studio at {url} refused the token. Make one under Account & Settings there (a personal "
         f"access token, or a legacy one if they are switched on), and put it in {TOKEN_VARIABLE}."
@@ -190,11 +206,9 @@ def connect(url: str, token: str) -> Iterator[Server]:
     # A proxy would see the token, and cannot reach this machine's own server.
     direct = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
     try:
-        with httpx.Client(
-            timeout=_TIMEOUT, trust_env=not direct, event_hooks={"response": [_check]}
-        ) as client:
+        with httpx.Client(timeout=_TIMEOUT, trust_env=not direct, event_hooks={"response": [_check]}) as web:
             # A repeated import makes duplicates, so the SDK must not retry one.
-            sdk = LabelStudio(base_url=url, api_key=token, httpx_client=client, timeout=600, max_retries=0)
+            sdk = LabelStudio(base_url=url, api_key=token, httpx_client=web, timeout=600, max_retries=0)
             yield Server(url, sdk)
     except httpx.TransportError as error:
         raise InputError(

@@ -3,8 +3,9 @@
 import os
 import secrets
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,10 +15,11 @@ from filelock import FileLock, Timeout
 
 from judgekit.drafts import replacing
 from judgekit.errors import InputError
+from judgekit.messages import command
+from judgekit.results import view
 
 # It needs another major version of `openai` than LiteLLM does, so the two cannot share an environment.
 REQUIREMENT = "label-studio==1.23.2"
-PORT = 8080
 _SETTINGS = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
@@ -34,43 +36,55 @@ _SETTINGS = {
 
 
 class Login(msgspec.Struct, frozen=True):
+    """The first account, as login.json holds it."""
+
     email: str
     password: str
     token: str
     version: int = 1
 
 
-class _Address(msgspec.Struct):
-    url: str
-    invitation: str
-
-
 @dataclass(frozen=True)
-class Studio:
+class LocalServer:
+    """A study's running Label Studio. Its repr gives the address and the login, but never the token."""
+
     url: str
     invitation: str
     """The only link through which another rater can sign up."""
     login: Login
-    alive: Callable[[], bool] = lambda: True
-    """Whether the server's process still runs, for the program that started it."""
+    folder: Path
+    process: subprocess.Popen[bytes] | None = None
+    """None if another program started it."""
+
+    def __repr__(self) -> str:
+        return str(view("labeling:local_server")(self))
+
+    def wait(self) -> None:
+        """Wait for Ctrl-C. Raise InputError if the server, which this program started, ends first."""
+        while self.process and self.process.poll() is None:
+            time.sleep(1)
+        log = self.folder / "server.log"
+        raise InputError(f"Label Studio ended: see {log}. Its data is kept; start it again.")
 
 
-def running(folder: Path) -> Studio | None:
-    """The server, if it is up. Its lock says so, since another program may have taken a stale port."""
+def running(folder: Path) -> LocalServer | None:
+    """Find the server, if it is up. Its lock says so, since another program may have taken a stale port."""
     try:
-        address = msgspec.json.decode((folder / "address.json").read_bytes(), type=_Address)
+        address = msgspec.json.decode((folder / "address.json").read_bytes(), type=dict[str, str])
         with FileLock(folder / "lock", timeout=0.1):
             return None
     except FileNotFoundError:
         return None
     except Timeout:
         login = msgspec.json.decode((folder / "login.json").read_bytes(), type=Login)
-        return Studio(address.url, address.invitation, login)
+        return LocalServer(address["url"], address["invitation"], login, folder)
 
 
 @contextmanager
-def start(folder: Path, rater: str, port: int = PORT) -> Iterator[Studio]:
+def start(folder: Path, rater: str, port: int) -> Iterator[LocalServer]:
     """Run the server until the block ends. `rater` gets the first login. A busy port is passed over."""
+    delay = "…" if (folder / "data").exists() else ". The first start installs it, and takes a minute or two."
+    print(f"Starting Label Studio{delay}", file=sys.stderr)
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     try:
@@ -96,10 +110,10 @@ def start(folder: Path, rater: str, port: int = PORT) -> Iterator[Studio]:
                     raise InputError(
                         f"Label Studio did not start. The end of {folder / 'server.log'}:\n  "
                         + "\n  ".join(said[-6:])
-                        + "\nIts first start needs the package index. `judgekit label` needs no server."
+                        + f"\nIts first start needs the package index. `{command('label')}` needs no server."
                     )
                 time.sleep(0.2)
-            yield replace(studio, alive=lambda: process.poll() is None)
+            yield replace(studio, process=process)
         finally:
             (folder / "address.json").unlink(missing_ok=True)
             try:
@@ -127,7 +141,7 @@ def _command(folder: Path, port: int) -> list[str]:
 
 
 def _environment(folder: Path) -> dict[str, str]:
-    """The user's, less any setting meant for another Label Studio."""
+    """Return the user's environment with our settings, less any setting meant for another Label Studio."""
     foreign = ("LABEL_STUDIO_", "HEARTEX_", "DJANGO_", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
     data = folder.resolve() / "data"
     settings = _SETTINGS | {"BASE_DATA_DIR": str(data), "DATABASE_NAME": str(data / "label_studio.sqlite3")}

@@ -1,5 +1,6 @@
-"""Serves Label Studio on loopback. `local.start` runs this file in the server's own environment.
+"""The program that serves Label Studio on loopback.
 
+`local.start` runs this file in the server's own environment.
 Label Studio's own command is not used: it takes secrets as arguments, moves to another port without saying
 which, and fetches tips from the internet with no switch to stop it.
 """
@@ -18,12 +19,13 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 
 def _end_with_parent() -> None:
-    """The pipe closes however judgekit ends, so a server is never left behind."""
+    """Exit when the pipe closes, which it does however judgekit ends, so no server is left behind."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 
 
 def main(folder: Path, port: int) -> None:
+    """Set up the database and the first account, write address.json, and serve."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()  # the migrations make millions of objects, and collecting them slows the first start
     from django.core.servers import basehttp

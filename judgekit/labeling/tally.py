@@ -1,17 +1,19 @@
 """How far the labelling of a step has come, and how each rater is doing."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import median
 
 from judgekit.answers.sets import canonical
-from judgekit.labeling.log import LabelRecord, Resolved
+from judgekit.labeling.log import LabelRecord, Resolved, State
 from judgekit.labeling.queue import lacking
 
 
 @dataclass(frozen=True)
-class Rater:
+class RaterProgress:
+    """One rater's work on the drawn items."""
+
     handle: str
     labels: int
     passed: int
@@ -25,52 +27,47 @@ class Rater:
 
 @dataclass(frozen=True)
 class LabelingProgress:
+    """The counts that `status` shows of one step's labelling."""
+
     drawn: int
-    states: dict[str, int]
+    states: dict[State, int]
     """The drawn items by state: labelled, tied, cant_tell, skipped, open."""
     second: int
     """Items that have one answer and wait for another rater's."""
     left_out: dict[str, int]
+    """Labels that do not count, by cause."""
     flags: dict[str, int]
-    raters: list[Rater]
+    raters: list[RaterProgress]
     seconds: float | None
     """The median time of a label, over all raters."""
 
 
-def progress(drawn: Mapping[str, int], resolved: Mapping[str, Resolved]) -> LabelingProgress:
-    """`drawn` gives the number of raters that each drawn item is to have."""
+def tally(drawn: Mapping[str, int], resolved: Mapping[str, Resolved]) -> LabelingProgress:
+    """Count the drawn items by state and by rater. `drawn` gives the raters that each item is to have."""
     said = {item: resolved[item] for item in drawn if item in resolved}
     states = Counter(each.state for each in said.values())
     states["open"] += len(drawn) - len(said)
-    answers = defaultdict(list)
-    matches: dict[str, list[bool]] = defaultdict(list)
-    for each in said.values():
-        labels = {rater: canonical(label) for rater, label in each.labels.items()}
-        for rater, record in each.answers.items():
-            answers[rater].append(record)
-        for rater, label in labels.items():
-            matches[rater] += [label == labels[other] for other in labels if other != rater]
+    answers = [record for each in said.values() for record in each.answers.values()]
     return LabelingProgress(
         drawn=len(drawn),
-        states={state: count for state, count in states.items() if count},
+        states=dict(+states),
         second=sum(0 < lacking(drawn[item], each) < drawn[item] for item, each in said.items()),
         left_out=dict(sum((Counter(each.left_out) for each in said.values()), Counter())),
         flags=dict(Counter(flag for each in said.values() for flag in sorted(each.flags))),
-        raters=[
-            Rater(
-                rater,
-                labels=sum(record.label is not None for record in records),
-                passed=sum(record.label is None for record in records),
-                seconds=_seconds(records),
-                compared=len(matches[rater]),
-                agreed=sum(matches[rater]),
-            )
-            for rater, records in sorted(answers.items())
-        ],
-        seconds=_seconds([record for records in answers.values() for record in records]),
+        raters=[_rater(rater, said.values()) for rater in sorted({record.rater for record in answers})],
+        seconds=_median_seconds(answers),
     )
 
 
-def _seconds(records: list[LabelRecord]) -> float | None:
+def _rater(rater: str, items: Collection[Resolved]) -> RaterProgress:
+    answers = [said.answers[rater] for said in items if rater in said.answers]
+    labels = sum(record.label is not None for record in answers)
+    shared = [said.labels for said in items if len(said.answers) > 1 and rater in said.labels]
+    matches = [canonical(by[rater]) == canonical(by[other]) for by in shared for other in by.keys() - {rater}]
+    passed = len(answers) - labels
+    return RaterProgress(rater, labels, passed, _median_seconds(answers), len(matches), sum(matches))
+
+
+def _median_seconds(records: Iterable[LabelRecord]) -> float | None:
     timed = [record.seconds for record in records if record.seconds and record.label is not None]
     return median(timed) if timed else None

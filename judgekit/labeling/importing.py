@@ -1,0 +1,117 @@
+"""Labels that were given elsewhere: in a sheet, a Label Studio export, a DataFrame or a table's column."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from judgekit.answers.spelling import label_text
+from judgekit.errors import InputError, suggest
+from judgekit.items import Item
+from judgekit.judging.step import Step
+from judgekit.labeling import sheet
+from judgekit.labeling.log import LabelChanges, LabelSource, handle
+from judgekit.labeling.queue import Queue, only
+from judgekit.labeling.studio import exports
+from judgekit.messages import option
+from judgekit.tables import read_table
+
+Found = tuple[Queue, LabelChanges]
+"""The queue that the labels belong to, and what they add to its log."""
+
+
+@dataclass(frozen=True)
+class Importer:
+    """One import. It works out what the labels add to the log, and writes nothing."""
+
+    queues: Sequence[Queue]
+    rater: str | None
+    source: LabelSource | None
+    replace: bool
+    """Whether labels that the rater has already given may change."""
+
+    def file(self, path: Path) -> Found:
+        """Read a sheet, or a file that Label Studio exported."""
+        tasks = exports.full(path)
+        if tasks is None:
+            return self._table(read_table(path, expect=sheet.COLUMNS), str(path))
+        queue = self._holder([str(task.data.item_id) for task in tasks], str(path))
+        return queue, exports.read(queue, tasks, {}, self.rater, self.source)
+
+    def frame(self, frame: pd.DataFrame, pool: Callable[[Step], Iterable[Item]]) -> Found:
+        """Read a DataFrame as a sheet, or else by the ids of the ingested table, whose rows `pool` gives."""
+        place = "The DataFrame"
+        if "item_id" in frame.index.names and "item_id" not in frame:
+            frame = frame.reset_index()
+        if exports.is_flat(frame) or not any(queue.pinned for queue in self.queues):
+            return self._table(frame, place)
+        rows = [row for row in sheet.rows(frame, place) if "label" in row]
+        if any(all(sheet.item_of(row) in queue.tasks for row in rows) for queue in self.queues):
+            return self._table(frame, place)
+        queue = only(self.queues, f"{place} labels one step, and several have samples")
+        drawn = _drawn_rows(queue, rows, pool(queue.step))
+        changes = self._sheet(queue, drawn, place)
+        changes.outcomes["not_drawn"] = len(rows) - len(drawn)
+        return queue, changes
+
+    def column(self, name: str, queue: Queue, items: Sequence[Item]) -> LabelChanges:
+        """Read a column of the queue's drawn items. By default the rater is named after it."""
+        columns = dict.fromkeys(field for item in items for field in item.fields)
+        if name not in columns:
+            raise InputError(f'The drawn items have no column "{name}". {suggest(name, columns)}')
+        place, rater = f'The column "{name}"', self.rater or handle(name)
+        cells = [(item.id, item.fields.get(name, "").strip()) for item in items]
+        rows = sheet.rows(pd.DataFrame(cells, columns=sheet.COLUMNS), place)
+        return sheet.read(queue, rows, place, rater, self.source or "human", "column", self.replace)
+
+    def _table(self, frame: pd.DataFrame, place: str) -> Found:
+        if exports.is_flat(frame):
+            queue = self._holder([*map(str, frame.get("item_id", ()))], place)
+            return queue, exports.read(queue, *exports.flat(queue, frame, place), self.rater, self.source)
+        rows = sheet.rows(frame, place)
+        queue = self._holder([*map(sheet.item_of, rows)], place)
+        return queue, self._sheet(queue, rows, place)
+
+    def _sheet(self, queue: Queue, rows: list[sheet.Row], place: str) -> LabelChanges:
+        if self.rater is None:
+            raise InputError(f"{place} is a sheet: say who filled it in, with {option('rater', 'NAME')}.")
+        return sheet.read(queue, rows, place, self.rater, self.source or "human", "sheet", self.replace)
+
+    def _holder(self, items: list[str], place: str) -> Queue:
+        """Find the queue that holds most of these items."""
+        held = [sum(item in queue.tasks for item in items) for queue in self.queues]
+        if items and not max(held):
+            raise InputError(
+                f"{place}: no item_id in it is that of an item drawn in this study, such as "
+                f"{next(iter(self.queues[0].tasks), '')}. Is it from another study?"
+            )
+        best = [queue for queue, count in zip(self.queues, held, strict=True) if count == max(held)]
+        return only(best, f"{place} could belong to several steps")
+
+
+def _drawn_rows(queue: Queue, rows: list[sheet.Row], pool: Iterable[Item]) -> list[sheet.Row]:
+    """Give each row the study's id in place of the table's own, and leave out those that were not drawn.
+
+    An id must name one row of the whole pool: the label could be meant for a namesake that was not drawn.
+    An id that names none is left as it is, for the sheet's reader to refuse.
+    """
+    named: dict[str, set[str]] = defaultdict(set)
+    for item in pool:
+        named[item.id].add(item.id)
+        named[str(item.meta["key"])].add(item.id)
+    drawn: list[sheet.Row] = []
+    for row in rows:
+        name = label_text(row.get("item_id", "")).strip()
+        items = named[name]
+        if not items:
+            drawn.append(row)
+        elif items & queue.tasks.keys():
+            if len(items) > 1:
+                raise InputError(
+                    f"The DataFrame: nothing was imported, since {len(items):,} ingested rows have the id "
+                    f"{name[:40]!r}. Give the study's own item_id, which an exported sheet has."
+                )
+            drawn.append({**row, "item_id": min(items)})
+    return drawn

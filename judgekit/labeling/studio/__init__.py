@@ -1,0 +1,1 @@
+"""Labelling in Label Studio: its screen, its server, and the way of tasks there and of labels back."""
