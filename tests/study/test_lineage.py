@@ -105,6 +105,8 @@ def test_a_checkout_that_renews_all_of_the_judges_files_is_no_edit(upgraded):
 def test_a_judge_that_writes_into_its_package_is_told_so(admitted):
     writing = GRADER + '\nPath(__file__).with_name("seen.csv").write_text("x")\n'
     (admitted.root / "grader/__init__.py").write_text(writing, encoding="utf-8")
-    [run] = Study(admitted.root).judge().runs
+    result = Study(admitted.root).judge()
+    [run] = result.runs
+    assert result.next.code == "judging.again"
     assert run.changed_files == ["grader/seen.csv"]
     assert "grader/seen.csv" in repr(run)

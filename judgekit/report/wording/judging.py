@@ -3,6 +3,7 @@
 from judgekit.messages import command
 
 budget_used_up = "Stopped: one more call could pass {--max-cost}. Run again to go on from here."
+again = "mend the cause, then {judgekit judge}"
 no_steps = "No metric of this study needs a model."
 without_judge = "Without a judge: {steps:list}"
 too_many_failed = (

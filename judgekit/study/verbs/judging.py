@@ -245,6 +245,8 @@ def _after_judging(
             )
     if failing and not unfinished:
         return failing, Message("judging.retry", **({"dev": True} if dev else {}))
+    if any(run.changed_files for run in runs):
+        return [], Message("judging.again")
     idle = [step.name for step in steps if not judges(step)]
     if idle:
         return [Message("judging.without_judge", steps=idle)], _command("judge", idle[0], model="NAME")
