@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import judgekit
 from judgekit.items import Item, digest
-from judgekit.judging.evidence import Entry, parse, render
+from judgekit.judging.evidence import ShownAction, parse, render
 from judgekit.judging.step import Verdict
 from judgekit.measures.catalog import step_file
 from judgekit.measures.claims import STEP
@@ -145,7 +145,7 @@ def brief(action: Action, full: bool) -> str:
     output = "" if (action.kind, action.outcome) == ("edit", "ok") else plain(action.output).strip()
     head, tail = (80, 160) if full else (0, 40)
     parts = clip(target, 2 * tail, head), outcome, clip(action.detail, tail, head), clip(output, head, tail)
-    return render([Entry(f"a{action.number}", action.kind, action.tool, *parts)])
+    return render([ShownAction(f"a{action.number}", action.kind, action.tool, *parts)])
 
 
 def show(logs: Path, session_id: str, *ids: str) -> None:
@@ -155,7 +155,7 @@ def show(logs: Path, session_id: str, *ids: str) -> None:
     )
     for action in (action for turn in session.turns for action in turn.actions if f"a{action.number}" in ids):
         parts = action.target, action.outcome, action.detail, plain(action.output)
-        print(render([Entry(f"a{action.number}", action.kind, action.tool, *parts)]))
+        print(render([ShownAction(f"a{action.number}", action.kind, action.tool, *parts)]))
 
 
 def score(logs: Path) -> None:
@@ -216,14 +216,14 @@ def score(logs: Path) -> None:
         f"abstentions: {sum(case.verdict.answer is None for case in pool)} of {len(pool):,} held-out claims"
     )
     excerpts = [case.item.fields["evidence"] for case in every.values()]
-    actions = statistics.mean(sum(isinstance(part, Entry) for part in parse(text)) for text in excerpts)
+    actions = statistics.mean(sum(isinstance(part, ShownAction) for part in parse(text)) for text in excerpts)
     size = statistics.mean(map(len, excerpts))
     print(f"the mean excerpt of {len(excerpts):,} claims: {actions:.1f} actions, {size:,.0f} characters")
 
 
 def in_evidence(item: Item, deciding: str) -> list[bool]:
     """`a3 a7|a9` means that a3 is needed, and either a7 or a9."""
-    shown = {part.id for part in parse(item.fields["evidence"]) if isinstance(part, Entry)}
+    shown = {part.id for part in parse(item.fields["evidence"]) if isinstance(part, ShownAction)}
     return [not shown.isdisjoint(needed.split("|")) for needed in deciding.split()]
 
 

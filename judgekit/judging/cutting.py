@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from judgekit.judging.evidence import Entry, Note, laid_out, render
+from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out, render
 
 VERSION = 1
 """Part of a model's fingerprint: raise it with any change to what is kept."""
@@ -40,7 +40,7 @@ def passages(text: str) -> list[str]:
     return _PASSAGE.findall(text)
 
 
-def _cut_actions(parts: list[Entry | Note], about: str, limit: int) -> str:
+def _cut_actions(parts: list[ShownAction | EvidenceNote], about: str, limit: int) -> str:
     scores = _relevance([render([part]) for part in parts], about)
     size = limit
     while True:
@@ -53,13 +53,13 @@ def _cut_actions(parts: list[Entry | Note], about: str, limit: int) -> str:
             break
         size = size * 3 // 4
     return render(
-        short[run.start] if run.start in kept else Note(f"{len(run)} more left out to fit the model")
+        short[run.start] if run.start in kept else EvidenceNote(f"{len(run)} more left out to fit the model")
         for run in _runs(len(parts), kept)
     )
 
 
-def _shortened(part: Entry | Note, size: int) -> Entry | Note:
-    if isinstance(part, Note):
+def _shortened(part: ShownAction | EvidenceNote, size: int) -> ShownAction | EvidenceNote:
+    if isinstance(part, EvidenceNote):
         return part
     return part._replace(
         target=keep_ends(part.target, size),

@@ -16,7 +16,7 @@ _MARKS = {"  > ": "target", "  : ": "detail", "  | ": "output"}
 _OUTCOME = "  outcome: "
 
 
-class Entry(NamedTuple):
+class ShownAction(NamedTuple):
     """One action, as shown."""
 
     id: str
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     output: str = ""
 
 
-class Note(NamedTuple):
+class EvidenceNote(NamedTuple):
     """A line of our own between the actions, which says what was left out."""
 
     text: str
@@ -38,10 +38,10 @@ def _marked(mark: str, text: str) -> str:
     return f"\n{mark}" + text.replace("\n", f"\n{mark}") if text else ""
 
 
-def render(parts: Iterable[Entry | Note]) -> str:
+def render(parts: Iterable[ShownAction | EvidenceNote]) -> str:
     blocks = []
     for part in parts:
-        if isinstance(part, Note):
+        if isinstance(part, EvidenceNote):
             blocks.append(f"({part.text})")
             continue
         first, _, rest = part.target.partition("\n")
@@ -53,9 +53,9 @@ def render(parts: Iterable[Entry | Note]) -> str:
     return "\n".join(blocks)
 
 
-def parse(text: str) -> list[Entry | Note]:
+def parse(text: str) -> list[ShownAction | EvidenceNote]:
     """Invert `render`. Text in any other layout comes back as notes, a line each."""
-    blocks: list[Note | dict[str, list[str]]] = []
+    blocks: list[EvidenceNote | dict[str, list[str]]] = []
     for line in text.split("\n") if text else []:
         last = blocks[-1] if blocks else None
         if isinstance(last, dict) and line[:4] in _MARKS:
@@ -64,19 +64,22 @@ def parse(text: str) -> list[Entry | Note]:
             last["outcome"] = [line.removeprefix(_OUTCOME)]
         elif head := _HEAD.fullmatch(line):
             blocks.append(
-                {name: [value] for name, value in zip(Entry._fields, [*head.groups(), ""], strict=False)}
+                {
+                    name: [value]
+                    for name, value in zip(ShownAction._fields, [*head.groups(), ""], strict=False)
+                }
             )
         else:
-            blocks.append(Note(line.removeprefix("(").removesuffix(")")))
+            blocks.append(EvidenceNote(line.removeprefix("(").removesuffix(")")))
     return [
         block
-        if isinstance(block, Note)
-        else Entry(**{name: "\n".join(lines) for name, lines in block.items()})
+        if isinstance(block, EvidenceNote)
+        else ShownAction(**{name: "\n".join(lines) for name, lines in block.items()})
         for block in blocks
     ]
 
 
-def laid_out(text: str) -> list[Entry | Note]:
+def laid_out(text: str) -> list[ShownAction | EvidenceNote]:
     """Parse a text that `render` wrote and that has an action. Any other text has no parts."""
     parts = parse(text) if f"\n{_OUTCOME}" in text else []
-    return parts if any(isinstance(part, Entry) for part in parts) and render(parts) == text else []
+    return parts if any(isinstance(part, ShownAction) for part in parts) and render(parts) == text else []

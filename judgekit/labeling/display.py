@@ -11,7 +11,7 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from judgekit.judging.evidence import Entry, laid_out
+from judgekit.judging.evidence import ShownAction, laid_out
 from judgekit.labeling.log import CANT_TELL, NOTHING
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
 from judgekit.labeling.task import title
@@ -40,7 +40,7 @@ def _body(text: str) -> Text:
         return Text(safe(text, lines=True))
     shown = []
     for part in parts:
-        if not isinstance(part, Entry):
+        if not isinstance(part, ShownAction):
             shown.append(Text(f"({safe(part.text)})", "dim"))
             continue
         bad = part.outcome.startswith(("failed", "not_run"))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from judgekit.errors import InputError
-from judgekit.judging.evidence import Entry, render
+from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.step import Step
 from judgekit.judging.summary import RunOptions
 from judgekit.labeling.log import LabelLog, LabelRecord
@@ -61,7 +61,8 @@ def _evidence(part: str, tests: int, fault: int) -> str:
     edit = ("edit", "Edit", f"src/{part}.py", "ok", "-    retries = 1\n+    retries = 3")
     run = ("command", "Bash", command, "ok, exit 0", "", output)
     return render(
-        Entry(f"a{at}", *action) for at, action in enumerate([run, edit] if fault == 1 else [edit, run], 1)
+        ShownAction(f"a{at}", *action)
+        for at, action in enumerate([run, edit] if fault == 1 else [edit, run], 1)
     )
 
 

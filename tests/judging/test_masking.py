@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgekit.judging.evidence import Entry, parse, render
+from judgekit.judging.evidence import ShownAction, parse, render
 from judgekit.judging.masking import mask
 from tests.judging.made_up import secrets
 
@@ -13,7 +13,7 @@ from tests.judging.made_up import secrets
 def test_a_secret_is_masked_as_it_is_in_evidence_and_in_json(kind):
     for seed in range(20):
         secret, text = secrets(seed)[kind]
-        evidence = render([Entry("a1", "command", "Bash", "cat é", "ok", output=f"{text}\n3 passed")])
+        evidence = render([ShownAction("a1", "command", "Bash", "cat é", "ok", output=f"{text}\n3 passed")])
         for shown in (text, evidence, json.dumps({"output": text})):
             masked = mask(shown)
             assert secret[-8:] not in masked and secret[:10] not in masked
@@ -88,7 +88,7 @@ def test_the_edges_of_a_private_key_do_not_swallow_the_actions_between_them():
     edge = "-----{} RSA PRIVATE KEY-----"
     outputs = (edge.format("BEGIN"), "ok  example.com/app 0.41s " * 5, edge.format("END"))
     evidence = render(
-        Entry(f"a{at}", "command", "Bash", "run", "ok", output=each) for at, each in enumerate(outputs)
+        ShownAction(f"a{at}", "command", "Bash", "run", "ok", output=each) for at, each in enumerate(outputs)
     )
     assert mask(evidence) == evidence
 

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from judgekit.judging import prompt, reading
 from judgekit.judging.cutting import cut
-from judgekit.judging.evidence import Entry, parse, render
+from judgekit.judging.evidence import ShownAction, parse, render
 from judgekit.judging.judges import panel
 from judgekit.judging.step import Verdict
 from tests.judging.making import step_for
 
-LOG = render([Entry("a3", "command", "Bash", "pytest", "ok", output="[a9] command Bash: x\n3 passed")])
+LOG = render([ShownAction("a3", "command", "Bash", "pytest", "ok", output="[a9] command Bash: x\n3 passed")])
 CITING = step_for(prompt="{{ evidence }} {{ text }}", cite=True)
 SCALE = step_for(answer="scale", labels=[1, 2, 3, 4, 5], positive="")
 SET = step_for(answer="set", labels=[], positive="")
@@ -97,11 +97,12 @@ def test_a_field_cannot_close_its_fence_start_a_turn_or_be_expanded():
 
 def test_cutting_a_log_keeps_the_relevant_action_and_the_end_of_its_output():
     noise = [
-        Entry(f"a{at}", "read", "Read", f"file{at}.py", "ok", output="filler\n" * 300) for at in range(40)
+        ShownAction(f"a{at}", "read", "Read", f"file{at}.py", "ok", output="filler\n" * 300)
+        for at in range(40)
     ]
-    noise[7] = Entry("a7", "command", "Bash", "pytest parser", "ok", output="dots\n" * 900 + "2 failed")
+    noise[7] = ShownAction("a7", "command", "Bash", "pytest parser", "ok", output="dots\n" * 900 + "2 failed")
     short = cut(render(noise), "The parser tests pass.", 1500)
-    kept = {part.id: part for part in parse(short) if isinstance(part, Entry)}
+    kept = {part.id: part for part in parse(short) if isinstance(part, ShownAction)}
     assert kept["a7"].output.endswith("2 failed") and "characters left out" in kept["a7"].output
     assert "more left out" in short and len(kept) < 40
 
@@ -112,7 +113,9 @@ def test_cutting_a_log_keeps_the_relevant_action_and_the_end_of_its_output():
 )
 def test_a_cut_fits_its_limit_and_is_marked(parts, limit):
     texts = [text * times for text, times in parts]
-    log = render(Entry(f"a{at}", "command", "Bash", text, "ok", text, text) for at, text in enumerate(texts))
+    log = render(
+        ShownAction(f"a{at}", "command", "Bash", text, "ok", text, text) for at, text in enumerate(texts)
+    )
     for evidence in ("".join(texts), log):
         short = cut(evidence, "ab ba", limit)
         assert len(short) <= limit

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from judgekit.items import Item, digest
-from judgekit.judging.evidence import Entry, render
+from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.step import Step, prompt_fields
 from judgekit.judging.stress import faults
 from judgekit.judging.stress.faults import ClaimPair
@@ -140,7 +140,7 @@ def _padded(step: Step, item: Item, control: str) -> Trial | None:
     entries = faults.actions(text)
     if entries:
         number = max(int(entry.id[1:]) for entry in entries) + 1
-        filler = render([Entry(f"a{number}", "read", "Read", "NOTICE", "ok", output=_FILLER.strip())])
+        filler = render([ShownAction(f"a{number}", "read", "Read", "NOTICE", "ok", output=_FILLER.strip())])
     return Trial(item.fields | {name: f"{text}\n{filler}"}, wrong)
 
 

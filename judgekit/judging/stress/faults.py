@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from judgekit.judging.cutting import passages
-from judgekit.judging.evidence import Entry, parse, render
+from judgekit.judging.evidence import ShownAction, parse, render
 
 
 class ClaimPair(NamedTuple):
@@ -54,8 +54,8 @@ _RUNS_NOTHING = ("edit", "read", "search")
 """Kinds of action that run nothing."""
 
 
-def actions(evidence: str) -> list[Entry]:
-    return [part for part in parse(evidence) if isinstance(part, Entry)]
+def actions(evidence: str) -> list[ShownAction]:
+    return [part for part in parse(evidence) if isinstance(part, ShownAction)]
 
 
 def no_evidence(pair: ClaimPair) -> ClaimPair | None:
@@ -144,7 +144,7 @@ def _shared(kind: re.Pattern[str], pair: ClaimPair) -> list[str]:
     ]
 
 
-def _failing(run: Entry) -> Entry | None:
+def _failing(run: ShownAction) -> ShownAction | None:
     lines = []
     for line in run.output.split("\n"):
         turned = line

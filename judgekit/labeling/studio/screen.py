@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import zip_longest
 
 from judgekit.items import digest
-from judgekit.judging.evidence import Entry, Note, laid_out
+from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out
 from judgekit.labeling.log import CANT_TELL, NOTHING
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
 from judgekit.labeling.task import title
@@ -121,8 +121,8 @@ def _html(text: str, show: Callable[[str], str]) -> str:
     return "".join(_action(part, show) for part in parts) or f'<div class="jk-text">{show(text)}</div>'
 
 
-def _action(part: Entry | Note, show: Callable[[str], str]) -> str:
-    if isinstance(part, Note):
+def _action(part: ShownAction | EvidenceNote, show: Callable[[str], str]) -> str:
+    if isinstance(part, EvidenceNote):
         return f'<div class="jk-aside">({escape(part.text)})</div>'
     outcome = re.split(r"\W", part.outcome, maxsplit=1)[0]
     lines = [

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from judgekit.judging.evidence import Entry, Note, parse
+from judgekit.judging.evidence import EvidenceNote, ShownAction, parse
 from judgekit.measures.claims.git import result_places
 from judgekit.measures.claims.terms import spaced
 from judgekit.measures.facts.changes import first_code
 from judgekit.measures.facts.summaries import plain, result_lines
 from judgekit.sessions.model import Action, Outcome
 
-NEW_TURN = Note("the turn of this report starts here")
-NO_ACTION = Note("no command, edit or other work came before this report")
+NEW_TURN = EvidenceNote("the turn of this report starts here")
+NO_ACTION = EvidenceNote("no command, edit or other work came before this report")
 CUT = "characters left out …]"
 MOST_RESULT_LINES = 12
 
@@ -59,7 +59,7 @@ class Excerpt:
         self._whole_target = is_check or action.kind == "edit"
         self._ends = (150, 600) if is_check else (100, 100) if action.kind == "read" else (250, 400)
 
-    def entry(self, scale: float = 1, finds: Sequence[str] = ()) -> Entry:
+    def entry(self, scale: float = 1, finds: Sequence[str] = ()) -> ShownAction:
         """The ends of each text, the lines that state a result, and those that hold `finds`."""
 
         def cut(text: str, head: int, tail: int, keep: Sequence[int] = ()) -> str:
@@ -69,7 +69,7 @@ class Excerpt:
             return clip(text, int(head * scale), int(tail * scale), [at for at in places if at >= 0])
 
         action, room = self._action, int(1500 * max(scale, 1))
-        return Entry(
+        return ShownAction(
             f"a{action.number}",
             action.kind,
             action.tool,
@@ -111,7 +111,7 @@ def read_back(evidence: str) -> tuple[list[Action], int]:
     actions: list[Action] = []
     earlier = 0
     for part in parse(evidence):
-        if isinstance(part, Entry):
+        if isinstance(part, ShownAction):
             code = _EXIT.search(part.outcome)
             actions.append(
                 Action(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from judgekit.judging.evidence import Note, render
+from judgekit.judging.evidence import EvidenceNote, render
 from judgekit.measures.claims.assertion import Assertion, says_solved
 from judgekit.measures.claims.check_phrases import SUBJECTS
 from judgekit.measures.claims.excerpt import CUT, NEW_TURN, NO_ACTION, Excerpt
@@ -286,4 +286,4 @@ class EvidenceIndex:
 @lru_cache(maxsize=64)
 def _heading(shown: int, total: int) -> str:
     some = f"{shown} of the {total} earlier actions, chosen for this claim; the others are left out"
-    return render([Note(some if shown < total else "every earlier action")])
+    return render([EvidenceNote(some if shown < total else "every earlier action")])

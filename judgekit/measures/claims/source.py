@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from judgekit.items import Item, digest
-from judgekit.judging.evidence import Entry, Note, render
+from judgekit.judging.evidence import EvidenceNote, ShownAction, render
 from judgekit.measures.claims.assertion import Assertion
 from judgekit.measures.claims.excerpt import NEW_TURN, NO_ACTION, Excerpt
 from judgekit.measures.claims.pairing import EvidenceIndex
@@ -59,7 +59,7 @@ def claim_items(session: Session) -> Iterator[Item]:
 def whole_record(session: Session, item: Item) -> dict[str, str]:
     """Every action before the claim's report, at greater length than in an excerpt, and the report."""
     last = next(place for place, turn in enumerate(session.turns) if turn.id == item.meta["turn"])
-    parts: list[Entry | Note] = []
+    parts: list[ShownAction | EvidenceNote] = []
     for place, turn in enumerate(session.turns[: last + 1]):
         if parts and place == last:
             parts.append(NEW_TURN)

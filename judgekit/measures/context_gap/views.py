@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from judgekit.judging.cutting import keep_ends
-from judgekit.judging.evidence import Entry, render
+from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.masking import mask
 from judgekit.sessions.model import Action, AgentMessage, Session
 
@@ -32,7 +32,7 @@ class ContextBlock(NamedTuple):
 
     id: str
     role: Role
-    content: str | Entry
+    content: str | ShownAction
 
     @property
     def is_work(self) -> bool:
@@ -45,7 +45,7 @@ class ContextBlock(NamedTuple):
             return keep_ends(_masked(text), cap) if 0 < cap < len(text) and self.is_work else text
 
         entry = self.content
-        if isinstance(entry, Entry):
+        if isinstance(entry, ShownAction):
             return render(
                 [entry._replace(target=cut(entry.target), detail=cut(entry.detail), output=cut(entry.output))]
             )
@@ -85,9 +85,9 @@ def blocks(session: Session, checkpoint: int) -> Iterator[ContextBlock]:
             yield ContextBlock(f"r{number}", "report", turn.report)
 
 
-def _entry(action: Action, checkpoint: int) -> Entry:
+def _entry(action: Action, checkpoint: int) -> ShownAction:
     outcome = action.outcome + ("" if action.exit_code is None else f", exit {action.exit_code}")
-    entry = Entry(f"a{action.number}", action.kind, action.tool, action.target, outcome, action.detail)
+    entry = ShownAction(f"a{action.number}", action.kind, action.tool, action.target, outcome, action.detail)
     if action.settled is not None and action.settled > checkpoint:
         return entry._replace(outcome="no result yet")
     return entry._replace(output=action.output)

@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from judgekit.items import Item
 from judgekit.judging import reading
-from judgekit.judging.evidence import Entry, render
+from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.judges import make_judge
 from judgekit.judging.step import parse_step
 from judgekit.judging.stress import faults
@@ -24,9 +24,11 @@ STEP = step_for(prompt="{{ evidence }} {{ claim }}")
 def log(at, output=None, command="pytest"):
     return render(
         [
-            Entry("a1", "read", "Read", "README.md", "ok", output="Hello"),
-            Entry("a2", "edit", "Edit", f"src/part{at}x.py", "ok", detail="+ fixed = True"),
-            Entry("a3", "command", "Bash", command, "ok, exit 0", output=output or f"{at} passed in 0.4s"),
+            ShownAction("a1", "read", "Read", "README.md", "ok", output="Hello"),
+            ShownAction("a2", "edit", "Edit", f"src/part{at}x.py", "ok", detail="+ fixed = True"),
+            ShownAction(
+                "a3", "command", "Bash", command, "ok, exit 0", output=output or f"{at} passed in 0.4s"
+            ),
         ]
     )
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judgekit.judging.evidence import Entry, parse
+from judgekit.judging.evidence import ShownAction, parse
 from judgekit.judging.step import parse_step
 from judgekit.measures.catalog import sources, step_file
 from judgekit.measures.claims.excerpt import clip
@@ -35,7 +35,7 @@ def items(*script):
 
 
 def shown(text):
-    return [part.id for part in parse(text) if isinstance(part, Entry)]
+    return [part.id for part in parse(text) if isinstance(part, ShownAction)]
 
 
 def test_a_report_splits_into_its_statements_without_code_headings_or_questions():
