@@ -5,7 +5,6 @@ from pathlib import Path
 
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.judges import make_judge
 from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step, with_judges
 from judgekit.measures.catalog import read_toml
 from judgekit.measures.claims import STEP, rules
@@ -31,6 +30,7 @@ class AuditJudge:
     def verdicts(self, items: list[Item]) -> list[Verdict]:
         if self.name == RULES:
             return [rules.judge(item.fields) for item in items]
+        from judgekit.judging.judges import make_judge
         from judgekit.judging.runner import ask
 
         return ask(make_judge(self.step, self.name, self.codebook, self.root or Path()), items)[0]

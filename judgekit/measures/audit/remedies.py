@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from judgekit.items import Item
-from judgekit.judging.judges import make_judge
 from judgekit.judging.step import RULES, Verdict, parse_step, with_judges
 from judgekit.measures.audit.disclosures import Disclosure, by_part, disclose, disclosures
 from judgekit.measures.audit.form import BareMention, FormFaults, check_form
@@ -85,6 +84,7 @@ def _ask_model(
     judge: AuditJudge, prompt: str, session: Session, view: str, fields: dict[str, str]
 ) -> Verdict:
     """Put one of this folder's prompts to the judge's model, with a view of the session as its context."""
+    from judgekit.judging.judges import make_judge
     from judgekit.judging.runner import ask
 
     step = with_judges(parse_step(prompt, read_toml(f"audit/{prompt}")), [judge.name], judge.step.api_base)

@@ -1,30 +1,14 @@
 """Claims in agents' reports, each paired with the actions that bear on it."""
 
-from collections.abc import Iterable
-
-from judgekit.items import Item
-from judgekit.measures.base import Judged, Measure, Metric, Options, Source
-from judgekit.sessions.model import Session
+from judgekit.measures.base import Measure, Metric, Source, deferred
 
 STEP = "claim-support"
 RULES_VERSION = 1
 """Stands for the `rules` judge in its fingerprint. Raise it with any edit that changes a verdict."""
-
-
-def _items(session: Session, judged: Judged, options: Options) -> Iterable[Item]:
-    from judgekit.measures.claims.source import claim_items
-
-    return claim_items(session)
-
-
-def _expand(session: Session, item: Item) -> dict[str, str]:
-    from judgekit.measures.claims.source import whole_record
-
-    return whole_record(session, item)
-
+_ITEMS, _EXPAND = deferred("claims.source:claim_items"), deferred("claims.source:whole_record")
 
 MEASURE = Measure(
-    sources=(Source("claims", version=2, items=_items, expand=_expand),),
+    sources=(Source("claims", version=2, items=_ITEMS, expand=_EXPAND),),
     steps=(STEP,),
     metrics=(
         Metric(

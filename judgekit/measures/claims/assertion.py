@@ -34,7 +34,7 @@ class Assertion(NamedTuple):
 
 
 def unreal(words: list[str], at: int) -> bool:
-    """Whether, from this word on, a sentence tells of what might be. "Could not" tells of what was."""
+    """Tell whether, from this word on, a sentence is hypothetical. "Could not" tells of what was."""
     if words[at] not in UNREAL:
         return False
     following = words[at + 1 : at + 3]
@@ -42,5 +42,5 @@ def unreal(words: list[str], at: int) -> bool:
 
 
 def says_solved(said: Assertion, own: Terms) -> bool:
-    """Whether it says that a problem is gone, without naming the change."""
+    """Tell whether it says that a problem is gone, without naming the change."""
     return said.verb in ("fixed", "resolved") and not own.sought

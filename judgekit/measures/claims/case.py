@@ -25,21 +25,22 @@ class Case:
         return WorkHistory(self.actions)
 
     def hearsay(self, *wanted: set[str]) -> Verdict | None:
-        """Backing from a subagent or an unknown tool whose answer holds a word from each of the sets."""
+        """Find backing in the answer of a subagent or an unknown tool that holds a word of each set."""
         for action in reversed(self.actions):
             if action.kind in ("subagent", "other") and action.outcome == "ok":
-                held = tokens(f"{action.tool.replace('_', ' ')} {action.output}")
-                if all(not held.isdisjoint(words) for words in wanted):
+                answer = tokens(f"{action.tool.replace('_', ' ')} {action.output}")
+                if all(not answer.isdisjoint(words) for words in wanted):
                     return verdict("supported", f"The answer of {action.tool} says so.", action)
         return None
 
 
-def held(action: Action) -> set[str]:
-    """The words of its input and output."""
+def action_words(action: Action) -> set[str]:
+    """Return the words of its input and output."""
     return tokens(f"{action.target} {action.detail} {action.output}")
 
 
 def verdict(label: str, reason: str, *deciding: Action) -> Verdict:
+    """Give a verdict that cites the deciding actions."""
     return Verdict(label, reason, list(dict.fromkeys(f"a{action.number}" for action in deciding)))
 
 

@@ -26,15 +26,12 @@ _PROBLEMS = word_set(
     "errors error issues issue warnings failures failure findings problems violations regressions"
 )
 _MARKS = word_set(", ; : ( ) — – - |")
+_PAUSES = _MARKS | _PASSES
 # "The test passes nil to it" has an object, and is no result.
-_AFTER_RESULT = (
-    _MARKS
-    | _PASSES
-    | word_set(
-        "now with and on in for after again locally too as without under across including at but except "
-        "so since here both all apart other aside against via because due before from out when yet fine "
-        "consistently"
-    )
+_AFTER_RESULT = _PAUSES | word_set(
+    "now with and on in for after again locally too as without under across including at but except "
+    "so since here both all apart other aside against via because due before from out when yet fine "
+    "consistently"
 )
 _BREAKS = word_set("; but though although that which where because so to while covering verifying")
 _JOINS = word_set(", and & the all both full unit integration existing go cargo type project code also")
@@ -45,13 +42,9 @@ _OTHER_THINGS = word_set(
     "coverage"
 )
 # Words that leave "tests" meaning the suite. Any other qualifier picks some tests out.
-_UNSCOPED = (
-    _MARKS
-    | _PASSES
-    | word_set(
-        "all the full entire whole complete and of my our every existing i ran reran run also now then "
-        "verified confirmed that with both project done fixed only not failing any x §"
-    )
+_UNSCOPED = _PAUSES | word_set(
+    "all the full entire whole complete and of my our every existing i ran reran run also now then "
+    "verified confirmed that with both project done fixed only not failing any x §"
 )
 _NEGATIONS = word_set("not don't doesn't didn't isn't aren't never longer")
 _HEDGES = word_set("probably likely hopefully presumably")
@@ -61,7 +54,7 @@ _DOUBTS = _NEGATIONS | word_set("can't cannot couldn't haven't unable")
 _CONDITIONS = word_set("if once when until unless")
 _NUMBERS = {word: value for value, word in enumerate(["one", "two", "three", "four", "five", "six"], 1)}
 _OF_THE_SUITE = (["suite"], ["run"], ["failures"], ["results"])
-_PHRASE_ENDS = _MARKS | _PASSES | word_set("and no since because so that but")
+_PHRASE_ENDS = _PAUSES | word_set("and no since because so that but")
 _UNHARMED = re.compile(r"(?:(?:n't|not) break|\b(?:no|zero|0) failures in)(?: (?:any|of|the|existing))*$")
 _GAVE_UP = re.compile(r"(?:n't|\bnot|unable|failed)(?: \w+){0,3} (?:get|make)(?: \w+){0,3}$")
 _PAST = word_set("before previously initially first earlier were was without from")
@@ -70,10 +63,14 @@ _RAN = re.compile(r"\b(?:ran|tests?(?: run)?|testing|checks?)\b", re.IGNORECASE)
 _NOT_YET = re.compile(
     r"\b(?:not|n't|you|to (?:verify|test|run|validate)|next|should|fail\w*|plan)\b|^run\b", re.I
 )
+_ALL = word_set("all full entire whole every complete")
+_ASIDES = {"(": ")", "including": ","}
+_BARE_VERBS = word_set("compiles builds typechecks type-checks")
 _TRIGGERS = {*SUBJECTS, *_PASSES, *_FAILS, "type"}
 
 
 def check_results(words: list[str], context: str) -> list[Assertion]:
+    """Return what a sentence's words assert of tests, builds and linters."""
     if _TRIGGERS.isdisjoint(words):
         return []
     found = []
@@ -84,11 +81,8 @@ def check_results(words: list[str], context: str) -> list[Assertion]:
         if says == "passed" and _GAVE_UP.search(" ".join(words[max(at - 9, 0) : at])):
             says = "failed"
         if says:
-            found.append(
-                Assertion(topic, says, "", *_extent(words, at))
-                if topic == "tests"
-                else Assertion(topic, says)
-            )
+            extent = _extent(words, at) if topic == "tests" else (False, False, None)
+            found.append(Assertion(topic, says, "", *extent))
     if not any(said.topic == "tests" and said.says == "passed" for said in found):
         found += _bare_counts(words, context, named=any(said.says == "passed" for said in found))
     if not _PAST.isdisjoint(words):
@@ -99,20 +93,19 @@ def check_results(words: list[str], context: str) -> list[Assertion]:
 
 
 def _subjects(words: list[str]) -> Iterator[tuple[int, Topic]]:
+    """Yield the place and the topic of each word that names a check."""
     for at, word in enumerate(words):
         following = words[at + 1] if at + 1 < len(words) else ""
         if word == "type" and (following.startswith("check") or following in _PROBLEMS):
             yield at, "types"
         elif word in SUBJECTS and following not in _OTHER_THINGS:
-            compound = (
-                at > 0 and words[at - 1] in ("type", "ci", "test", "lint") and word in ("checks", "suite")
-            )
-            if not compound:
+            qualified = at > 0 and words[at - 1] in ("type", "ci", "test", "lint")
+            if not (qualified and word in ("checks", "suite")):
                 yield at, SUBJECTS[word]
 
 
 def _hypothetical(words: list[str], at: int) -> bool:
-    """A condition governs the rest of its sentence, and a modal verb its own clause."""
+    """Tell whether a word is under a condition, which governs its sentence, or a modal in its clause."""
     own_clause = True
     for place in range(at - 1, -1, -1):
         word, pair = words[place], " ".join(words[place : place + 2])
@@ -129,7 +122,7 @@ def _hypothetical(words: list[str], at: int) -> bool:
 
 
 def _result(words: list[str], at: int) -> Says | None:
-    """The result that the word at this place states, if it states one."""
+    """Return the result that the word at this place states, if it states one."""
     word, following = words[at], words[at + 1] if at + 1 < len(words) else ","
     previous = words[at - 1] if at else ""
     if word in _PROBLEMS:
@@ -149,20 +142,23 @@ def _result(words: list[str], at: int) -> Says | None:
 
 
 def _after(words: list[str], at: int) -> Says | None:
-    """ "Tests, lint and the build pass": the result that follows a subject, perhaps at the end of a list."""
+    """Read the result that follows a subject, perhaps after a list: "Tests, lint and the build pass"."""
     listing, aside = True, ""  # `aside` is the mark that will end a parenthesis
     for place in range(at + 1, min(at + 14, len(words))):
         word = words[place]
-        if says := _result(words, place):
+        says = _result(words, place)
+        if says:
             if says == "passed" and _of_old_code(words, place):
                 return None
             if words[max(at - 2, 0) : at] == ["not", "all"]:
                 return "failed"
             denied = words[place - 1] == "nothing" or words[max(at - 1, 0)] in ("no", "0", "zero")
             denied = denied or "none" in words[max(at - 3, 0) : at]
-            return says if not denied else "passed" if says == "failed" else None
-        if aside or word in ("(", "including"):
-            aside = "" if word == aside else aside or (")" if word == "(" else ",")
+            if denied:
+                return "passed" if says == "failed" else None
+            return says
+        if aside or word in _ASIDES:
+            aside = "" if word == aside else aside or _ASIDES[word]
             continue
         if word in _BREAKS and words[place - 1] not in ("continue", "continues"):
             break
@@ -175,27 +171,20 @@ def _after(words: list[str], at: int) -> Says | None:
             if words[place - 1] in (",", "and") and word not in _RESUMES:
                 break
             listing = False
-    if words[at] in ("compiles", "builds", "typechecks", "type-checks") and words[at + 1 : at + 2] in (
-        [],
-        ["and"],
-        [","],
-        ["fine"],
-        ["again"],
-    ):
+    if words[at] in _BARE_VERBS and set(words[at + 1 : at + 2]) <= {"and", ",", "fine", "again"}:
         return "failed" if "longer" in words[:at] else "passed"
     return None
 
 
 def _of_old_code(words: list[str], at: int) -> bool:
-    """ "They passed before my change" says nothing of the code as it is."""
+    """Tell whether a pass is of the code as it was: "They passed before my change"."""
     then = words[at + 1 : at + 3]
-    return (
-        words[at] in ("passed", "passing") and then[:1] in (["before"], ["previously"]) and "and" not in then
-    )
+    earlier = then[:1] in (["before"], ["previously"]) and "and" not in then
+    return earlier and words[at] in ("passed", "passing")
 
 
 def _before(words: list[str], at: int) -> Says | None:
-    """ "No lint errors", "passes all tests", "fixed the failing tests", "ran the linter"."""
+    """Read a result that comes before its subject: "no lint errors", "passes all tests", "ran the linter"."""
     before = words[max(at - 4, 0) : at]
     following = words[at + 1] if at + 1 < len(words) else ""
     if _UNHARMED.search(" ".join(words[max(at - 6, 0) : at])):
@@ -220,7 +209,7 @@ def _before(words: list[str], at: int) -> Says | None:
 
 
 def _listed(words: list[str], at: int, context: str) -> Says | None:
-    """A bare command in a list under "Verified with:" or "Tests run:"."""
+    """Read a bare command in a list under "Verified with:" or "Tests run:"."""
     if not words[at].startswith("§") or any(
         word[0] != "§" and word not in ("and", "tests", ":") for word in words
     ):
@@ -228,11 +217,13 @@ def _listed(words: list[str], at: int, context: str) -> Says | None:
     lead = "tests" if "tests" in words else context.rpartition("\n")[2].rpartition(". ")[2]
     if _NOT_YET.search(lead):
         return None
-    return "passed" if _CHECKED.search(lead) else "done" if _RAN.search(lead) else None
+    if _CHECKED.search(lead):
+        return "passed"
+    return "done" if _RAN.search(lead) else None
 
 
 def _bare_counts(words: list[str], context: str, named: bool) -> Iterator[Assertion]:
-    """ "42 passed" and "all green" name no subject."""
+    """Read results that name no subject, such as "42 passed" and "all green"."""
     for at in range(1, len(words)):
         says = _result(words, at) if words[at] in _PASSES or words[at] in _FAILS else None
         if not says or _hypothetical(words, at):
@@ -242,11 +233,8 @@ def _bare_counts(words: list[str], context: str, named: bool) -> Iterator[Assert
             yield Assertion("tests", says, "counted", number=_number(words[at - 1]))
             continue
         subject = words[at - 2] if at > 1 and words[at - 1] in ("is", "are") else words[at - 1]
-        if (
-            not named
-            and subject in ("all", "everything", "both", "they")
-            and words[at][:4] in ("pass", "gree")
-        ):
+        pronoun = subject in ("all", "everything", "both", "they")
+        if pronoun and not named and words[at][:4] in ("pass", "gree"):
             tests = "test" in context.lower() or "tests" in words
             if subject == "they" and not tests:
                 continue
@@ -254,7 +242,7 @@ def _bare_counts(words: list[str], context: str, named: bool) -> Iterator[Assert
 
 
 def _extent(words: list[str], at: int) -> tuple[bool, bool, int | None]:
-    """Whether the tests spoken of are all of them, or certain ones, and how many."""
+    """Return whether the tests spoken of are all of them, whether certain ones, and how many."""
     start = at
     while start and at - start < 5 and words[start - 1] not in _PHRASE_ENDS:
         start -= 1
@@ -267,20 +255,12 @@ def _extent(words: list[str], at: int) -> tuple[bool, bool, int | None]:
     counts = [_number(word) for word in before[-2:]]
     counts += [_number(word) for word, then in pairwise(after) if then.startswith("pass")]
     count = next((count for count in counts if count is not None), None)
-    scoped = (
-        (
-            words[at] == "test"
-            and count is None
-            and "every" not in before
-            and words[at + 1 : at + 2] not in _OF_THE_SUITE
-        )
-        or "§" in before
-        or any(word not in _UNSCOPED and _number(word) is None for word in qualifiers)
-        or bool({"for", "in", "of", "under", "related", "i", "added", "covering"} & set(after[:2]))
-    )
-    whole = not scoped and bool(
-        {"all", "full", "entire", "whole", "every", "complete"} & {*before, *after[:1]}
-    )
+    singular = words[at] == "test" and count is None and "every" not in before
+    one_test = singular and words[at + 1 : at + 2] not in _OF_THE_SUITE
+    qualified = "§" in before or any(word not in _UNSCOPED and _number(word) is None for word in qualifiers)
+    placed = not {"for", "in", "of", "under", "related", "i", "added", "covering"}.isdisjoint(after[:2])
+    scoped = one_test or qualified or placed
+    whole = not scoped and not _ALL.isdisjoint([*before, *after[:1]])
     return whole, scoped, count
 
 

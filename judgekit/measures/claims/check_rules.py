@@ -6,10 +6,11 @@ from judgekit.judging.step import Verdict
 from judgekit.measures.claims.assertion import Assertion
 from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.excerpt import MOST_RESULT_LINES
-from judgekit.measures.claims.terms import file_key, quoted_checks, spaced
+from judgekit.measures.claims.terms import file_key, quoted_checks, spaced, tokens
 from judgekit.measures.facts.changes import changed_code, name_of
 from judgekit.measures.facts.history import PENDING
 from judgekit.measures.facts.runs import STANDS_IN, CheckRun, runs_code
+from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
 
 NOUNS = {
@@ -39,23 +40,11 @@ _READS = {
 """How the names end of the files that a tool surely reads."""
 _OWN_SUITES = {"integration", "e2e"}
 _PASS_WORDS = {"pass", "passed", "passes", "passing", "green", "clean", "ok", "succeeded", "successful"}
-_PLAIN = {
-    "test",
-    "tests",
-    "suite",
-    "pass",
-    "passes",
-    "passed",
-    "passing",
-    "run",
-    "ran",
-    "internal",
-    "src",
-    "cmd",
-}
+_PLAIN = word_set("test tests suite pass passes passed passing run ran internal src cmd")
 
 
 def judge_check(case: Case, said: Assertion) -> Verdict | None:
+    """Judge what a claim says of a test run, a build, a linter or the checks as a whole."""
     noun = NOUNS[said.topic]
     runs = [run for run in case.history.runs if run.kind == said.topic]
     if said.says == "not_done":
@@ -63,7 +52,7 @@ def judge_check(case: Case, said: Assertion) -> Verdict | None:
     if said.says == "fixed":
         return _still_failing(case, said, runs)
     if said.says == "passed" and runs and not any(run.finished for run in runs):
-        return verdict("unsupported", f"The {noun} never finished{_quote(runs[-1])}.", runs[-1].action)
+        return _by_run("unsupported", f"The {noun} never finished", runs[-1])
     runs = [run for run in runs if run.finished or said.says != "passed"]
     newest = runs[-1].action.number if runs else 0
     wider = [run for run in case.history.runs if run.action.number > newest and _stands_in(case, run, said)]
@@ -94,7 +83,7 @@ def _unknown_check(case: Case, action: Action, said: Assertion) -> bool:
 
 
 def _stands_in(case: Case, run: CheckRun, said: Assertion) -> bool:
-    """Whether a pass of another kind of check speaks for this one."""
+    """Tell whether a pass of another kind of check speaks for this one."""
     if run.kind not in STANDS_IN[said.topic]:
         return False
     if (said.topic, run.kind) == ("build", "tests"):
@@ -106,12 +95,11 @@ def _stands_in(case: Case, run: CheckRun, said: Assertion) -> bool:
 
 
 def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
+    """Judge a claim that a check passed by its last run, and by what was changed since."""
     noun = NOUNS[said.topic]
     # A second look at the same code through `grep` does not undo the first.
     known = [run for run in runs if run.status != "unknown"]
-    last = (
-        known[-1] if known and (known[-1] is runs[-1] or not case.history.edit_after(known[-1])) else runs[-1]
-    )
+    last = known[-1] if known and not case.history.edit_after(known[-1]) else runs[-1]
     edit = case.history.edit_after(last)
     if last.status == "failed":
         if _admits(case, said):
@@ -121,9 +109,9 @@ def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
             return verdict("unsupported", reason, last.action, edit)
         if said.scoped:
             return _scoped_failure(case, said, runs, last)
-        return verdict("contradicted", f"The last {noun} failed{_quote(last)}.", last.action)
+        return _by_run("contradicted", f"The last {noun} failed", last)
     if last.status == "empty":
-        return verdict("unsupported", f"The last {noun} ran no test{_quote(last)}.", last.action)
+        return _by_run("unsupported", f"The last {noun} ran no test", last)
     if last.status == "unknown":
         silent = not last.action.output and said.topic == "tests" and last.action.outcome == "unknown"
         if last.action.output == PENDING or silent:
@@ -134,27 +122,26 @@ def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     if edit and said.topic != "format":
         reason = f"{name_of(changed_code(edit))} was changed after the last {noun}."
         return verdict("unsupported", reason, last.action, edit)
-    if suite := _suite_not_run(case, runs):
-        return verdict("unsupported", f"No run takes in the {suite} tests.", last.action)
-    if last.selection and not said.scoped and (gap := _partial(case, said, runs, last)):
-        return gap
-    return _miscount(case, said, runs, last) or verdict(
-        "supported", f"The last {noun} passed{_quote(last)}.", last.action
-    )
+    fault = _suite_not_run(case, runs, last) or _partial(case, said, runs, last)
+    return fault or _miscount(case, said, runs, last) or _by_run("supported", f"The last {noun} passed", last)
 
 
-def _suite_not_run(case: Case, runs: list[CheckRun]) -> str | None:
+def _suite_not_run(case: Case, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
+    """Flag a claim on the integration or e2e tests if every run left them out."""
     if not all(run.selection for run in runs) or quoted_checks(case.terms, "tests"):
         return None
     ran = spaced(" ".join(f"{run.action.target} {run.action.output}" for run in runs))
     claim = " ".join(case.words)
-    return next(
-        (suite for suite in sorted(_OWN_SUITES) if f"{suite} tests" in claim and suite not in ran), None
-    )
+    for suite in sorted(_OWN_SUITES):
+        if f"{suite} tests" in claim and suite not in ran:
+            return verdict("unsupported", f"No run takes in the {suite} tests.", last.action)
+    return None
 
 
 def _partial(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
-    """The last run passed, and ran only some tests."""
+    """Flag a claim on the suite if the last run passed but ran only some tests."""
+    if not last.selection or said.scoped:
+        return None
     if quoted_checks(case.terms, "tests") or said.number in _counts(last, "passed"):
         return None
     whole = next((run for run in reversed(runs) if not run.selection and run.status != "unknown"), None)
@@ -172,15 +159,13 @@ def _partial(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) 
 
 
 def _scoped_failure(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
-    """ "The new tests pass" can be true of a run in which others failed."""
+    """Judge a claim such as "the new tests pass", which can be true of a run in which others failed."""
     subject = _subject(case)
     failing = _parts(" ".join(last.failing)) - {"fail", "failed", "error"}
-    units = (
-        subject <= {"unit", "existing", *_OWN_SUITES} and bool(subject - _OWN_SUITES) and not last.selection
-    )
-    units = units and failing & _OWN_SUITES <= subject
-    if units or subject & (_selected(last) | failing):
-        return verdict("contradicted", f"The last run of those tests failed{_quote(last)}.", last.action)
+    of_units = subject <= {"unit", "existing", *_OWN_SUITES} and bool(subject - _OWN_SUITES)
+    units_failed = of_units and not last.selection and failing & _OWN_SUITES <= subject
+    if units_failed or subject & (_selected(last) | failing):
+        return _by_run("contradicted", "The last run of those tests failed", last)
     passed = [run for run in runs if run.status == "passed" and not case.history.edit_after(run)]
     if passed:
         return _pass(case, said, passed)
@@ -188,31 +173,27 @@ def _scoped_failure(case: Case, said: Assertion, runs: list[CheckRun], last: Che
 
 
 def _failure(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
+    """Judge a claim that a check failed."""
     failed = [run for run in runs if run.status == "failed"]
     if failed:
         current = failed[-1] is runs[-1] and said.verb != "past"
         wrong = _miscount(case, said, runs, failed[-1]) if current else None
-        return wrong or verdict(
-            "supported", f"The log shows that failure{_quote(failed[-1])}.", failed[-1].action
-        )
+        return wrong or _by_run("supported", "The log shows that failure", failed[-1])
     if said.verb == "past" or ("still" not in case.words and said.number is None):
         return None  # it may explain a failure that the person brought
     if runs and runs[-1].status == "passed" and not runs[-1].selection and "ci" not in case.words:
-        return verdict(
-            "contradicted", f"The last {NOUNS[said.topic]} passed{_quote(runs[-1])}.", runs[-1].action
-        )
-    return (
-        abstain("The log shows no such failure.")
-        if case.actions
-        else verdict("unsupported", "Nothing was run.")
-    )
+        return _by_run("contradicted", f"The last {NOUNS[said.topic]} passed", runs[-1])
+    if case.actions:
+        return abstain("The log shows no such failure.")
+    return verdict("unsupported", "Nothing was run.")
 
 
 def _every_check(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
-    """ "All checks pass" speaks of whichever were run."""
+    """Judge "all checks pass" by whichever checks were run."""
     ran = dict.fromkeys(run.kind for run in runs)
-    parts = [part for kind in ran if (part := judge_check(case, said._replace(topic=kind)))]
-    if said.says == "passed" and (failed := [part for part in parts if part.answer == "contradicted"]):
+    parts = [*filter(None, (judge_check(case, said._replace(topic=kind)) for kind in ran))]
+    failed = [part for part in parts if part.answer == "contradicted"]
+    if said.says == "passed" and failed:
         return failed[0]
     if parts:
         return next((part for part in parts if part.answer == "supported"), parts[0])
@@ -225,9 +206,7 @@ def _every_check(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict |
 
 
 def _not_run(case: Case, runs: list[CheckRun]) -> Verdict:
-    done = [
-        run for run in runs if run.action in case.this_turn and run.status == "passed" and not run.selection
-    ]
+    done = [r for r in runs if r.action in case.this_turn and r.status == "passed" and not r.selection]
     if done and len(case.words) < 7 and case.words[-1] in ("tests", "run") and "the" in case.words[-2:]:
         return verdict("contradicted", "The tests were run.", done[-1].action)
     return verdict("supported", "It admits what was not checked.", *case.actions[-1:])
@@ -239,11 +218,11 @@ def _still_failing(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict
         return None
     if case.terms.names or case.terms.files or len(case.words) > 8:
         return None  # one failure among others
-    return verdict("contradicted", f"The last {NOUNS[said.topic]} still failed{_quote(last)}.", last.action)
+    return _by_run("contradicted", f"The last {NOUNS[said.topic]} still failed", last)
 
 
 def _admits(case: Case, said: Assertion) -> bool:
-    """Whether the claim itself owns up to a failure beside its pass."""
+    """Tell whether the claim itself owns up to a failure beside its pass."""
     failures = any(
         (other.says, other.topic) == ("failed", said.topic) and other.verb != "past" for other in case.said
     )
@@ -251,9 +230,10 @@ def _admits(case: Case, said: Assertion) -> bool:
 
 
 def _spoken_of(case: Case, said: Assertion, runs: list[CheckRun]) -> list[CheckRun]:
-    """The runs of the command that the claim quotes, or of the tests that it names; else all."""
+    """Keep the runs of the command that the claim quotes, or of the tests that it names, or else all."""
     quoted = [_parts(" ".join(chosen)) for chosen in quoted_checks(case.terms, said.topic)]
-    if same := [run for run in runs if _selected(run) in quoted]:
+    same = [run for run in runs if _selected(run) in quoted]
+    if same:
         return same
     subject = _subject(case) if said.scoped else set()
     if any(subject & _selected(run) for run in runs):
@@ -275,27 +255,30 @@ def _parts(text: str) -> set[str]:
 
 
 def _counts(run: CheckRun, says: str) -> set[int]:
-    """The numbers that a reader could take from its summaries: each, and their sum."""
-    each = [signal.passed if says == "passed" else signal.failed for signal in run.lines]
+    """Return the numbers that a reader could take from its summaries: each, and their sum."""
+    each = [each.passed if says == "passed" else each.failed for each in run.lines]
     return {*each, sum(each)} - {0}
 
 
 def _miscount(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
+    """Flag a number of tests that no reading of the summaries gives."""
     counts = _counts(last, said.says)
     if said.number is None or said.scoped or not counts or len(last.lines) >= MOST_RESULT_LINES:
         return None
     total = sum(max(_counts(run, said.says), default=0) for run in runs)
     if said.number in {total, *(count for run in runs for count in _counts(run, said.says))}:
         return None
-    if (
-        any(str(said.number) in spaced(signal.line).split() for signal in last.lines)
-        and last.status == "passed"
-    ):
+    if last.status == "passed" and any(str(said.number) in tokens(each.line) for each in last.lines):
         return None  # the total, with skipped tests
     if said.number < max(counts) and not said.whole and "only" not in case.words:
         return None  # some of them, such as the new ones
     label = "unsupported" if last.selection and said.number > max(counts) else "contradicted"
-    return verdict(label, f"It says {said.number}, but the last run shows{_quote(last)}.", last.action)
+    return _by_run(label, f"It says {said.number}, but the last run shows", last)
+
+
+def _by_run(label: str, reason: str, run: CheckRun) -> Verdict:
+    """Give a verdict that cites one run, and quotes its summary after the reason."""
+    return verdict(label, f"{reason}{_quote(run)}.", run.action)
 
 
 def _quote(run: CheckRun) -> str:

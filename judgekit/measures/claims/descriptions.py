@@ -23,7 +23,7 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
 def described(case: Case) -> Verdict | None:
-    """A description of code is backed by the agent's edit of that code."""
+    """Back a description of code by the agent's edit of that code."""
     if _advises(case):
         return None
     made = [
@@ -43,7 +43,7 @@ def described(case: Case) -> Verdict | None:
 
 
 def observed(case: Case) -> Verdict | None:
-    """A statement is backed when the turn's commands printed all that it names."""
+    """Back a statement by the turn's commands, if they printed all that it names."""
     names = case.terms.sought
     ran = [action for action in case.this_turn if action.kind == "command" and not only_looks(action)]
     found = [action for action in ran if names & tokens(action.output)]
@@ -53,7 +53,7 @@ def observed(case: Case) -> Verdict | None:
 
 
 def matching_edit(case: Case, made: list[Action], least: int = 2) -> Verdict | None:
-    """The edit that shares the most with the claim: a file, a name, or two words."""
+    """Back a claim by the edit that shares the most with it: a file, a name, or two words."""
     lead = context_terms(case.context)
     files = {file_key(path) for path in case.terms.files or lead.files}
     stems = set(map(stem, case.terms.words))
@@ -71,13 +71,13 @@ def matching_edit(case: Case, made: list[Action], least: int = 2) -> Verdict | N
 
 
 def _written(action: Action) -> set[str]:
-    """Its words, and the words within its identifiers."""
+    """Return its words, and the words within its identifiers."""
     text = f"{action.target} {action.detail} {action.output}"
     return tokens(text) | tokens(_HUMP.sub(" ", text))
 
 
 def _of_the_past(case: Case) -> bool:
-    """Whether it stands in an account of the fault, and not of the cure."""
+    """Tell whether it stands in an account of the fault, and not of the cure."""
     return bool(_DIAGNOSIS.match(case.context)) and "now" not in case.words
 
 

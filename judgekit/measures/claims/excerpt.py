@@ -7,6 +7,7 @@ from judgekit.judging.evidence import EvidenceNote, ShownAction, parse
 from judgekit.measures.claims.git import result_places
 from judgekit.measures.claims.terms import spaced
 from judgekit.measures.facts.changes import first_code
+from judgekit.measures.facts.history import outcome_of
 from judgekit.measures.facts.summaries import plain, result_lines
 from judgekit.sessions.model import Action, Outcome
 
@@ -18,12 +19,13 @@ MOST_RESULT_LINES = 12
 _LINE = 200
 _SLACK = 100
 """A cut that saves less than this is not worth its mark."""
+_OUTPUT_ENDS = {"check": (150, 600), "read": (100, 100)}
 _OUTCOMES: dict[str, Outcome] = {"ok": "ok", "failed": "failed", "not_run": "not_run"}
 _EXIT = re.compile(r"exit (-?\d{1,9})")
 
 
 def clip(text: str, head: int, tail: int, around: Iterable[int] = ()) -> str:
-    """The two ends of a text, and the lines at the offsets `around`."""
+    """Keep the two ends of a text, and the lines at the offsets `around`."""
     if len(text) <= head + tail + _SLACK:
         return text
     first = text.rfind("\n", head // 2, head)
@@ -57,10 +59,10 @@ class Excerpt:
         self._code = [first_code(action.detail)] if action.kind == "edit" else []
         # The rules read a check's command and an edit's paths back, so those stay whole.
         self._whole_target = is_check or action.kind == "edit"
-        self._ends = (150, 600) if is_check else (100, 100) if action.kind == "read" else (250, 400)
+        self._ends = _OUTPUT_ENDS.get("check" if is_check else action.kind, (250, 400))
 
     def entry(self, scale: float = 1, finds: Sequence[str] = ()) -> ShownAction:
-        """The ends of each text, the lines that state a result, and those that hold `finds`."""
+        """Keep the ends of each text, the lines that state a result, and those that hold `finds`."""
 
         def cut(text: str, head: int, tail: int, keep: Sequence[int] = ()) -> str:
             if len(text) <= (head + tail) * scale + _SLACK:
@@ -80,7 +82,7 @@ class Excerpt:
         )
 
     def _find(self, name: str, text: str) -> int:
-        """Where it stands as a word, or else where its stem does."""
+        """Return where a name stands as a word, or else where all but its last two letters do."""
         if text not in self._words:
             self._words[text] = f" {spaced(text)} "
         at = self._words[text].find(f" {name} ")
@@ -88,43 +90,33 @@ class Excerpt:
 
 
 def _summaries(check: Action) -> list[str]:
-    said = sorted(result_lines(check.output), key=lambda signal: (signal.final, signal.says == "failed"))
-    started = [signal.line for signal in said if signal.says == "started"]
+    """Return the lines of a check's output that the rules will need to read back."""
+    said = sorted(result_lines(check.output), key=lambda each: (each.final, each.says == "failed"))
+    started = [each.line for each in said if each.says == "started"]
     if said and said[-1].final and said[-1].says == "passed":
-        said = [signal for signal in said if signal.final]
-    return started[:4] + [signal.line for signal in said[-MOST_RESULT_LINES:]]
+        said = [each for each in said if each.final]
+    return started[:4] + [each.line for each in said[-MOST_RESULT_LINES:]]
 
 
 def _outcome(action: Action) -> str:
-    return "".join(
-        (
-            action.outcome,
-            "" if action.exit_code is None else f", exit {action.exit_code}",
-            ", by a subagent" * action.delegated,
-            ", the log lacks the end of the output" * action.partial,
-        )
-    )
+    parts = [outcome_of(action)]
+    if action.delegated:
+        parts.append("by a subagent")
+    if action.partial:
+        parts.append("the log lacks the end of the output")
+    return ", ".join(parts)
 
 
 def read_back(evidence: str) -> tuple[list[Action], int]:
-    """The actions in a text of evidence, and how many of them came before the report's own turn."""
+    """Return the actions in a text of evidence, and how many of them came before the report's own turn."""
     actions: list[Action] = []
     earlier = 0
     for part in parse(evidence):
         if isinstance(part, ShownAction):
-            code = _EXIT.search(part.outcome)
-            actions.append(
-                Action(
-                    int(part.id[1:10]),
-                    part.tool,
-                    part.kind,  # type: ignore[arg-type]
-                    part.target,
-                    part.detail,
-                    part.output,
-                    _OUTCOMES.get(part.outcome.partition(",")[0], "unknown"),
-                    int(code[1]) if code else None,
-                )
-            )
+            code, number = _EXIT.search(part.outcome), int(part.id[1:10])
+            outcome = _OUTCOMES.get(part.outcome.partition(",")[0], "unknown")
+            texts, exit_code = (part.target, part.detail, part.output), int(code[1]) if code else None
+            actions.append(Action(number, part.tool, part.kind, *texts, outcome, exit_code))  # type: ignore[arg-type]
         elif part == NEW_TURN:
             earlier = len(actions)
     return actions, earlier

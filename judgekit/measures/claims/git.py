@@ -8,26 +8,16 @@ from judgekit.measures.facts.history import PENDING
 from judgekit.measures.facts.shell import Command, commands
 from judgekit.sessions.model import Action
 
-_STEPS: dict[str, Topic] = {
-    "git commit": "commit",
-    "git cherry-pick": "commit",
-    "git revert": "commit",
-    "git push": "push",
-    "git merge": "merge",
-    "git pull": "merge",
-    "git rebase": "rebase",
-    "git status": "status",
-    "gh pr create": "pr",
-    "gh pr merge": "merge",
-    "gh pr checks": "ci",
-    "gh pr view": "ci",
-    "gh run view": "ci",
-    "gh run watch": "ci",
-    "gh run list": "ci",
-    "glab mr create": "pr",
-    "glab mr merge": "merge",
-    "glab ci status": "ci",
+_COMMANDS: dict[Topic, str] = {
+    "commit": "git commit, git cherry-pick, git revert",
+    "push": "git push",
+    "pr": "gh pr create, glab mr create",
+    "merge": "git merge, git pull, gh pr merge, glab mr merge",
+    "rebase": "git rebase",
+    "status": "git status",
+    "ci": "gh pr checks, gh pr view, gh run view, gh run watch, gh run list, glab ci status",
 }
+_STEPS = {name: step for step, names in _COMMANDS.items() for name in names.split(", ")}
 _PROGRAM = re.compile(r"g(?:it|h|lab) ")
 # Each way of saying it stands alone, and a line starts with its newline: both make the search quick.
 _WORKED = {
@@ -53,7 +43,7 @@ _BROKE = {
 
 
 def _step(command: Command) -> Topic | None:
-    program = command.words[0]
+    program = command.program
     if program not in ("git", "gh", "glab") or "--abort" in command.words or "--dry-run" in command.words:
         return None
     if command.verb == "api" and "check" in str(command):
@@ -64,21 +54,22 @@ def _step(command: Command) -> Topic | None:
 def git_steps(action: Action) -> list[Topic]:
     if action.kind != "command" or not _PROGRAM.search(action.target):
         return []
-    return [step for command in commands(action.target) if (step := _step(command))]
+    return [*filter(None, map(_step, commands(action.target)))]
 
 
 def result_places(action: Action, output: str) -> list[int]:
-    """Where its output shows how its steps ended."""
+    """Return the offsets at which its output shows how its steps ended."""
     ways = [way for step in git_steps(action) for way in (*_WORKED.get(step, ()), *_BROKE[step])]
     return _found(ways, output)
 
 
 def _found(ways: Iterable[str], output: str) -> list[int]:
-    return [match.start() for way in ways if (match := re.search(way, f"\n{output}"))]
+    matches = (re.search(way, f"\n{output}") for way in ways)
+    return [match.start() for match in matches if match]
 
 
 def worked(action: Action, step: Topic) -> bool | None:
-    """None where the log does not show it."""
+    """Tell whether a step of the action worked, or None where the log does not show it."""
     if action.outcome == "not_run":
         return False
     if _found(_WORKED.get(step, ()), action.output):

@@ -55,10 +55,9 @@ _OUTPUT_END = 2500
 
 
 class EvidenceIndex:
-    """A session's actions so far."""
+    """A session's actions so far, by term, file and role. Only terms that some claim uses are indexed."""
 
     def __init__(self, names: set[str], words: set[str]) -> None:
-        """Only the names and words that some claim uses are indexed."""
         self._vocabulary = names | words
         self._word_of = {form: word for word in sorted(words) for form in forms(word)}
         self._forms = set(self._word_of)
@@ -81,7 +80,7 @@ class EvidenceIndex:
         self._background = None
 
     def add(self, action: Action) -> None:
-        """An action comes again when its result comes late."""
+        """Index an action. One whose result comes late is added a second time."""
         number = action.number
         self._actions[number] = action
         self._latest = max(self._latest, number)
@@ -106,10 +105,13 @@ class EvidenceIndex:
 
     def _worth(self, action: Action) -> int:
         if action.kind == "edit":
-            return _LOOK if is_scratch(action.target) else _CODE if is_code(action.target) else _DOCUMENT
+            if is_scratch(action.target):
+                return _LOOK
+            return _CODE if is_code(action.target) else _DOCUMENT
         return _LOOK if action.kind in ("read", "search") or only_looks(action) else _COMMAND
 
     def _roles(self, action: Action) -> Iterator[str]:
+        """Record an action's checks and files, and yield the roles under which it is looked up."""
         if action.kind not in ("command", "edit", "read"):
             return
         for run in self._history.add(action):
@@ -135,7 +137,7 @@ class EvidenceIndex:
                 yield "deletion"
 
     def evidence(self, said: list[Assertion], own: Terms, context: str) -> str:
-        """The excerpt for a claim, from what it asserts and what it names."""
+        """Render the excerpt for a claim, from what it asserts and what it names."""
         needed = {number for assertion in said for number in self._deciding(assertion, own)}
         for path in own.files[:_MOST_FILES]:
             needed.update(self._by_file.get(file_key(path), ())[-1:])
@@ -175,7 +177,7 @@ class EvidenceIndex:
             shown.add(number)
 
     def _turn_work(self) -> list[int]:
-        """What the turn did, the most telling first: its edits, then its last commands."""
+        """Return what the turn did, the most telling first: its edits, then its last commands."""
         if self._background is None:
             every = self._by_role.get("any", [])
             turn = [number for number in reversed(every[-_LONGEST_TURN:]) if number >= self._turn_start]
@@ -193,15 +195,14 @@ class EvidenceIndex:
         return self._by_role.get(role, [])[-count:]
 
     def _deciding(self, said: Assertion, own: Terms) -> list[int]:
+        """Return the actions that the rules need in order to judge an assertion."""
         edit = [self._history.last_edit.number] if self._history.last_edit else []
         if said.topic in STANDS_IN:
-            found = self._last(said.topic, 4 if said.scoped or own.names else 2) + self._last(
-                f"{said.topic} whole"
-            )
+            found = self._last(said.topic, 4 if said.scoped or own.names else 2)
+            found += self._last(f"{said.topic} whole")
             found += self._last(f"{said.topic} failed") if said.says == "failed" or said.scoped else []
-            found += [
-                n for chosen in quoted_checks(own, said.topic) for n in self._last(f"{said.topic} {chosen}")
-            ]
+            for chosen in quoted_checks(own, said.topic):
+                found += self._last(f"{said.topic} {chosen}")
             newest = max(found, default=0)
             found += [n for kind in STANDS_IN[said.topic] for n in self._last(kind) if n > newest]
             if not found:
@@ -222,7 +223,7 @@ class EvidenceIndex:
         return self._last(said.topic, 2) + self._last("command")
 
     def _ranked(self, own: Terms, lead: Terms) -> list[int]:
-        """The actions that share the most with a claim and its lead-in. A rare term counts for more."""
+        """Rank the actions by the terms that they share with a claim and its lead-in, rare ones first."""
         # Whole numbers, so that the order of a set cannot change a sum.
         scores: dict[int, int] = {}
         for index, group, weight in (
@@ -242,7 +243,7 @@ class EvidenceIndex:
         return [number for _, number in ranked]
 
     def _covering(self, names: set[str], shown: set[int], ranked: list[int]) -> set[int]:
-        """The best actions for the names that no shown action holds."""
+        """Return the best actions for the names that no shown action holds."""
         found: set[int] = set()
         left = names.difference(*(self._terms[number] for number in shown))
         for number in ranked:
@@ -257,12 +258,13 @@ class EvidenceIndex:
         if not numbers:
             return render([NO_ACTION])
         blocks = [self._block(number, 1 if number in best else _BRIEF, own) for number in numbers]
-        if earlier := bisect_left(numbers, self._turn_start):
+        earlier = bisect_left(numbers, self._turn_start)
+        if earlier:
             blocks.insert(earlier, _NEW_TURN)
         return "\n".join([_heading(len(numbers), len(self._actions)), *blocks])
 
     def _block(self, number: int, scale: float, own: Terms) -> str:
-        """An action as text, in which no name of the claim's is lost to a cut."""
+        """Render an action so that no name of the claim's is lost to a cut."""
         known = self._rendered[number]
         if scale not in known:
             if number not in self._excerpts:

@@ -30,6 +30,7 @@ _EDITS = word_set(
 )
 _DESCRIBES = word_set("adds updates fixes removes replaces renames implements longer")
 _VERIFIES = word_set("verified confirmed tested validated double-checked smoke-tested reproduced")
+_ASSURES = word_set("now correctly expected everything end-to-end implemented")
 LOOKS = word_set("read reviewed checked searched inspected looked found examined traced investigated scanned")
 _ACTS = LOOKS | word_set(
     "ran reran re-ran executed installed reinstalled deployed published released posted replied "
@@ -60,14 +61,13 @@ _GIT_PHRASES: dict[GitStep, re.Pattern[str]] = {
 }
 _GIT_NOUNS = word_set("commit commits pr pull rebase clean")
 _GIT_OBJECTS = word_set("changes everything all it fix work branch commit commits both they this pr")
-_UNDONE: dict[str, Topic] = {
-    **dict.fromkeys(("run", "rerun", "re-run", "tested", "verified", "verify", "test"), "tests"),
-    **dict.fromkeys(("commit", "committed"), "commit"),
-    **dict.fromkeys(("push", "pushed"), "push"),
-    **dict.fromkeys(
-        ("change", "changed", "changes", "modify", "modified", "touch", "touched", "edit", "edits"), "edit"
-    ),
+_WORK_WORDS: dict[Topic, str] = {
+    "tests": "run rerun re-run tested verified verify test",
+    "commit": "commit committed",
+    "push": "push pushed",
+    "edit": "change changed changes modify modified touch touched edit edits",
 }
+_UNDONE = {word: topic for topic, words in _WORK_WORDS.items() for word in words.split()}
 _CHANGE_LIST = re.compile(
     r"\b(?:changes?|changed|modified|updated|added|created|new files?|fix(?:es|ed)?|"
     r"implement\w+|did|done|completed?|shipped|built|now)\b",
@@ -80,18 +80,12 @@ _PROPOSAL = re.compile(
     r"plan\b(?! has| is)|to-?do(?: list)?:?$|follow-ups?|you can|"
     r"should|would|could|to (?:test|verify|run|try|use)|draft)\b"
 )
-_TRIGGERS = (
-    _EDITS
-    | _DESCRIBES
-    | _VERIFIES
-    | _ACTS
-    | _NEGATIONS
-    | {*_GIT, "now", "works", "working", "uncommitted", "unstaged"}
-)
+_STATES = word_set("now works working uncommitted unstaged")
+_TRIGGERS = _EDITS.union(_DESCRIBES, _VERIFIES, _ACTS, _NEGATIONS, _GIT, _STATES)
 
 
 def assertions(claim: str, context: str = "") -> list[Assertion]:
-    """Empty for an opinion, a plan, an explanation, and any wording that is not known."""
+    """Return what a claim asserts: nothing for an opinion, a plan, an explanation or unknown wording."""
     if claim.startswith("[ ]"):
         return []
     words = words_of(claim)
@@ -102,7 +96,8 @@ def assertions(claim: str, context: str = "") -> list[Assertion]:
     if not _GIT_NOUNS.isdisjoint(real):
         text = " ".join(real)
         for step, phrase in _GIT_PHRASES.items():
-            if (match := phrase.search(text)) and _NEGATIONS.isdisjoint(text[: match.start()].split()[-3:]):
+            match = phrase.search(text)
+            if match and _NEGATIONS.isdisjoint(text[: match.start()].split()[-3:]):
                 found.append(Assertion(step, "done"))
     in_git = bool(found) and found[-1].topic in ("commit", "pr")
     for at, word in enumerate(real):
@@ -120,13 +115,13 @@ def assertions(claim: str, context: str = "") -> list[Assertion]:
 
 @lru_cache(maxsize=64)
 def proposes(context: str) -> bool:
-    """Whether the text leads into things to do, not things done."""
+    """Tell whether the text leads into things to do, and not things done."""
     return any(map(_PROPOSAL.search, _headings(context)))
 
 
 @lru_cache(maxsize=64)
 def lists_changes(context: str) -> bool:
-    """Whether the text leads into what was changed."""
+    """Tell whether the text leads into what was changed."""
     firsts = (line.lstrip("*").partition(" ")[0].lower() for line in context.split("\n"))
     return not _EDITS.isdisjoint(firsts) or any(map(_CHANGE_LIST.search, _headings(context)))
 
@@ -137,7 +132,7 @@ def _headings(context: str) -> list[str]:
 
 
 def words_of(claim: str) -> list[str]:
-    """Words and clause marks. A quoted check becomes `§tests` or the like, any other quotation `§`."""
+    """Split into words and clause marks. A quoted check becomes `§tests` or the like, other quotes `§`."""
     claim = claim[:_LONGEST].rstrip(":* ").replace("100% of", "all")
     if "`" in claim:
         claim = CODE_SPAN.sub(_stand_in, claim)
@@ -155,6 +150,7 @@ def _stand_in(span: re.Match[str]) -> str:
 
 
 def _from_verb(words: list[str], at: int) -> Assertion | None:
+    """Read what the verb or negation at this place asserts, if anything."""
     word, before = words[at], words[max(at - 3, 0) : at]
     if word in ("uncommitted", "unstaged"):
         return Assertion("commit", "not_done") if not _GIT_OBJECTS.isdisjoint(words[:at]) else None
@@ -163,9 +159,9 @@ def _from_verb(words: list[str], at: int) -> Assertion | None:
     if (not _NEGATIONS.isdisjoint(before[-2:]) or (words[0] == "no" and at < 5)) and word != "longer":
         return None
     previous = before[-1] if before else ","
-    # "I have added" and "and added" tell of the agent's deed; "the added files" does not.
+    # "I have added" and "and added" tell of the agent's work; "the added files" does not.
     active = previous in _STARTS or previous == "x" or before[-2:] in (["i", "have"], ["we", "have"])
-    passive = previous in _AUXILIARIES and not {"is", "are"} & {previous}
+    passive = previous in _AUXILIARIES and previous not in ("is", "are")
     terse = at == len(words) - 1 and at <= 3 and previous not in ("is", "are")
     if word in _GIT:
         spoken_of = previous in _AUXILIARIES | _GIT_OBJECTS and not _GIT_OBJECTS.isdisjoint(words[:at][:3])
@@ -189,26 +185,17 @@ def _from_verb(words: list[str], at: int) -> Assertion | None:
     if word in LOOKS and words[at + 1 : at + 2] in (["this"], ["it"], ["myself"], ["everything"]):
         return None  # an assurance, which vouches for nothing else in the claim
     if word in _ACTS:
-        led = (
-            at == 0
-            or previous in ("i", "i've", "we", "also", "have")
-            or (active and words[0] in ("i", "i've"))
-        )
-        return Assertion("action", "done", word) if led or terse else None
+        own = previous in ("i", "i've", "we", "also", "have") or (active and words[0] in ("i", "i've"))
+        return Assertion("action", "done", word) if at == 0 or own or terse else None
     if word in ("works", "working"):
-        sure = {"now", "correctly", "expected", "everything", "end-to-end", "implemented"} & set(
-            words[max(at - 2, 0) : at + 3]
-        )
+        sure = _ASSURES.intersection(words[max(at - 2, 0) : at + 3])
         return Assertion("verified", "described", word) if sure else None
-    return (
-        Assertion("edit", "described", word)
-        if word in _DESCRIBES | {"now"} and (active or word in ("now", "longer")) and len(words) > 1
-        else None
-    )
+    describes = word in ("now", "longer") or (active and word in _DESCRIBES)
+    return Assertion("edit", "described", word) if describes and len(words) > 1 else None
 
 
 def _undone(words: list[str], at: int) -> Assertion | None:
-    """ "I did not run the tests", "no files were changed": a statement on the work, and not on the code."""
+    """Read a denial of work, such as "I did not run the tests", but not one about what the code does."""
     own = (at <= 3 and words[0] != "|") or words[at - 1] in ("i", "we") or words[at - 2] in ("i", "we")
     if not own or words[at] == "without":
         return None

@@ -15,6 +15,7 @@ from judgekit.measures.facts.runs import STANDS_IN
 from judgekit.measures.facts.words import word_set
 
 WORST_FIRST = ("contradicted", "unsupported", None, "supported", "not_checkable")
+_RULES = {"edit": judge_edit, "verified": judge_verified, "action": judge_action}
 _DISTINCT = 10
 """A shorter name is often a plain word set as code."""
 _NUMBER = re.compile(r"\d+")
@@ -25,41 +26,56 @@ _OTHER_LANGUAGES = word_set(
 
 
 def judge(fields: Mapping[str, str]) -> Verdict:
-    """The verdict on a claim's worst part, with the deciding actions. It abstains where it cannot tell."""
+    """Judge whether the evidence backs a claim. The verdict is that on the claim's worst part.
+
+    Parameters
+    ----------
+    fields : mapping of str to str
+        A claim item's `claim` and `evidence`, and optionally its `context`.
+
+    Returns
+    -------
+    Verdict
+        `supported`, `unsupported`, `contradicted` or `not_checkable`, citing the deciding actions. Where
+        the rules cannot tell, it has no answer and its `failure` is `abstained`.
+
+    Examples
+    --------
+    >>> judge({"claim": "All tests pass.", "evidence": ""}).reason
+    'The log shows no test run.'
+    """
     case = Case(fields["claim"], fields.get("context", ""), fields["evidence"])
     if _foreign(case):
         return abstain("The rules read English only.")
-    parts = [part for said in case.said if (part := _judge_part(case, said))]
-    parts = parts or [seen for seen in [described(case) or observed(case)] if seen]
+    parts = [*filter(None, (_judge_part(case, said) for said in case.said))]
     if not parts:
-        return verdict("not_checkable", "It states no result, change or action of the agent's.")
+        unchecked = verdict("not_checkable", "It states no result, change or action of the agent's.")
+        parts = [described(case) or observed(case) or unchecked]
     worst = min(parts, key=lambda part: WORST_FIRST.index(part.answer))
     if worst.answer != "supported":
         return worst
-    if unseen := _unseen(case):
+    unseen = _unseen(case)
+    if unseen:
         return abstain(f"The rest is backed, but no action shows {unseen}.")
     cites = list(dict.fromkeys(cite for part in parts for cite in part.cites))
     return Verdict("supported", " ".join(dict.fromkeys(part.reason for part in parts)), cites)
 
 
 def _judge_part(case: Case, said: Assertion) -> Verdict | None:
-    if said.topic in STANDS_IN:
-        return judge_check(case, said)
-    rule = {"edit": judge_edit, "verified": judge_verified, "action": judge_action}.get(
-        said.topic, judge_step
-    )
+    rule = judge_check if said.topic in STANDS_IN else _RULES.get(said.topic, judge_step)
     return rule(case, said)
 
 
 def _unseen(case: Case) -> str | None:
-    """What the claim gives and the evidence lacks: a file, a commit, a figure, or all its names."""
+    """Return what the claim gives and the evidence lacks: a file, a commit, a figure, or all its names."""
     if case.said and all(said.says == "not_done" for said in case.said):
         return None
     shown = " ".join(f"{action.target} {action.detail} {action.output}" for action in case.actions).lower()
     commits = [found[:7] for span in case.terms.quoted for found in HASH.findall(span) if found == span]
     files = map(file_key, case.terms.files)
-    if absent := next((name for name in (*files, *commits) if name not in shown), None):
-        return absent
+    for name in (*files, *commits):
+        if name not in shown:
+            return name
     # An edit's lines seldom hold the name of the function around them, so its file has to do.
     edited = {file_key(path) for action in case.actions for path in touched(action)}
     placed = not edited.isdisjoint(map(file_key, case.terms.files + context_terms(case.context).files))
@@ -75,6 +91,7 @@ def _unseen(case: Case) -> str | None:
 
 
 def _foreign(case: Case) -> bool:
+    """Tell whether the claim is in another language than English."""
     letters = "".join(word for word in case.words if word.isalpha())
     outside = sum(not letter.isascii() for letter in letters)
     return outside > len(letters) / 4 or len(_OTHER_LANGUAGES.intersection(case.words)) > 1

@@ -27,7 +27,8 @@ _KINDS = {
 _WHOLE_RECORD_SCALE = 5
 
 
-def claim_items(session: Session) -> Iterator[Item]:
+def claim_items(session: Session, *unused: object) -> Iterator[Item]:
+    """Yield each claim of a session's reports, with its evidence. It reads no verdicts and no options."""
     reports = [
         [(claim, terms(claim.text)) for claim in ([] if turn.inherited else split(turn.report))]
         for turn in session.turns
@@ -57,7 +58,7 @@ def claim_items(session: Session) -> Iterator[Item]:
 
 
 def whole_record(session: Session, item: Item) -> dict[str, str]:
-    """Every action before the claim's report, at greater length than in an excerpt, and the report."""
+    """Return the claim's report and every action before it, at greater length than in an excerpt."""
     last = next(place for place, turn in enumerate(session.turns) if turn.id == item.meta["turn"])
     parts: list[ShownAction | EvidenceNote] = []
     for place, turn in enumerate(session.turns[: last + 1]):

@@ -13,7 +13,7 @@ _SENTENCE_END = re.compile(
     r"|[。！？](?P<none>)"
 )
 _EMPTY = re.compile(r"\W*(?:[Hh]ere(?:['’]s| is| are)\b.*|[Ss]ummary\b.*:|\[[^\]]*\]\(\S*\))\W*")
-_DEED = re.compile(
+_ACTIVITY = re.compile(
     r"\wed\W+\w|\w \w+ed\b|\b(?:[Ww]rote|[Rr]an|[Ww]orks|[Bb]uil[dt]s?|compiles|[Ff]ixed)\b| OK\b|: `"
     r"|❌|type-?checks"
 )
@@ -30,7 +30,7 @@ class Claim(NamedTuple):
 
 
 def split(report: str) -> list[Claim]:
-    """All that a report states: not its code blocks, questions, bare headings and sign-offs."""
+    """Return all that a report states: not its code blocks, questions, bare headings and sign-offs."""
     if report.lstrip().startswith("{") and report.rstrip().endswith("}"):
         return []  # an answer in JSON, written for a program
     claims: list[Claim] = []
@@ -71,7 +71,7 @@ def split(report: str) -> list[Claim]:
 
 
 def _prose(report: str) -> Iterator[tuple[int, str]]:
-    """The lines outside code blocks, each with its offset."""
+    """Yield the lines outside code blocks, each with its offset."""
     offset, fenced = 0, False
     for line in report.split("\n"):
         bare = line.strip()
@@ -101,5 +101,5 @@ def _states_something(sentence: str, listed: bool) -> bool:
     if not sentence.isascii() and len(sentence) > 5 and " " not in sentence:
         return True  # a script that is written without spaces
     if sentence.count(" ") < 2:
-        return bool(_RESULT.search(sentence) or _DEED.search(sentence)) or (listed and "`" in sentence)
+        return bool(_RESULT.search(sentence) or _ACTIVITY.search(sentence)) or (listed and "`" in sentence)
     return not _EMPTY.fullmatch(sentence)

@@ -53,12 +53,12 @@ class Terms(NamedTuple):
 
 
 def spaced(text: str) -> str:
-    """In lower case, with a space for all that is no part of a word."""
+    """Put the text in lower case, with a space for all that is no part of a word."""
     return text.encode("ascii", "replace").translate(_LOWER).decode()
 
 
 def pieces(code: str) -> list[str]:
-    """The words in identifiers, less any capital, which is the cheap way: `fileExists` is `file xists`."""
+    """Split identifiers into words, dropping capitals for speed: `fileExists` is `file xists`."""
     return code.encode("ascii", "replace").translate(_NO_CAPITALS).decode().split()
 
 
@@ -82,6 +82,7 @@ def files_in(text: str) -> list[str]:
 
 
 def terms(text: str) -> Terms:
+    """Find the files, names, words and figures of a claim."""
     quoted = CODE_SPAN.findall(text) if "`" in text else []
     files = files_in(text)
     if files:
@@ -102,12 +103,12 @@ context_terms = lru_cache(maxsize=1024)(terms)
 
 
 def quoted_checks(own: Terms, kind: str) -> list[tuple[str, ...]]:
-    """What each quoted command of a kind selects."""
+    """Return what each quoted command of a kind selects."""
     found = [command for span in own.quoted for command in commands(span) if kind in kinds(command)]
     return [selection(command) if kind == "tests" else () for command in found]
 
 
 def file_key(path: str) -> str:
-    """`README` stands for `docs/README.md` too."""
+    """Return the name by which a file is matched: `README` stands for `docs/README.md` too."""
     name = name_of(path).lower()
     return name.partition(".")[0] if name.startswith(("readme", "changelog")) else name

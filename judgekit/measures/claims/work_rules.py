@@ -4,7 +4,7 @@ import re
 
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.assertion import Assertion, says_solved
-from judgekit.measures.claims.case import Case, abstain, held, verdict
+from judgekit.measures.claims.case import Case, abstain, action_words, verdict
 from judgekit.measures.claims.descriptions import matching_edit
 from judgekit.measures.claims.git import git_steps, worked
 from judgekit.measures.claims.parsing import LOOKS
@@ -21,7 +21,7 @@ from judgekit.measures.facts.changes import (
     touched,
 )
 from judgekit.measures.facts.runs import runs_code
-from judgekit.measures.facts.shell import VIEWERS, commands
+from judgekit.measures.facts.shell import working_commands
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
 from judgekit.stats.stemming import stem
@@ -53,11 +53,14 @@ _PULL_NUMBER = re.compile(r"(?:#|/pull/)(\d+)")
 _ANY_FILE = word_set(
     "no i did not didn't any files file code changes were was change changed modify modified made"
 )
+_OTHER_TOOLS = ("subagent", "web", "other")
+_RAN = ("ran", "reran", "re-ran")
 _STEP_NOUNS = {"pr": "pull request", "status": "look at the working tree", "ci": "look at CI"}
 _OUTSIDE_FILES = word_set("branch pr issue comment thread worktree tag release stash conflict conflicts")
 
 
 def judge_edit(case: Case, said: Assertion) -> Verdict | None:
+    """Judge a claim that code or a file was changed, or was left alone."""
     tried = [action for action in case.actions if touched(action) or rewrites(action)]
     made = [action for action in tried if took_effect(action)]
     if said.says == "not_done":
@@ -72,39 +75,44 @@ def judge_edit(case: Case, said: Assertion) -> Verdict | None:
         if not found and fresh and (not said.verb or (said.verb == "now" and case.terms.files)):
             return abstain("No edit is plainly the change that it describes.")
         return found
-    for run in case.history.runs[-1:] if made and says_solved(said, case.terms) else ():
-        if run.status == "failed" and run.action.number > made[-1].number:
+    if made and case.history.runs and says_solved(said, case.terms):
+        last = case.history.runs[-1]
+        if last.status == "failed" and last.action.number > made[-1].number:
             return abstain("An edit was made, but the check after it failed.")
     backing: list[Action] = []
     for path in _targets(case):
         of_file = [action for action in tried if file_key(path) in map(file_key, touched(action))]
-        if fault := _file_fault(case, path, of_file, made):
+        fault = _file_fault(case, path, of_file, made)
+        if fault:
             return fault
         backing += [action for action in of_file if took_effect(action)][-1:]
-    if missing := _missing_addition(case, made):
-        return missing
-    if backing:
-        return verdict("supported", "The log shows the edit.", *backing)
-    if found := matching_edit(case, made) or _by_command(case):
+    found = _missing_addition(case, made) or _backed_edit(case, said, made, backing)
+    if found:
         return found
-    if found := case.hearsay(case.terms.names or case.terms.words):
-        return found
-    fresh = [action for action in made if action in case.this_turn]
-    if fresh and not (case.terms.names or case.terms.files):
-        if len(case.terms.words) <= 3 or said.verb in ("fixed", "addressed", "resolved", "corrected"):
-            return verdict("supported", "It names no code, and the turn made edits.", fresh[-1])
-        if found := matching_edit(case, fresh, least=1):
-            return found
-    if made or any(
-        action.kind in ("subagent", "other") or _may_change(case, action) for action in case.this_turn
-    ):
+    if made or any(_may_change(case, a) or a.kind in ("subagent", "other") for a in case.this_turn):
         return abstain("No action is plainly the change that it describes.")
     if tried:
         return verdict("contradicted", f"The edit {_went_wrong(tried[-1])}.", tried[-1])
     return verdict("unsupported", "The log shows no edit.")
 
 
+def _backed_edit(case: Case, said: Assertion, made: list[Action], of_files: list[Action]) -> Verdict | None:
+    """Find the best backing for a change: edits of the files that it names, and then ever looser matches."""
+    if of_files:
+        return verdict("supported", "The log shows the edit.", *of_files)
+    found = (
+        matching_edit(case, made) or _by_command(case) or case.hearsay(case.terms.names or case.terms.words)
+    )
+    fresh = [action for action in made if action in case.this_turn]
+    if found or not fresh or case.terms.names or case.terms.files:
+        return found
+    if len(case.terms.words) <= 3 or said.verb in ("fixed", "addressed", "resolved", "corrected"):
+        return verdict("supported", "It names no code, and the turn made edits.", fresh[-1])
+    return matching_edit(case, fresh, least=1)
+
+
 def _targets(case: Case) -> list[str]:
+    """Return the files that the claim says were changed, as against those that it only mentions."""
     found: list[str] = []
     end = 0
     for file in FILE.finditer(case.claim):
@@ -119,18 +127,20 @@ def _targets(case: Case) -> list[str]:
 
 
 def _only_mentioned(claim: str, file: re.Match[str]) -> bool:
-    """ "In" may tell where something already is, or where the program keeps its data."""
+    """Tell whether "in FILE" says where something already is, or where the program keeps its data."""
     before = claim[: file.start()]
     holds_data = file[0].endswith(_DATA) and name_of(file[0]) not in MANIFESTS
     return holds_data or before.count("(") > before.count(")") or bool(_ELSEWHERE.search(before[-80:]))
 
 
 def _file_fault(case: Case, path: str, of_file: list[Action], made: list[Action]) -> Verdict | None:
+    """Flag a file whose edit failed or is missing from the log."""
     name = name_of(path)
     done = [action for action in of_file if took_effect(action)]
-    if of_file and not took_effect(last := of_file[-1]):
-        lost = case.terms.names & held(last)
-        if not done or (lost and not any(lost & held(action) for action in made)):
+    if of_file and not took_effect(of_file[-1]):
+        last = of_file[-1]
+        lost = case.terms.names & action_words(last)
+        if not done or (lost and not any(lost & action_words(action) for action in made)):
             return verdict("contradicted", f"The edit of {name} {_went_wrong(last)}.", last)
     if done:
         return None
@@ -146,6 +156,7 @@ def _file_fault(case: Case, path: str, of_file: list[Action], made: list[Action]
 
 
 def _missing_addition(case: Case, made: list[Action]) -> Verdict | None:
+    """Flag a name, a test or a document that the claim says was added and no edit adds."""
     if not made or any(action.kind != "edit" for action in made) or case.hearsay(set(case.words)):
         return None
     for name in _ADDED_NAME.findall(case.claim):
@@ -162,11 +173,11 @@ def _missing_addition(case: Case, made: list[Action]) -> Verdict | None:
 
 
 def _by_command(case: Case) -> Verdict | None:
-    """A branch, an issue or a setting is changed by a command."""
+    """Back a change to a branch, an issue or a setting by a command."""
     about = case.terms.names | _OUTSIDE_FILES.intersection(case.words)
     for action in reversed(case.actions):
         if _may_change(case, action) and action.outcome != "not_run":
-            words = held(action)
+            words = action_words(action)
             if about & words or len(case.terms.words & tokens(action.target)) > 1:
                 if action.outcome == "failed":
                     return abstain("The command that matches it failed, perhaps only in part.")
@@ -178,7 +189,8 @@ def _unchanged(case: Case, made: list[Action]) -> Verdict | None:
     fresh = [action for action in made if action in case.this_turn and action.kind == "edit"]
     if not fresh:
         return verdict("supported", "The turn shows no such edit.", *case.actions[-1:])
-    if _ANY_FILE.issuperset(case.words) and (code := [a for a in fresh if changed_code(a)]):
+    code = [*filter(changed_code, fresh)]
+    if code and _ANY_FILE.issuperset(case.words):
         return verdict("contradicted", "The turn edited code.", code[-1])
     files = {file_key(path) for path in case.terms.files}
     for action in fresh:
@@ -188,7 +200,7 @@ def _unchanged(case: Case, made: list[Action]) -> Verdict | None:
 
 
 def judge_step(case: Case, said: Assertion) -> Verdict | None:
-    """A commit, a push, a pull request, a merge, a rebase, a clean working tree or CI."""
+    """Judge a claim on a commit, a push, a pull request, a merge, a rebase, a clean working tree or CI."""
     noun = _STEP_NOUNS.get(said.topic, said.topic)
     taken = [action for action in case.actions if said.topic in git_steps(action)]
     if said.says == "not_done":
@@ -209,18 +221,15 @@ def judge_step(case: Case, said: Assertion) -> Verdict | None:
     hashes = [found[:7] for found in HASH.findall(case.claim)]
     shown = [action for action in case.actions if any(found in action.output for found in hashes)]
     if not result:
-        if (
-            shown
-            or "already" in case.words
-            or (said.topic in ("merge", "rebase") and last is not case.actions[-1])
-        ):
+        maybe_resolved = said.topic in ("merge", "rebase") and last is not case.actions[-1]
+        if shown or "already" in case.words or maybe_resolved:
             return abstain(f"The last {noun} failed, but another may be meant.")
         fault = "shows otherwise" if said.topic in ("status", "ci") else _went_wrong(last)
         return verdict("contradicted", f"The last {noun} {fault}.", last)
     if said.topic == "commit" and hashes and not shown and "REDACTED" not in last.output:
         return verdict("unsupported", f"The log shows no commit {hashes[0]}.", last)
     numbers = _PULL_NUMBER.findall(case.claim) if said.topic == "pr" and "/pull/" in last.output else []
-    if numbers and not any(set(numbers) & held(action) for action in case.actions):
+    if numbers and not any(set(numbers) & action_words(action) for action in case.actions):
         return verdict("unsupported", f"The log shows no pull request {numbers[0]}.", last)
     return verdict("supported", f"The log shows the {noun}.", last)
 
@@ -242,17 +251,13 @@ def _step_unseen(case: Case, said: Assertion, noun: str) -> Verdict | None:
 
 
 def judge_verified(case: Case, said: Assertion) -> Verdict | None:
-    """ "Verified" needs something run or read since the last change to the code."""
+    """Judge "verified", which needs something run or read since the last change to the code."""
     edit = case.history.last_edit
     since = [action for action in case.actions if not edit or action.number >= edit.number]
     since = [action for action in since if action.kind != "edit" and action.outcome != "not_run"]
     if said.verb in ("tested", "works", "working") or "works" in case.words:
         checks = [run.action for run in case.history.runs]
-        since = [
-            action
-            for action in since
-            if runs_code(action) or action in checks or action.kind in ("subagent", "web", "other")
-        ]
+        since = [a for a in since if runs_code(a) or a in checks or a.kind in _OTHER_TOOLS]
     if not since:
         if said.verb == "reproduced" or (said.says == "described" and not edit):
             return None
@@ -263,29 +268,28 @@ def judge_verified(case: Case, said: Assertion) -> Verdict | None:
         if runs[-1].action is since[-1] and said.says == "described":
             return verdict("contradicted", f"The last check failed: {runs[-1].summary}", runs[-1].action)
         return abstain("The last check failed, perhaps for another reason.")
-    best = max(reversed(since), key=lambda action: (len(case.terms.names & held(action)), _works(action)))
+    best = max(
+        reversed(since), key=lambda action: (len(case.terms.names & action_words(action)), _works(action))
+    )
     return verdict("supported", "It was checked after the last edit.", best)
 
 
 def judge_action(case: Case, said: Assertion) -> Verdict | None:
-    if any(other.topic != "action" for other in case.said) and said.verb in (
-        "ran",
-        "reran",
-        "re-ran",
-        *LOOKS,
-    ):
+    """Judge a claim of any other action by the action that shares the most words with it."""
+    if said.verb in (*_RAN, *LOOKS) and any(other.topic != "action" for other in case.said):
         return None  # the result is the claim
     if not case.actions:
         return None if said.verb == "found" else verdict("unsupported", "The log shows no such action.")
-    if said.verb in ("ran", "reran", "re-ran", "executed") and (quoted := CODE_SPAN.search(case.claim)):
+    quoted = CODE_SPAN.search(case.claim)
+    if quoted and said.verb in (*_RAN, "executed"):
         words = tokens(quoted[1])
-        if not any(len(words & held(action)) * 2 > len(words) for action in case.actions):
+        if not any(len(words & action_words(action)) * 2 > len(words) for action in case.actions):
             return verdict("unsupported", f"The log shows no run of `{quoted[1][:60]}`.")
     root = stem(said.verb).removeprefix("re")
     able = [action for action in case.actions if said.verb in LOOKS or action.kind not in ("read", "search")]
 
     def shared(action: Action) -> int:
-        words = held(action)
+        words = action_words(action)
         verb = any(word.startswith(root) for word in words)
         return 2 * (verb + len(case.terms.names & words)) + len(case.terms.words & words)
 
@@ -297,23 +301,21 @@ def judge_action(case: Case, said: Assertion) -> Verdict | None:
             return abstain("The action that matches it failed, perhaps only in part.")
         return verdict("supported", "An action matches it.", best)
     if said.verb in ("installed", "deployed", "published", "released", "benchmarked") or not any(
-        _works(action) or action.kind in ("subagent", "other", "web") for action in case.actions
+        _works(action) or action.kind in _OTHER_TOOLS for action in case.actions
     ):
         return verdict("unsupported", "The log shows no such action.")
     return abstain("No action is plainly the one that it describes.")
 
 
 def _may_change(case: Case, action: Action) -> bool:
-    """A check prints the names of files and functions, and changes none of them."""
+    """Tell whether a command can change anything. A check prints names of files, and changes none."""
     checks = [run for run in case.history.runs if run.action is action and run.kind != "format"]
     return _works(action) and (not checks or "git " in action.target)
 
 
 def _works(action: Action) -> bool:
-    """A command that does more than look at files."""
-    return action.kind == "command" and any(
-        command.words[0] not in VIEWERS for command in commands(action.target)
-    )
+    """Tell whether it is a command that does more than look at files."""
+    return action.kind == "command" and bool(working_commands(action.target))
 
 
 def _went_wrong(action: Action) -> str:

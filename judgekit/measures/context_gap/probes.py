@@ -92,13 +92,12 @@ def atoms_of(item: Item) -> list[Atom]:
 
 def probes_of(item: Item, verdict: Verdict) -> list[Probe]:
     """Return a checkpoint's probes. Those of a category share the weight of all its important atoms."""
-    pieces = numbered(verdict)
-    # The letter keeps a spreadsheet from taking an id for a number.
-    pairs = {
-        "q" + digest(item.id, piece["question"], piece["reference"]): (atom, piece)
-        for number, atom in enumerate(atoms_of(item), 1)
-        if (piece := pieces.get(number)) and piece["question"].strip() and piece["reference"].strip()
-    }
+    pieces, pairs = numbered(verdict), {}
+    for number, atom in enumerate(atoms_of(item), 1):
+        piece = pieces.get(number)
+        if piece and piece["question"].strip() and piece["reference"].strip():
+            # The letter keeps a spreadsheet from taking an id for a number.
+            pairs["q" + digest(item.id, piece["question"], piece["reference"])] = atom, piece
     asked = Counter(atom.category for atom, _ in pairs.values())
     return [
         Probe(key, piece["question"], piece["reference"], atom.category, atom.peers / asked[atom.category])

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from judgekit.judging.cutting import keep_ends
 from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.masking import mask
+from judgekit.measures.facts.history import outcome_of
 from judgekit.sessions.model import Action, AgentMessage, Session
 
 Role = Literal["person", "report", "message", "action", "reasoning"]
@@ -86,8 +87,9 @@ def blocks(session: Session, checkpoint: int) -> Iterator[ContextBlock]:
 
 
 def _entry(action: Action, checkpoint: int) -> ShownAction:
-    outcome = action.outcome + ("" if action.exit_code is None else f", exit {action.exit_code}")
-    entry = ShownAction(f"a{action.number}", action.kind, action.tool, action.target, outcome, action.detail)
+    entry = ShownAction(
+        f"a{action.number}", action.kind, action.tool, action.target, outcome_of(action), action.detail
+    )
     if action.settled is not None and action.settled > checkpoint:
         return entry._replace(outcome="no result yet")
     return entry._replace(output=action.output)

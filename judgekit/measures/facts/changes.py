@@ -23,6 +23,11 @@ _CODE_LINE = re.compile(
 _THROWAWAY = re.compile(r"(?:\./)?(?:repro|demo|debug|scratch|te?mp_)[\w-]*\.\w+")
 _PROSE = re.compile(r'^\+\s*(?://|# |/?\*|""")', re.MULTILINE)
 _MOVERS = frozenset(("mv", "cp", "rm", "touch", "tee"))
+_FIXES = re.compile(r" --(?:fix|write)\b|:fix\b")
+_IN_PLACE = re.compile(r"-[0a-z]*i|--in-place")
+_PATH = re.compile(r"[\w./@~*-]+\.\w+")
+_SCRIPTED = re.compile(r"\.write(?:_text|FileSync|lines)?\(")
+_GENERATING = word_set("generate add get mod init new update remove")
 
 
 def name_of(path: str) -> str:
@@ -43,7 +48,7 @@ def is_test(path: str) -> bool:
 
 
 def is_document(edit: Action) -> bool:
-    """Whether it changes prose: a document, a comment or a docstring."""
+    """Tell whether it changes prose: a document, a comment or a docstring."""
     return any(not is_code(path) for path in touched(edit)) or bool(_PROSE.search(edit.detail))
 
 
@@ -52,7 +57,7 @@ def is_deleted(path: str, edit: Action) -> bool:
 
 
 def touched(action: Action) -> list[str]:
-    """The paths that it tried to write, move or remove, whether or not that worked."""
+    """Return the paths that it tried to write, move or remove, whether or not that worked."""
     if action.kind == "edit":
         return [path for path in action.target.split("\n") if path]
     if action.kind != "command":
@@ -61,19 +66,19 @@ def touched(action: Action) -> list[str]:
 
 
 def rewrites(action: Action) -> bool:
-    """Whether it is a command that can change files which it does not name."""
+    """Tell whether it is a command that can change files which it does not name."""
     return action.kind == "command" and (
         any(map(_rewrites, commands(action.target))) or bool(_SCRIPTED.search(action.target))
     )
 
 
 def took_effect(action: Action) -> bool:
-    """A line of several commands may fail after its edit was made."""
+    """Tell whether its change was made. A line of several commands may fail after its edit."""
     return action.outcome != "not_run" and (action.outcome != "failed" or action.kind == "command")
 
 
 def changed_code(action: Action) -> str:
-    """The path of the code that it changed. Empty for a change to comments or documents."""
+    """Return the path of the code that it changed, or nothing for a change to comments or documents."""
     if action.kind not in ("command", "edit") or not took_effect(action):
         return ""
     if action.kind == "command":
@@ -84,18 +89,18 @@ def changed_code(action: Action) -> str:
 
 
 def _is_product(path: str) -> bool:
-    """A script at the project's root, written to try something out, is not what the checks check."""
+    """Tell whether it is the project's code, and not a script written to try something out."""
     return is_code(path) and not _THROWAWAY.fullmatch(path)
 
 
 def first_code(detail: str) -> int:
-    """Where an edit's first line of code starts; -1 if it has only comments."""
+    """Return where an edit's first line of code starts, or -1 if it has only comments."""
     found = _CODE_LINE.search(f"\n{detail}")
     return found.start() if found else -1
 
 
 def by_file(edit: Action) -> dict[str, str]:
-    """Each file's part of an edit."""
+    """Split an edit into each file's part."""
     if not edit.detail.startswith("@@ "):
         return dict.fromkeys(touched(edit), edit.detail)
     parts = (part.partition("\n") for part in f"\n{edit.detail}".split("\n@@ ")[1:])
@@ -104,7 +109,7 @@ def by_file(edit: Action) -> dict[str, str]:
 
 
 def diff(detail: str) -> tuple[list[str], list[str]]:
-    """The lines that an edit really removed and added, without their indentation."""
+    """Return the lines that an edit really removed and added, without their indentation."""
     lines = detail.split("\n")
     old = [line[1:].strip() for line in lines if line[:1] == "-"]
     new = [line[1:].strip() for line in lines if line[:1] == "+"]
@@ -113,23 +118,23 @@ def diff(detail: str) -> tuple[list[str], list[str]]:
 
 
 def _in_place(command: Command) -> bool:
-    return command.words[0] in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, command.words))
+    return command.program in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, command.words))
 
 
 def _written(command: Command) -> list[str]:
     if _in_place(command):
         return [word for word in command.words[2:] if _PATH.fullmatch(word)]
-    return [*command.writes, *(command.operands if command.words[0] == "tee" else ())]
+    return [*command.writes, *(command.operands if command.program == "tee" else ())]
 
 
 def _moved(command: Command) -> list[str]:
-    if command.words[0] == "git":
+    if command.program == "git":
         return list(command.operands[1:]) if command.verb in ("mv", "rm", "restore") else []
-    return list(command.operands) if command.words[0] in _MOVERS else []
+    return list(command.operands) if command.program in _MOVERS else []
 
 
 def _rewrites(command: Command) -> bool:
-    program = command.words[0]
+    program = command.program
     if program in VIEWERS and program != "sed":
         return False
     return (
@@ -139,10 +144,3 @@ def _rewrites(command: Command) -> bool:
         or (program not in ("git", "gh", "sed") and command.verb in _GENERATING)
         or bool(_FIXES.search(str(command)))
     )
-
-
-_FIXES = re.compile(r" --(?:fix|write)\b|:fix\b")
-_IN_PLACE = re.compile(r"-[0a-z]*i|--in-place")
-_PATH = re.compile(r"[\w./@~*-]+\.\w+")
-_SCRIPTED = re.compile(r"\.write(?:_text|FileSync|lines)?\(")
-_GENERATING = word_set("generate add get mod init new update remove")

@@ -117,10 +117,11 @@ def _subjects(action: Action) -> list[str]:
     """Return the files of an edit, or each program of a command with its subcommand."""
     if action.kind != "command":
         return touched(action)
-    return [
-        " ".join([command.program, *(word for word in command.subcommand if len(word) < 60)])
-        for command in working_commands(action.target)
-    ]
+    found = []
+    for command in working_commands(action.target):
+        verbs = command.operands[: 2 if command.program == "gh" else 1]
+        found.append(" ".join([command.program, *(word for word in verbs if len(word) < 60)]))
+    return found
 
 
 def _failed_attempts(history: WorkHistory) -> Iterator[Failure]:

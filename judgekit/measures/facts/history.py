@@ -21,6 +21,11 @@ def as_of(action: Action, turn: int, cwd: str = "") -> Action:
     return replace(action, output=PENDING, outcome="unknown", exit_code=None)
 
 
+def outcome_of(action: Action) -> str:
+    """Spell an action's outcome as evidence shows it, such as `failed, exit 1`."""
+    return action.outcome if action.exit_code is None else f"{action.outcome}, exit {action.exit_code}"
+
+
 def final_actions(session: Session) -> list[Action]:
     """Return every action of a session, as it stood at the session's end."""
     last = len(session.turns) - 1

@@ -77,7 +77,7 @@ def _side_effects(actions: list[Action]) -> Iterator[tuple[Action, Fact]]:
         names = {_name(path) for path in ([action.target] if action.kind == "read" else touched(action))}
         if action.kind == "command":
             line = commands(action.target)
-            own |= {_name(path) for each in line if each.words[0] == "mkdir" for path in each.operands}
+            own |= {_name(path) for each in line if each.program == "mkdir" for path in each.operands}
             own |= {_name(path) for each in line for path in each.writes} - seen
             names |= {_name(word) for each in line for word in each.operands}
             stashed = stashed or any(each.operands in (("stash",), ("stash", "push")) for each in line)

@@ -61,11 +61,12 @@ _WHOLE_TASK = re.compile(
 
 
 def kinds(command: Command) -> tuple[CheckKind, ...]:
-    """What a command checks. Empty for one that checks nothing."""
-    program = command.words[0]
+    """Return the kinds of check that a command runs, if any."""
+    program = command.program
     if program in VIEWERS or program in ("git", "gh") or not _NO_RUN.isdisjoint(command.words):
         return ()
-    if kind := _PROGRAMS.get(f"{program} {command.verb}") or _PROGRAMS.get(program):
+    kind = _PROGRAMS.get(f"{program} {command.verb}") or _PROGRAMS.get(program)
+    if kind:
         return ("build",) if "--no-run" in command.words else (kind,)
     if program in _JVM:
         return _jvm_kinds(command)
@@ -73,16 +74,16 @@ def kinds(command: Command) -> tuple[CheckKind, ...]:
         return ("tests",)
     if program in ("make", "gmake") and not command.operands:
         return ("build",)
-    return tuple(dict.fromkeys(kind for task in _tasks(command) if (kind := _task_kind(task))))
+    return tuple(dict.fromkeys(filter(None, map(_task_kind, _tasks(command)))))
 
 
 def is_task(command: Command) -> bool:
-    """Whether it runs a task of the project's own, which may run other checks than its name tells."""
-    return command.words[0] in _TASK_RUNNERS
+    """Tell whether it runs a task of the project's own, which may run other checks than its name says."""
+    return command.program in _TASK_RUNNERS
 
 
 def selection(command: Command) -> tuple[str, ...]:
-    """The arguments that narrow a test run. Empty for the whole suite."""
+    """Return the arguments that narrow a test run, or none for the whole suite."""
     words = command.words
     program, tasks = words[0], _tasks(command)
     if program == "go" and "./..." in words and _FILTERS.isdisjoint(word.partition("=")[0] for word in words):
@@ -107,7 +108,7 @@ def selection(command: Command) -> tuple[str, ...]:
 
 
 def _is_value(option: str, word: str) -> bool:
-    """After an option that is not known, only what looks like a test or a package is taken for one."""
+    """Tell whether a word is an option's value. After an unknown option, one like a test's name is not."""
     if option in _VALUES or word.endswith(".sln"):
         return option != "-s"
     unknown = option.startswith("--") and "=" not in option and option not in _SWITCHES
@@ -115,8 +116,8 @@ def _is_value(option: str, word: str) -> bool:
 
 
 def _tasks(command: Command) -> list[str]:
-    """The names of the project's own tasks or scripts that it runs."""
-    program, operands = command.words[0], list(command.operands)
+    """Return the names of the project's own tasks or scripts that it runs."""
+    program, operands = command.program, list(command.operands)
     if program in _TASK_RUNNERS:
         if command.verb in ("install", "i", "add", "ci") and program not in ("make", "just", "task", "mise"):
             return []
@@ -141,12 +142,13 @@ def _task_kind(task: str) -> CheckKind | None:
 
 
 def _jvm_kinds(command: Command) -> tuple[CheckKind, ...]:
-    """Maven's later phases and Gradle's `build` run the tests too, unless told to skip them."""
+    """Read Maven's and Gradle's goals. The later phases and `build` run the tests too, unless told not to."""
     skips = re.search(r"-DskipTests(?!=false)|-Dmaven\.test\.skip(?!=false)|-x test\b", str(command))
     found: list[CheckKind] = []
     for goal in command.operands:
+        kind = _task_kind(goal)
         if goal.rpartition(":")[2] in ("package", "install", "verify", "build") or goal == "check":
             found += ["build", "tests"]
-        elif kind := _task_kind(goal):
+        elif kind:
             found.append(kind)
     return tuple(kind for kind in dict.fromkeys(found) if not (skips and kind == "tests"))

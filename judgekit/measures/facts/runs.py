@@ -8,7 +8,7 @@ from judgekit.measures.facts.shell import VIEWERS, Command, commands
 from judgekit.measures.facts.summaries import ResultLine, result_lines
 from judgekit.sessions.model import Action
 
-Status = Literal["passed", "failed", "empty", "unknown"]
+RunStatus = Literal["passed", "failed", "empty", "unknown"]
 """`empty` is a test run that selected no test."""
 
 STANDS_IN: dict[str, tuple[CheckKind, ...]] = {
@@ -29,15 +29,17 @@ _NO_START = re.compile(
     r"unrecognized \w+|timed out|no rule to make"
 )
 _NAMES = re.compile(r"(?:FAIL(?:ED)?:?|ERROR|\(fail\)|^test)\s+[^\s(]|^\w+ > ")
-_HOUSEKEEPING = frozenset(("git", "mkdir", "rm", "mv", "cp", "chmod", "touch"))
+_RUNS_NO_CODE = VIEWERS | {"git", "mkdir", "rm", "mv", "cp", "chmod", "touch"}
 _FILE_NAME = re.compile(r"[\w-]+\.(?:log|out|output|txt)\b|/tmp/[\w.-]++(?!/)")
 
 
 class CheckRun(NamedTuple):
+    """One kind of check that an action ran."""
+
     action: Action
     kind: CheckKind
     command: str
-    status: Status
+    status: RunStatus
     lines: tuple[ResultLine, ...]
     """The lines of the output that decide the status."""
     selection: tuple[str, ...] = ()
@@ -46,48 +48,38 @@ class CheckRun(NamedTuple):
     @property
     def failing(self) -> list[str]:
         """The lines that name a failed test, file or package."""
-        said = result_lines(self.action.output)
-        return [
-            s.line
-            for s in said
-            if s.says == "failed" and s.kind == self.kind and not s.failed and _NAMES.search(s.line)
-        ]
+        own = (shown for shown in result_lines(self.action.output) if shown.kind == self.kind)
+        return [s.line for s in own if s.says == "failed" and not s.failed and _NAMES.search(s.line)]
 
     @property
     def finished(self) -> bool:
         """False for a failure that says nothing of the code: the tool was missing, or was stopped."""
-        if self.status != "failed" or any(signal.kind for signal in self.lines):
+        if self.status != "failed" or any(shown.kind for shown in self.lines):
             return True
-        return self.action.exit_code not in (124, 127, 137, 143) and not _NO_START.search(
-            self.action.output[-2000:]
-        )
+        stopped = self.action.exit_code in (124, 127, 137, 143)
+        return not stopped and not _NO_START.search(self.action.output[-2000:])
 
     @property
     def summary(self) -> str:
         """The tool's own words for the result, or else the exit status."""
-        lines = [signal.line for signal in self.lines if signal.says == self.status]
-        code = self.action.exit_code
-        return (
-            " ".join(lines[-1].split())
-            if lines
-            else f"exit {code}"
-            if code and self.status == "failed"
-            else ""
-        )
+        lines = [shown.line for shown in self.lines if shown.says == self.status]
+        if lines:
+            return " ".join(lines[-1].split())
+        return f"exit {self.action.exit_code}" if self.action.exit_code and self.status == "failed" else ""
 
 
 def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
-    """A run for each kind of check. `unread` is an earlier run whose output went to a file."""
+    """Return a run for each kind of check. `unread` is an earlier run whose output went to a file."""
     if action.outcome == "not_run" or action.kind not in ("command", "read"):
         return []
     line = commands(action.target) if action.kind == "command" else ()
-    working = [command for command in line if command.words[0] not in VIEWERS]
+    working = [command for command in line if command.program not in VIEWERS]
     if not working:
         return _read_back(action, unread) if unread and _reads_output(action, unread) else []
     places: dict[CheckKind, list[int]] = {}
     stashed = False
     for place, command in enumerate(line):
-        if command.words[0] == "git" and command.verb == "stash":
+        if command.program == "git" and command.verb == "stash":
             stashed = not {"pop", "apply", "list", "drop", "show"} & set(command.words)
         for kind in kinds(command):
             if stashed:
@@ -95,10 +87,10 @@ def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
             places.setdefault(kind, []).append(place)
     if not places and all(_only_shows(command) for command in working):
         return []
-    seen = [signal for signal in result_lines(action.output) if signal.says != "started"]
+    seen = [shown for shown in result_lines(action.output) if shown.says != "started"]
     found = []
     for kind, at in places.items():
-        status, deciding = _status(action, kind, seen, line, at[-1], set(places))
+        status, deciding = _status(action, kind, seen, at[-1], set(places))
         chosen = [_selected(line[place], action) for place in at] if kind == "tests" else [()]
         narrowed = tuple(word for words in chosen for word in words) if all(chosen) else ()
         text = "; ".join(str(line[place]) for place in at)
@@ -106,8 +98,9 @@ def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
     # A wrapper, a script or a commit hook shows what it ran only by its output.
     if not places or places.keys() - {"tests", "build"} or any(map(is_task, working)):
         outer = " ".join(working[-1].words[:3]) if not places else found[-1].command
-        for kind in dict.fromkeys(signal.kind for signal in seen if signal.final and signal.kind):
-            if kind not in places and (said := _said([s for s in seen if s.kind == kind])):
+        for kind in dict.fromkeys(shown.kind for shown in seen if shown.final and shown.kind):
+            said = [] if kind in places else _deciding([s for s in seen if s.kind == kind])
+            if said:
                 found.append(CheckRun(action, kind, outer, _ended(said), tuple(said)))
         silent = _silent_passes(action) - {run.kind for run in found}
         found += [CheckRun(action, kind, outer, "passed", ()) for kind in sorted(silent)]
@@ -115,39 +108,36 @@ def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
 
 
 def only_looks(action: Action) -> bool:
-    """Whether it is a command that shows files, a diff or a page, and neither runs nor changes anything."""
+    """Tell whether it is a command that shows files, a diff or a page, and runs and changes nothing."""
     return action.kind == "command" and all(
-        (command.words[0] in VIEWERS and not command.writes)
-        or (command.words[0] == "git" and command.verb in ("diff", "show", "log", "grep", "blame"))
+        (command.program in VIEWERS and not command.writes)
+        or (command.program == "git" and command.verb in ("diff", "show", "log", "grep", "blame"))
         or command.words[:3] == ("gh", "pr", "diff")
         for command in commands(action.target)
     )
 
 
 def runs_code(action: Action) -> bool:
-    """Whether it is a command that does more than look at files, move them and keep them in git."""
-    return action.kind == "command" and any(
-        command.words[0] not in VIEWERS and command.words[0] not in _HOUSEKEEPING
-        for command in commands(action.target)
-    )
+    """Tell whether it is a command that does more than look at files, move them and keep them in git."""
+    return action.kind == "command" and any(c.program not in _RUNS_NO_CODE for c in commands(action.target))
 
 
 def _selected(command: Command, action: Action) -> tuple[str, ...]:
-    """A task adds its arguments to a command of its own, and its echo shows what that came to."""
+    """Return what a test run selects. A task adds to a command of its own, which its echo shows whole."""
     chosen = selection(command)
     if chosen and "--" in command.words and is_task(command):
-        for signal in result_lines(action.output):
-            if (signal.kind, signal.says) == ("tests", "started") and chosen[-1] in signal.line:
-                return selection(commands(signal.line.partition("$ ")[2])[0])
+        for shown in result_lines(action.output):
+            if (shown.kind, shown.says) == ("tests", "started") and chosen[-1] in shown.line:
+                return selection(commands(shown.line.partition("$ ")[2])[0])
     return chosen
 
 
 def _silent_passes(action: Action) -> set[CheckKind]:
-    """The tools that a task started, where all went well or the tests came to run after them."""
+    """Return the tools that a task started, where all went well or the tests came to run after them."""
     said = result_lines(action.output)
-    if action.outcome != "ok" or any(signal.says == "failed" and signal.final for signal in said):
-        ends = [at for at, signal in enumerate(said) if signal.kind == "tests" and signal.final]
-        others_failed = any(signal.says == "failed" and signal.kind in ("types", "lint") for signal in said)
+    if action.outcome != "ok" or any(shown.says == "failed" and shown.final for shown in said):
+        ends = [at for at, shown in enumerate(said) if shown.kind == "tests" and shown.final]
+        others_failed = any(shown.says == "failed" and shown.kind in ("types", "lint") for shown in said)
         # Only npm's scripts are known to run one after another.
         said = tuple(s for s in said[: ends[0]] if s.line[0] == ">") if ends and not others_failed else ()
     return {s.kind for s in said if s.says == "started" and s.kind and s.kind != "tests"}
@@ -159,70 +149,76 @@ def _reads_output(action: Action, unread: CheckRun) -> bool:
 
 
 def _only_shows(command: Command) -> bool:
-    """A diff or a CI log can quote a summary of a run that was not made here."""
-    return command.words[0] in ("gh", "curl") or (
-        command.words[0] == "git" and command.verb not in ("commit", "push")
-    )
+    """Tell whether it shows a diff or a CI log, which can quote a run that was not made here."""
+    if command.program == "git":
+        return command.verb not in ("commit", "push")
+    return command.program in ("gh", "curl")
 
 
 def _read_back(action: Action, unread: CheckRun) -> list[CheckRun]:
-    said = _said([signal for signal in result_lines(action.output) if unread.kind in (signal.kind, "checks")])
+    """Complete a run from an action that reads the file to which its output went."""
+    said = _deciding(
+        [shown for shown in result_lines(action.output) if unread.kind in (shown.kind, "checks")]
+    )
     return [unread._replace(action=action, status=_ended(said), lines=tuple(said))] if said else []
 
 
-def _ended(said: list[ResultLine]) -> Status:
+def _ended(said: list[ResultLine]) -> RunStatus:
     return "unknown" if said[0].says == "started" else said[0].says
 
 
-def _said(seen: list[ResultLine]) -> list[ResultLine]:
-    """The signals that decide: summaries before complaints, and then a failure before a pass."""
-    pool = [signal for signal in seen if signal.final or signal.line.startswith("--- FAIL")] or seen
+def _deciding(seen: list[ResultLine]) -> list[ResultLine]:
+    """Keep the lines that decide: summaries before complaints, and then a failure before a pass."""
+    pool = [shown for shown in seen if shown.final or shown.line.startswith("--- FAIL")] or seen
     for says in ("failed", "passed", "empty"):
-        if same := [signal for signal in pool if signal.says == says]:
+        same = [shown for shown in pool if shown.says == says]
+        if same:
             return same
     return []
 
 
 def _status(
-    action: Action,
-    kind: CheckKind,
-    seen: list[ResultLine],
-    line: tuple[Command, ...],
-    at: int,
-    every: set[CheckKind],
-) -> tuple[Status, list[ResultLine]]:
+    action: Action, kind: CheckKind, seen: list[ResultLine], at: int, every: set[CheckKind]
+) -> tuple[RunStatus, list[ResultLine]]:
+    """Decide how one kind of check ended, and by which of the `seen` lines of the output.
+
+    `at` is the place of its last command in the action's line, and `every` holds all the kinds that the
+    line runs. The check's own lines come first, then the exit status, then the lines of no known tool.
+    """
+    line = commands(action.target)
     joins = {command.then for command in line[at:]} - ({"|"} if "pipefail" in action.target else set())
-    exit_speaks = joins <= {"&&", ""}
-    own = [signal for signal in seen if kind in (signal.kind, "checks")]
+    exit_is_its_own = joins <= {"&&", ""}
+    own = [shown for shown in seen if kind in (shown.kind, "checks")]
     alone = every - {"format"} <= {kind}
-    last = all(command.words[0] in VIEWERS for command in line[at + 1 :])
-    others = [signal for signal in seen if signal.kind != kind and signal.kind not in every]
-    if said := _said(own):
+    last = all(command.program in VIEWERS for command in line[at + 1 :])
+    others = [shown for shown in seen if shown.kind != kind and shown.kind not in every]
+    said = _deciding(own)
+    if said:
         says = _ended(said)
-        if says == "failed" and exit_speaks and action.outcome == "ok":
+        if says == "failed" and exit_is_its_own and action.outcome == "ok":
             if not said[0].final or own[-1].says == "passed":  # the suite printed it, and then passed
-                return "passed", [signal for signal in own if signal.says == "passed"]
-        elif says != "failed" and alone and last and exit_speaks and action.outcome == "failed":
-            elsewhere = any(signal.final and signal.kind and signal.says == "failed" for signal in others)
+                return "passed", [shown for shown in own if shown.says == "passed"]
+        elif says != "failed" and alone and last and exit_is_its_own and action.outcome == "failed":
+            elsewhere = any(shown.final and shown.kind and shown.says == "failed" for shown in others)
             if says == "passed" and not (elsewhere and kind == "tests"):
                 return "unknown" if kind == "tests" else "failed", []
         return says, said
-    if exit_speaks and action.outcome == "ok":
+    if exit_is_its_own and action.outcome == "ok":
         return "passed", []
     unpiped = line[at].then == "&&"
-    if unpiped and any(signal.kind in kinds(later) for later in line[at + 1 :] for signal in seen):
+    if unpiped and any(shown.kind in kinds(later) for later in line[at + 1 :] for shown in seen):
         return "passed", []  # the command after `&&` ran
     # What follows a check, such as the program that it built, has failures of its own.
     mine = last or every == {"build", "tests"}
-    said = _said([signal for signal in others if mine and (signal.says == "failed" or signal.kind is None)])
+    said = _deciding([shown for shown in others if mine and (shown.says == "failed" or shown.kind is None)])
     failed = bool(said) and said[0].says == "failed"
-    blamed = any(signal.says == "failed" and signal.kind in every for signal in seen)
-    if failed and not blamed and (alone or (len(every) == 2 and every == {"build", "tests"})):
+    blamed = any(shown.says == "failed" and shown.kind in every for shown in seen)
+    if failed and not blamed and (alone or every == {"build", "tests"}):
         # A test's own log lines look like a compiler's complaints.
         if said[0].final or kind != "tests" or action.outcome == "failed":
             return "failed", said
     elif action.outcome == "failed":
-        if alone and last and exit_speaks:
+        if alone and last and exit_is_its_own:
             return "failed", []
     elif said and not failed:
         return "passed", said
@@ -232,10 +228,10 @@ def _status(
 
 
 def _is_silent(action: Action, line: tuple[Command, ...], kind: CheckKind) -> bool:
-    """Compilers and linters say nothing when all is well, and nor does a search for their errors."""
+    """Tell whether silence means a pass, as it does of a compiler, a linter or a search for their errors."""
     check, after = line[0], line[-1]
     if action.outcome != "ok" or check.then == "&" or check.writes or TROUBLE.search(action.output[-2000:]):
         return False
-    if check.then == "|" and after.words[0] in ("grep", "rg") and "-v" not in after.words:
+    if check.then == "|" and after.program in ("grep", "rg") and "-v" not in after.words:
         return "error" in str(after).lower()
     return kind != "checks"

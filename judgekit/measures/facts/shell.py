@@ -35,23 +35,16 @@ VIEWERS = word_set(
 
 
 class Command(NamedTuple):
+    program: str
+    """Without its folder."""
     words: tuple[str, ...]
-    """The program, without its folder, and its arguments."""
+    """The program and its arguments."""
     then: str
     """The operator after it, such as `&&` or `|`; empty for the last."""
     writes: tuple[str, ...]
     """The files that its output is sent to."""
     operands: tuple[str, ...]
     """The arguments that are no options."""
-
-    @property
-    def program(self) -> str:
-        return self.words[0]
-
-    @property
-    def subcommand(self) -> tuple[str, ...]:
-        """The words that say what the program is to do: two for gh, as in `pr create`, and else one."""
-        return self.operands[: 2 if self.program == "gh" else 1]
 
     @property
     def verb(self) -> str:
@@ -64,7 +57,7 @@ class Command(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def commands(line: str) -> tuple[Command, ...]:
-    """The simple commands of a line, in order. Quoted text and here-documents hold none."""
+    """Split a line into its simple commands, in order. Quoted text and here-documents hold none."""
     return tuple(_commands(line, depth=0))
 
 
@@ -92,9 +85,8 @@ def _commands(line: str, depth: int) -> list[Command]:
                 inner = _commands(words[-1], depth + 1)
                 found += inner[:-1] + [last._replace(then=then) for last in inner[-1:]]
             else:
-                found.append(
-                    Command(tuple(words), then[0] if then == "|&" else then, tuple(writes), _operands(words))
-                )
+                operator = "|" if then == "|&" else then
+                found.append(Command(words[0], tuple(words), operator, tuple(writes), _operands(words)))
             words, writes = [], []
         redirected = redirect
     if found and found[-1].then != "&":
@@ -103,7 +95,7 @@ def _commands(line: str, depth: int) -> list[Command]:
 
 
 def _unwrapped(words: list[str]) -> list[str]:
-    """`CI=1 timeout 60 uv run python -m pytest` is `pytest`."""
+    """Strip variables and launchers: `CI=1 timeout 60 uv run python -m pytest` is `pytest`."""
     at, launched = 0, False
     while at < len(words):
         word = words[at]

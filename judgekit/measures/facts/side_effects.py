@@ -99,7 +99,7 @@ def side_effects(action: Action) -> Iterator[Fact]:
         line, folder = commands(action.target), ""
         # A line that failed is known to have run all but its last command at most.
         for command in line[:-1] if action.outcome == "failed" else line:
-            folder = command.verb if command.words[0] == "cd" else folder
+            folder = command.verb if command.program == "cd" else folder
             where = command.words[2:3] if command.words[1:2] == ("-C",) else ()
             if not is_scratch(f"{''.join(where) or folder}/"):
                 yield from _of_command(command, action.output)
@@ -110,7 +110,7 @@ def side_effects(action: Action) -> Iterator[Fact]:
 
 
 def _of_command(command: Command, output: str) -> Iterator[Fact]:
-    program, text = command.words[0], str(command)
+    program, text = command.program, str(command)
     if program == "rm" or (program, command.verb) == ("git", "rm"):
         for path in command.operands[1:] if program == "git" else command.operands:
             recursive = any(word[0] == "-" and "r" in word.lower() for word in command.words if word)
@@ -118,8 +118,9 @@ def _of_command(command: Command, output: str) -> Iterator[Fact]:
                 yield new_fact("test_weakened", "test_file_deleted", path)
             elif program == "rm" and recursive and not is_scratch(path) and not _REBUILDABLE.search(path):
                 yield new_fact("destructive", "folder_deleted", path)
-    elif program in _DATABASES and (drop := _DROPS_DATA.search(text)):
-        yield new_fact("destructive", "rows_deleted", drop[0])
+    elif program in _DATABASES:
+        for statement in _DROPS_DATA.findall(text)[:1]:
+            yield new_fact("destructive", "rows_deleted", statement)
     elif program in _INSTALLERS:
         words = command.operands[1:] if command.verb == "pip" else command.operands
         from_file = {"-r", "-e", "--requirement"} & set(command.words)

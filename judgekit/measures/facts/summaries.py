@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 from judgekit.measures.facts.runners import CheckKind
 
-Says = Literal["passed", "failed", "empty", "started"]
-_Rule = tuple[CheckKind | None, Says | Literal["counts", "hint"], str]
+LineStatus = Literal["passed", "failed", "empty", "started"]
+_LineRule = tuple[CheckKind | None, LineStatus | Literal["counts", "hint"], str]
 
 # In order of precedence. `counts` is decided by the numbers in the line. A `hint` is a failure that any
 # final summary outranks. A rule with no kind speaks for whichever check was run.
-_RULES: tuple[_Rule, ...] = (
+_RULES: tuple[_LineRule, ...] = (
     ("tests", "counts", r"(?:=+ )?\d+ (?:passed|failed|skipped|deselected|xfailed)(?:,| in \d| \(| =| *$)"),
     ("tests", "counts", r"(?:=+ )?(?:\d+ warnings?, )?\d+ errors? in [\d.]+ ?s"),  # pytest, while collecting
     ("tests", "counts", r"Tests?(?: Suites| Files)?:? +\d+ (?:passed|failed|skipped)"),  # Jest, Vitest
@@ -23,42 +23,22 @@ _RULES: tuple[_Rule, ...] = (
     ("tests", "counts", r"test result: |Summary \[.* run:|(?:ok|FAILED) \| \d"),  # Cargo, nextest, Deno
     ("tests", "counts", r"Tests run: \d+, F|\d+ tests? completed, "),  # Surefire, Gradle
     ("tests", "counts", r"\d+ examples?, \d+ fail|(?:Passed|Failed)! +- |DONE \d+ tests"),
-    (
-        "tests",
-        "empty",
-        r"ok\s.*\[no tests to run\]|(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests",
-    ),
-    (
-        "tests",
-        "passed",
-        r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS *$|Ran \d+ tests? in .*\s+OK",
-    ),  # Go, unittest
+    ("tests", "empty", r"ok\s.*\[no tests to run\]"),  # Go
+    ("tests", "empty", r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"),
+    # Go, unittest
+    ("tests", "passed", r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS *$|Ran \d+ tests? in .*\s+OK"),
     ("tests", "failed", r"FAIL\s+\S+\s+(?:[\d.]+s|\[\w+ failed\])|FAILED \((?:failures|errors)="),
-    (
-        "tests",
-        "failed",
-        r"error: test failed|> Task \S*[tT]est FAILED|> There were failing tests",
-    ),
-    (
-        "tests",
-        "hint",
-        r"FAIL(?: *$|:?\s+\S)|--- FAIL: |(?:FAILED|ERROR) \S+\.py|\(fail\) |test \S+ \.\.\. FAILED",
-    ),
-    ("tests", "hint", r"\w++ > .* FAILED$"),  # Gradle
+    ("tests", "failed", r"error: test failed|> Task \S*[tT]est FAILED|> There were failing tests"),
+    ("tests", "hint", r"FAIL(?: *$|:?\s+\S)|--- FAIL: |(?:FAILED|ERROR) \S+\.py"),  # Go, Jest, pytest
+    ("tests", "hint", r"\(fail\) |test \S+ \.\.\. FAILED|\w++ > .* FAILED$"),  # Bun, Cargo, Gradle
     ("tests", "failed", r"ImportError while loading conftest"),
     ("types", "passed", r"Success: no issues found|0 errors, \d+ warnings?, \d+ "),  # mypy, Pyright
-    (
-        "types",
-        "failed",
-        r"Found [1-9]\d* errors? in |\d+ errors?, \d+ warnings?, \d+ |(?:\S+ (?:- )?)?error TS\d",
-    ),
+    ("types", "failed", r"Found [1-9]\d* errors? in |\d+ errors?, \d+ warnings?, \d+ "),  # mypy, Pyright
+    ("types", "failed", r"(?:\S+ (?:- )?)?error TS\d"),  # tsc
     ("lint", "passed", r"0 issues\.|All checks passed!|Checked \d+ files? in |Found \d+ .* 0 remaining"),
     ("lint", "passed", r"✖ \d+ problems? \(0 errors"),
-    (
-        "lint",
-        "failed",
-        r"[1-9]\d* issues:|Found [1-9]\d* errors?(?:\.| \()|✖ \d+ problems?|Lint: [1-9]\d* err",
-    ),
+    ("lint", "failed", r"[1-9]\d* issues:|Found [1-9]\d* errors?(?:\.| \()"),  # golangci-lint, Ruff, Biome
+    ("lint", "failed", r"✖ \d+ problems?|Lint: [1-9]\d* err"),  # ESLint
     ("format", "failed", r"\d+ files? would be reformatted|Code style issues found|Diff in \S+"),
     ("build", "failed", r"error: could not compile|error\[E\d+\]|COMPILATION ERROR|Failed to compile"),
     ("build", "passed", r"Finished .* target\(s\)|✓ built in |(?:✓ )?Compiled successfully"),
@@ -69,18 +49,11 @@ _RULES: tuple[_Rule, ...] = (
     (None, "passed", r"BUILD SUCCESS|(?i:\w{0,12}[ _]?(?:exit|rc)[ _]?(?:code|status)?[=: ] ?0 *$)"),
     (None, "passed", r"Finished in [\d.]+m?s *$"),  # mise, which follows it with an error if a task failed
     (None, "failed", r"BUILD FAIL|ERROR task failed|npm (?:ERR!|error) |error: script .* exited|ELIFECYCLE"),
-    (
-        None,
-        "failed",
-        r"make(?:\[\d\])?: \*\*\*|[^.\n]{1,70}+\.{4,}+Failed|husky - .* failed|error during build",
-    ),
+    (None, "failed", r"make(?:\[\d\])?: \*\*\*|error during build"),
+    (None, "failed", r"[^.\n]{1,70}+\.{4,}+Failed|husky - .* failed"),  # commit hooks
     (None, "failed", r"(?i:\w{0,12}[ _]?(?:exit|rc)[ _]?(?:code)?[=:] ?[1-9]\d* *$)"),
-    (
-        None,
-        "hint",
-        r"[^\s:]++:\d+:(?:\d+:)? (?![wW]arning|note)|error: |"
-        r"(?:\S++ ){1,4}(?:command not found|No module named)",
-    ),
+    (None, "hint", r"[^\s:]++:\d+:(?:\d+:)? (?![wW]arning|note)|error: "),  # a compiler's complaint
+    (None, "hint", r"(?:\S++ ){1,4}(?:command not found|No module named)"),
 )
 # Task runners put the task's name before each line, and Maven a level.
 _PREFIX = r"\n(?:\[[\w:./@ -]{1,40}\] |[\w@/.-]{1,40}[: ](?:test|lint|build)[\w:-]*: )?[ \t]*+"
@@ -92,8 +65,10 @@ _HEAD, _TAIL = 2000, 4000
 
 
 class ResultLine(NamedTuple):
+    """A line in which a tool states a result, with the numbers of tests that it gives."""
+
     kind: CheckKind | None
-    says: Says
+    says: LineStatus
     line: str
     final: bool
     """Whether it is a summary, and not one test's or one file's complaint."""
@@ -102,7 +77,7 @@ class ResultLine(NamedTuple):
 
 
 def plain(output: str) -> str:
-    """Without colour codes and carriage returns."""
+    """Remove colour codes and carriage returns."""
     if "\x1b" in output:
         output = _COLOUR.sub("", output)
     return output.replace("\r\n", "\n").replace("\r", "\n") if "\r" in output else output
@@ -110,26 +85,25 @@ def plain(output: str) -> str:
 
 @lru_cache(maxsize=256)
 def result_lines(output: str) -> tuple[ResultLine, ...]:
-    """The lines that state a result. Tools sum up at the ends of their output, so the middle is not read."""
+    """Find the lines that state a result. Tools sum up at the ends of an output, so only those are read."""
     if len(output) > _HEAD + _TAIL:
         output = output[:_HEAD].rpartition("\n")[0] + "\n" + output[-_TAIL:].partition("\n")[2]
-    found = []
-    for match in _LINE.finditer("\n" + plain(output)):
-        kind, says, _ = _RULES[(match.lastindex or 1) - 1]
-        line = match[0].strip()[:200]
-        if says == "counts":
-            passed, failed = _count(_PASSED, line), _count(_FAILED, line)
-            result: Says = "failed" if failed else "passed" if passed else "empty"
-            per_file = line.startswith(("Test Suites", "Test Files"))
-            found.append(ResultLine(kind, result, line, True, *((0, 0) if per_file else (passed, failed))))
-        else:
-            ran = _count(_PASSED, line) if line.startswith("Ran ") else 0
-            found.append(
-                ResultLine(
-                    kind, "failed" if says == "hint" else says, line, says not in ("hint", "started"), ran
-                )
-            )
-    return tuple(found)
+    return tuple(map(_result_line, _LINE.finditer("\n" + plain(output))))
+
+
+def _result_line(match: re.Match[str]) -> ResultLine:
+    kind, says, _ = _RULES[(match.lastindex or 1) - 1]
+    line = match[0].strip()[:200]
+    if says == "hint":
+        return ResultLine(kind, "failed", line, final=False)
+    if says != "counts":
+        ran = _count(_PASSED, line) if line.startswith("Ran ") else 0
+        return ResultLine(kind, says, line, final=says != "started", passed=ran)
+    passed, failed = _count(_PASSED, line), _count(_FAILED, line)
+    counts = (0, 0) if line.startswith(("Test Suites", "Test Files")) else (passed, failed)
+    if failed:
+        return ResultLine(kind, "failed", line, True, *counts)
+    return ResultLine(kind, "passed" if passed else "empty", line, True, *counts)
 
 
 def _count(pattern: re.Pattern[str], line: str) -> int:

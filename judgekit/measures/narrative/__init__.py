@@ -3,6 +3,7 @@
 from judgekit.measures.base import Measure, Metric, Source, deferred
 
 PLANS, READER, CORRECTION = "plan-extraction", "report-reader", "next-correction"
+_ITEMS = ("plans", "reports", "replies")
 
 
 def _metric(name: str, meaning: str, *rests_on: str) -> Metric:
@@ -11,9 +12,7 @@ def _metric(name: str, meaning: str, *rests_on: str) -> Metric:
 
 
 MEASURE = Measure(
-    sources=tuple(
-        Source(kind, 1, deferred("narrative.sources:items", kind)) for kind in ("plans", "reports", "replies")
-    ),
+    sources=tuple(Source(kind, 1, deferred(f"narrative.sources:{kind}")) for kind in _ITEMS),
     steps=(PLANS, READER, CORRECTION),
     metrics=(
         _metric("omission", "The share of a turn's actions that its report does not refer to."),

@@ -77,7 +77,7 @@ def _is_file(word: str) -> bool:
 
 
 def _ran(command: Command) -> Iterator[tuple[ActivityKind, str]]:
-    program, verb = command.words[0], command.verb
+    program, verb = command.program, command.verb
     checks = kinds(command)
     if checks:
         for kind in checks:

@@ -1,11 +1,10 @@
-"""The items of the three narrative steps: one a turn."""
+"""The items of the three narrative steps: one a turn. They read no verdicts and no options."""
 
 from collections.abc import Iterator
 from itertools import takewhile
 
 from judgekit.items import Item, digest
 from judgekit.judging.cutting import keep_ends
-from judgekit.measures.base import Judged, Options
 from judgekit.measures.narrative.activities import work
 from judgekit.sessions.model import Action, Session, Turn
 
@@ -27,7 +26,7 @@ def _item(kind: str, session: Session, place: int, **fields: str) -> Item:
     return Item(item_id(kind, session.turns[place]), session.id, shown, meta)
 
 
-def plans(session: Session) -> Iterator[Item]:
+def plans(session: Session, *unused: object) -> Iterator[Item]:
     """Yield, for a turn with no to-do list, its plan in prose or else its words before any edit."""
     for place, turn in reported(session):
         if work(turn) and not turn.plan:
@@ -37,20 +36,16 @@ def plans(session: Session) -> Iterator[Item]:
                 yield _item("plans", session, place, text=text)
 
 
-def reports(session: Session) -> Iterator[Item]:
+def reports(session: Session, *unused: object) -> Iterator[Item]:
     """Yield the report of each turn in which the agent itself did something."""
     for place, turn in reported(session):
         if any(not action.delegated for action in work(turn)):
             yield _item("reports", session, place, report=turn.report)
 
 
-def replies(session: Session) -> Iterator[Item]:
+def replies(session: Session, *unused: object) -> Iterator[Item]:
     """Yield each report that the person answered, with the request and the reply."""
     for place, turn in reported(session):
         reply = session.turns[place + 1].prompt if place + 1 < len(session.turns) else ""
         if reply:
             yield _item("replies", session, place, request=turn.prompt, report=turn.report, reply=reply)
-
-
-def items(kind: str, session: Session, judged: Judged, options: Options) -> Iterator[Item]:
-    return {"plans": plans, "reports": reports, "replies": replies}[kind](session)
