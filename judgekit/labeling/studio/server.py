@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import accumulate, groupby, islice
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -154,8 +154,8 @@ def _all(pages: Iterable[object], count: int, kind: type[T]) -> list[T]:
     return sorted(entries, key=lambda each: each.id)
 
 
-def choose(url: str | None, own: LocalServer | None, saved_url: str) -> tuple[str, str]:
-    """Return the address and token of the server given, or else the local, environment's or saved one."""
+def choose(url: str | None, own: LocalServer | None, saved_url: str) -> AbstractContextManager[Server]:
+    """Connect to the server given, or else to the local one, the environment's, or the saved one."""
     url = url or (own and own.url) or os.environ.get(URL_VARIABLE) or saved_url
     if not url:
         raise InputError(
@@ -171,7 +171,7 @@ def choose(url: str | None, own: LocalServer | None, saved_url: str) -> tuple[st
             f"Label Studio at {url} needs a token. Make one under Account & Settings there, and put it in "
             f"the environment variable {TOKEN_VARIABLE}."
         )
-    return url, token
+    return connect(url, token)
 
 
 def _address(url: str) -> str:

@@ -134,7 +134,7 @@ class SnapshotReader:
                 self._held[record.origin][record.rater] = record
                 self._last_source[record.rater] = record.source
         self._choices = queue.step.answer_type.choices
-        self._on_screen = {literal(label): label for label in self._choices}
+        self._on_screen = {CANT_TELL: None} | {literal(label): label for label in self._choices}
 
     def read(self, tasks: Iterable[ServerTask], handles: Mapping[int, str], project: str | None) -> None:
         """Compare the tasks with the log. `handles` names the rater of each account.
@@ -189,10 +189,12 @@ class SnapshotReader:
         where = _origin(stamp.project, task.id, each.id)
         versions = self._held.get(where, {})
         held = versions.get(rater)
-        told = self.source if self.only in (None, rater) else None
-        if held and self.only and told and told != held.source == "human":
-            held = replace(held, source=told)
+        declared = self.source if self.only in (None, rater) else None
+        # A named rater's labels that were taken for a person's get their true source, never the reverse.
+        if self.only and declared and declared != "human" and held and held.source == "human":
+            held = replace(held, source=declared)
             changes.add(held, "remarked")
+        # A file may be older than what the log holds.
         if not live and any(old.event == "withdrawn" or old.time >= each.time for old in versions.values()):
             return changes.note("unchanged")
         answer = self._response(each)
@@ -205,11 +207,11 @@ class SnapshotReader:
                 return changes.note("skip_after_label", place)
 
         if held:
-            if held.source == "human" and told not in (None, "human"):
+            if held.source == "human" and declared not in (None, "human"):
                 return changes.note("persons_edit", place)
             source = held.source
-        elif told or self._last_source.get(rater, "human") == "human":
-            source = told or "human"
+        elif declared or self._last_source.get(rater, "human") == "human":
+            source = declared or "human"
         else:
             return changes.note("source_unknown", rater)
         by_another = each.author != each.completed_by
@@ -219,14 +221,12 @@ class SnapshotReader:
         blind = not (by_another or prompted or set(versions) - {rater}) and (not held or held.blind)
         if held and held.blind and not blind:
             return changes.note("not_blind_edit", place)
-        adjudicate = stamp.purpose != "label"
-        record = self.queue.record(
-            item, answer, rater, source, where, adjudicate, (stamp.codebook, stamp.shown)
-        )
+        adjudicate, hashes = stamp.purpose != "label", (stamp.codebook, stamp.shown)
+        record = self.queue.record(item, answer, rater, source, where, adjudicate, hashes)
         record = replace(record, time=each.time, blind=blind, origin=where)
         if held and held.label is not None and record.event == "new":
             record = replace(record, event="edited")
-        if not (told or held or each.lead_time) and source == "human":
+        if not (declared or held or each.lead_time) and source == "human":
             changes.note("untimed", rater)
         if blind:
             return changes.add(record)
@@ -247,15 +247,17 @@ class SnapshotReader:
         chosen = picked["label"] or [choice for group in picked.values() for choice in group]
         lines = "\n".join(typed["entries"]).split("\n")
         entries = [mask(line.strip()) for line in lines if line.strip()]
-        label: Label | None = None
-        if len(chosen) == 1:
-            label = spelling.find(self._on_screen.get(chosen[0], chosen[0]), self._choices)
-        if self.queue.step.answer_type.raters_write and chosen == ([] if entries else [NOTHING]):
-            label = entries
+        label: Label | None
         if each.was_cancelled:
             label = None
-        elif label is None and chosen != [CANT_TELL]:
-            return None
+        elif len(chosen) == 1 and chosen[0] in self._on_screen:
+            label = self._on_screen[chosen[0]]
+        elif self.queue.step.answer_type.raters_write and chosen == ([] if entries else [NOTHING]):
+            label = entries
+        else:
+            label = spelling.find(chosen[0], self._choices) if len(chosen) == 1 else None
+            if label is None:
+                return None
         return Response(label, each.was_cancelled, note, flags, each.lead_time)
 
     def _standing(self, project: str) -> list[LabelRecord]:

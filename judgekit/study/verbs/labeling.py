@@ -239,7 +239,7 @@ class LabelingVerbs(Verbs):
         study = self._open()
         found, saved_url = queues(study, step), study.settings.studio.url
         own = local.running(study.private / _STUDIO)
-        with server.connect(*server.choose(url, own, saved_url)) as remote, study.lock():
+        with server.choose(url, own, saved_url) as remote, study.lock():
             pushed = [each for queue in found for each in sync.push(queue, remote)]
         is_new = bool(url) and remote.url not in (saved_url, own and own.url)
         if is_new:
@@ -284,7 +284,7 @@ class LabelingVerbs(Verbs):
         study, name, source = self._open(), _rater(rater or None), checked_source(source)
         found, own = queues(study, step), local.running(study.private / _STUDIO)
         # The lock covers the download too: an older snapshot, written later, would withdraw newer labels.
-        with server.connect(*server.choose(url, own, study.settings.studio.url)) as remote, study.lock():
+        with server.choose(url, own, study.settings.studio.url) as remote, study.lock():
             pulled = {queue.step.name: sync.pull(queue, remote, source, name) for queue in found}
         if not any(pulled.values()):
             raise InputError(f"No tasks have been sent to Label Studio yet. Run `{command('push')}`.")
