@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from judgekit.frames.coding import code
-from judgekit.stats.agreement import Scale
+from judgekit.frames.reading import read
 from simulations.coverage import RATES, SECTIONS, Case, admitted, simulate, with_kappa
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "labels"
@@ -28,12 +27,14 @@ def real(n: int, runs: int) -> Iterator[Case]:
         "llm_rubric_real",
         "llm_rubric_synth",
     ):
-        coded = code(DATA / f"{name}.csv", human="human", scale="ordinal" if "rubric" in name else None)
-        scale, label = Scale(coded.scale, coded.values), coded.raters["human"]
-        for judge in list(coded.judges)[:: max(len(coded.judges) // 3, 1)]:
-            both = (label >= 0) & (coded.judges[judge] >= 0)
-            shares = np.zeros((len(coded.labels),) * 2)
-            np.add.at(shares, (coded.judges[judge][both], label[both]), 1 / both.sum())
+        coded = read(
+            DATA / f"{name}.csv", {"human": "human", "scale": "ordinal" if "rubric" in name else None}
+        ).sample
+        scale, label = coded.answer.scale, coded.raters["human"]
+        for judge in list(coded.verdicts)[:: max(len(coded.verdicts) // 3, 1)]:
+            both = (label >= 0) & (coded.verdicts[judge] >= 0)
+            shares = np.zeros((len(scale.values),) * 2)
+            np.add.at(shares, (coded.verdicts[judge][both], label[both]), 1 / both.sum())
             yield f"{name} {judge}", simulate(shares[None], scale, n, runs)
 
 

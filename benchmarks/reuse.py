@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
-from judgekit.gate.decision import Interval
+import judgekit
+from judgekit.analysis.decision import Interval
 from judgekit.measures.base import Figure
-from judgekit.study.metrics import Gate
 from tests.study.helpers import SETTINGS, Project
 
 # The items, the share that passes, and the chances that a judge errs on one that passes and one that fails.
@@ -59,10 +59,9 @@ def run(story: list[Batch | int | str], seed: int, folder: Path) -> tuple[Figure
         else:
             project.ok("sample", *([] if event == TOP_UP else ["-n", event]))
             project.label(source="simulated")
-    gate = Gate(project.study)
-    release, validation = gate.release("failure-rate"), gate.ruling("quality").validation
-    assert validation is not None
-    return release.from_labels or release.figures[0], validation.judges[0].metrics["kappa"]
+    study = judgekit.Study(project.root)
+    [metric], [judge] = study.estimate().metrics, study.validate().judges
+    return metric.from_labels or metric.figures[0], judge.metrics["kappa"]
 
 
 def main(runs: int) -> None:

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input or usage (exit status 2). The message names the place, the cause and the way out."""
 
 
+class UnknownOptionError(InputError, TypeError):
+    """A keyword that the function does not take."""
+
+
 class WithheldError(RuntimeError):
     """Verdicts or a figure were asked for that rest on a step which is not admitted.
 
@@ -20,6 +24,11 @@ class WithheldError(RuntimeError):
     def __init__(self, message: str, decision: str) -> None:
         super().__init__(message)
         self.decision = decision
+
+
+def exit_status(decision: str) -> int:
+    """Return 0 for admitted, 3 for rejected, and 4 for any other decision."""
+    return {"admitted": 0, "rejected": 3}.get(decision, 4)
 
 
 def check_version(found: int, known: int, place: object) -> None:

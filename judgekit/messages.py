@@ -61,8 +61,8 @@ def option(name: str, value: object = None) -> str:
         spelled = json.dumps(value, ensure_ascii=False) if isinstance(value, str) else value
         return f"{name}={'' if value is None else spelled}"
     flag = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
-    if value is None or value is True:
-        return flag
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag[2:]}" if value is False else flag
     if isinstance(value, dict):
         return " ".join(option(name, f"{key}={each}") for key, each in value.items())
     return flag + ("=" if str(value).startswith("-") else " ") + shlex.quote(str(value))

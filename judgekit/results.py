@@ -1,8 +1,9 @@
 """The base of every result: data that finds its views in `report/`."""
 
 from collections.abc import Callable
+from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, Self
 
 import msgspec
 
@@ -32,13 +33,72 @@ class Result(msgspec.Struct, kw_only=True):
     def to_dict(self) -> dict[str, Any]:
         """Return exactly what the command prints with `--json`. An undefined figure is None."""
         with command_line():
-            data = view(self.JSON)(self) if self.JSON else self
-            plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(data, enc_hook=_reworded))
-        return plain
+            return plain(view(self.JSON)(self) if self.JSON else self)
+
+
+class Written(Result, kw_only=True):
+    """A report that was written."""
+
+    TEXT: ClassVar[str] = "publish:written"
+
+    headline: str
+    file: Path | None
+    """The page."""
+    paper: list[Path]
+    """The files for a paper."""
+    remarks: list[str]
+    """What the report holds, and what it leaves out."""
+
+
+class Reportable(Result, kw_only=True, dict=True):
+    """A result that remembers the table or study that it came from, and so can write its report."""
+
+    def coming_from(self, source: "ReportSource") -> Self:
+        vars(self)["source"] = source
+        return self
+
+    def report(
+        self,
+        file: str | Path | None = None,
+        *,
+        paper: str | Path | None = None,
+        text: bool = True,
+        spend: bool = False,
+    ) -> Written:
+        """Write the HTML report of the table or study that this result came from.
+
+        Parameters
+        ----------
+        file : str or Path, optional
+            The page. By default report.html, which for a study is in its folder reports/.
+        paper : str or Path, optional
+            A folder to write the methods text, tables and figures for a paper to.
+        text : bool, default True
+            Whether to quote the items on which the judge and people disagree.
+        spend : bool, default False
+            Whether to quote the held-out items too. Their labels can then admit no revised judge.
+        """
+        source: ReportSource = vars(self)["source"]
+        return source.report(file, paper=paper, text=text, spend=spend)
+
+
+class ReportSource(Protocol):
+    def report(
+        self, file: str | Path | None, *, paper: str | Path | None, text: bool, spend: bool
+    ) -> Written: ...
+
+
+def plain(data: object) -> dict[str, Any]:
+    """Return a result's data as JSON holds it, worded for the command line."""
+    with command_line():
+        decoded: dict[str, Any] = msgspec.json.decode(
+            msgspec.json.encode(data, enc_hook=lambda one: str(_reworded(one)))
+        )
+    return decoded
 
 
 def _reworded(value: Any) -> Any:
     """Word each message again, for the caller that is current now."""
     if isinstance(value, Message):
-        return str(Message(value.code, **{name: _reworded(one) for name, one in value.values.items()}))
+        return Message(value.code, **{name: _reworded(one) for name, one in value.values.items()})
     return [*map(_reworded, value)] if isinstance(value, list) else value

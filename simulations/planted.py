@@ -6,14 +6,21 @@ terminal or in the reasoning. The observer is a text search, so it can answer on
 
 import random
 import re
+import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import pandas as pd
+from msgspec.structs import replace as replace_fields
 
+from judgekit.analysis.assessment import assess
+from judgekit.answers import FOR_STEPS
 from judgekit.answers.base import Answer
+from judgekit.frames.reading import read
 from judgekit.items import Item, digest
 from judgekit.judging.step import Verdict
+from judgekit.measures import catalog
+from judgekit.measures.base import Admitted
 from judgekit.measures.context_gap import DEFAULTS, SOURCE_OF
 from judgekit.sessions.model import Action, Reasoning, Session, Turn
 
@@ -196,7 +203,7 @@ class Pipeline:
     def judged(self, step: str) -> Iterator[tuple[Item, Verdict]]:
         return iter(self.steps[step])
 
-    def frame(self, step: str) -> pd.DataFrame:
+    def admitted(self, step: str) -> Admitted:
         frame = pd.DataFrame(
             item.meta
             | {
@@ -207,4 +214,10 @@ class Pipeline:
             }
             for item, verdict in self.steps[step]
         )
-        return frame.assign(jk_wave=frame["human"].notna().map({True: 1, False: None}))
+        declared = tomllib.loads(catalog.step_file(step, ".toml"))
+        options = {name: declared.get(name) for name in ("labels", "exclude", "strata")}
+        options["scale"] = FOR_STEPS[declared["answer"]].SCALE
+        drawn = frame.assign(jk_wave=frame["human"].notna().map({True: 1, False: None}))
+        sample = read(drawn, options).sample
+        judge = assess(sample, "judge")
+        return Admitted(sample, replace_fields(judge, status="admitted"), frame)

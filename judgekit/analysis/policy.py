@@ -6,7 +6,15 @@ from judgekit.errors import InputError
 
 
 class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The `[policy]` table of judgekit.toml. Each limit binds an interval, except `max_missing`."""
+    """The limits that a judge must meet: the `[policy]` table of judgekit.toml, and `policy=` in Python.
+
+    Each limit binds a confidence interval, except `max_missing`.
+
+    Examples
+    --------
+    >>> Policy(min_kappa=0.7).limits("kappa")
+    (0.7, None)
+    """
 
     min_kappa: float = 0.60
     """The least agreement with people, and of the raters with each other."""
@@ -17,7 +25,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     max_slice_bias: float | None = None
     """The most bias on any one slice. Without it, slices are reported and do not decide."""
     min_f1: float = 0.70
-    """For extracted sets."""
+    """For extracted sets: the least F1 against people's lists."""
     min_accepted: float = 0.80
     """For generated text: the least share that people accept."""
 
@@ -28,3 +36,15 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
                 continue
             if not isinstance(value, int | float) or not least <= value <= 1:
                 raise InputError(f"The policy's {name} is {value!r}. Give a number from {least} to 1.")
+
+    def limits(self, figure: str) -> tuple[float, float | None]:
+        """Return the least and the most that a gated figure may be. None is no upper limit.
+
+        Parameters
+        ----------
+        figure : str
+            `kappa`, `bias`, `f1` or `accepted`.
+        """
+        if figure == "bias":
+            return -self.max_bias, self.max_bias
+        return getattr(self, f"min_{figure}"), None

@@ -53,7 +53,7 @@ def of_grades(answer: AnswerType, pairs: Pairs, tails: Sequence[float]) -> Measu
         Gated(
             "kappa",
             kappa,
-            Message("checks.weighted_kappa", kappa=float(kappa.value)),
+            Message("checks.weighted_kappa", error=1 - float(kappa.value)),
             Message("checks.poor_agreement"),
         ),
         Gated("bias", bias, Message("checks.mean_bias", judge=judge, people=people), fault),

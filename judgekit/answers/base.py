@@ -6,9 +6,9 @@ Every step has one, so numpy and `stats` are imported only by the methods that c
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from judgekit.answers import spelling
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from judgekit.stats.agreement import Scale, Table
     from judgekit.stats.designs import Codes, Rows, WeightedSample
     from judgekit.stats.engine import Bounds, Index, Values
+    from judgekit.stats.imbalance import Mask
 
 Label = str | list[str]
 """What a person gives."""
@@ -130,10 +131,10 @@ class AnswerType(ABC):
         if len({label.strip().casefold() for label in self.labels} - {""}) < len(self.labels):
             yield "a label is empty or stands twice in `labels`. Make each one different."
 
-    def infer_positive(self, given: Collection[str], setting: Message) -> tuple[Self, list[Message]]:
+    def infer_positive(self, given: Iterable[str], setting: Message) -> tuple[Self, list[Message]]:
         """Take the lenient label as the positive one, where none is named and the words make it plain.
 
-        `given` are the classes that people used. The notes that come back name the `setting` that changes it.
+        `given` are the labels that people used. The notes that come back name the `setting` that changes it.
         """
         return self, []
 
@@ -165,13 +166,9 @@ class AnswerType(ABC):
         """Return the class that the gate counts a label as."""
         return self.merge.get(label, label)
 
-    def agree(self, label: Any, verdict: Any) -> bool:
-        """Tell whether the gate counts a label and a verdict as the same."""
-        return self.merged(label) == self.merged(verdict)
-
-    def lenient(self, label: Any, verdict: Any) -> bool:
-        """Tell whether a verdict that differs from the label lets through what people did not."""
-        return self.merged(verdict) == self.positive
+    def differences(self, label: Codes, verdict: Codes, overlap: Values | None) -> tuple[Mask, Mask]:
+        """Mark the rows on which label and verdict differ, and those with the lenient verdict."""
+        return label != verdict, verdict == self.positive_code
 
     def overlap(self, labels: Iterable[Any], verdicts: Iterable[Any]) -> Values | None:
         """Count how far each label and verdict agree, for answers that can agree in part."""
@@ -186,7 +183,12 @@ class AnswerType(ABC):
     @cached_property
     def classes(self) -> Sequence[str]:
         """The labels after merging. A code is an index into these."""
-        return list(dict.fromkeys(map(self.merged, self.labels))) if self.merge else list(self.labels)
+        merged = list(dict.fromkeys(map(self.merged, self.labels)))
+        counted = [one for one in merged if one not in self.exclude]
+        if len(counted) == 1 and not self.ordered:
+            # Without another class that an item could have, every interval would be a point.
+            merged.insert(0, f"not {spelling.key(counted[0])}")
+        return merged
 
     @cached_property
     def names(self) -> list[str]:
@@ -231,8 +233,15 @@ class AnswerType(ABC):
         """Return the code of each answer that was read, or MISSING for None."""
         import numpy as np
 
-        return np.array(
-            [MISSING if one is None else self.codes[self.merged(one)] for one in answers], np.int32
+        code = cache(lambda one: MISSING if one is None else self.code(self.merged(one), "labels"))
+        return np.array([*map(code, answers)], np.int32)
+
+    def estimands(self) -> Sequence[str | None]:
+        """List the classes whose rates sum up a step that names none. None stands for the usual figure."""
+        return (
+            [None]
+            if self.positive or self.ordered
+            else [one for one in self.classes if one not in self.exclude]
         )
 
     def estimand(self, of: object = None) -> int | None:
@@ -265,7 +274,9 @@ class AnswerType(ABC):
         raters = sorted({rater for said in labels.values() for rater in said}) or [""]
         given = np.stack([self.encode(said.get(rater) for said in labels.values()) for rater in raters])
         found = self.combine(given, sort_keys).label
-        return [self.classes[code] if code >= 0 else None for code in found]
+        givers = (given == found).argmax(0)
+        settled = zip(labels.values(), givers, found, strict=True)
+        return [said[raters[giver]] if code >= 0 else None for said, giver, code in settled]
 
     # Measuring
 

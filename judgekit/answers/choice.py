@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from judgekit.answers import spelling
@@ -44,18 +43,11 @@ class Choice(OneLabel):
 
     SCALE = "nominal"
 
-    @cached_property
-    def classes(self) -> Sequence[str]:
-        merged = super().classes
-        counted = [one for one in merged if one not in self.exclude]
-        # Without another class that an item could have, every interval would be a point.
-        return [f"not {spelling.key(counted[0])}", *merged] if len(counted) == 1 else merged
-
-    def infer_positive(self, given: Collection[str], setting: Message) -> tuple[Self, list[Message]]:
+    def infer_positive(self, given: Iterable[str], setting: Message) -> tuple[Self, list[Message]]:
         if self.positive:
             return self, []
         counted = {spelling.key(one): one for one in map(self.merged, self.labels) if one not in self.exclude}
-        used = sorted(key for key, one in counted.items() if one in given)
+        used = sorted(counted.keys() & {spelling.key(self.merged(one)) for one in given})
         found = spelling.lenient(used if len(used) == 2 else list(counted))
         if found is not None:
             note = Message("notes.positive_inferred", label=counted[found], setting=setting)

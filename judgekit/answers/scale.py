@@ -14,6 +14,8 @@ from judgekit.answers.choice import OneLabel
 
 if TYPE_CHECKING:
     from judgekit.stats.designs import Codes
+    from judgekit.stats.engine import Values
+    from judgekit.stats.imbalance import Mask
 
 
 class OrdinalScale(OneLabel):
@@ -32,9 +34,8 @@ class OrdinalScale(OneLabel):
         falling = all(a is not None and b is not None and a > b for a, b in pairwise(numbers))
         return merged[::-1] if falling and len(grades) > 1 else merged
 
-    def lenient(self, label: Any, verdict: Any) -> bool:
-        given, judged = self.merged(label), self.merged(verdict)
-        return self.codes[judged] > self.codes[given] and judged not in self.exclude
+    def differences(self, label: Codes, verdict: Codes, overlap: Values | None) -> tuple[Mask, Mask]:
+        return label != verdict, (verdict > label) & self.scale.counted[verdict]
 
     def estimand(self, of: object = None) -> int | None:
         return None if of is None else super().estimand(of)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import ast
+import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from judgekit.answers import spelling
 from judgekit.answers.base import (
     MISSING,
     Answer,
@@ -28,6 +33,32 @@ from judgekit.messages import Message
 if TYPE_CHECKING:
     from judgekit.stats.designs import Codes
     from judgekit.stats.engine import Bounds, Values
+    from judgekit.stats.imbalance import Mask
+
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,3}[.)])\s+")
+_NOTHING = frozenset({"none", "(none)", "nothing"})
+
+
+def elements(cell: object) -> list[str] | None:
+    """Read a table's cell, which holds a list, a JSON list, or an element a line.
+
+    Returns None where there is no answer. `[]` or the word "none" is the empty set.
+    """
+    import numpy as np
+    import pandas as pd
+
+    if isinstance(cell, str) and cell.lstrip().startswith("[") and cell.rstrip().endswith("]"):
+        for parse in (json.loads, ast.literal_eval):  # pandas saves a list in Python's spelling
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                cell = parse(cell.strip())
+                break
+    if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
+        return [text for one in cell if one is not None and (text := str(one).strip())]
+    if pd.isna(cell) or (word := spelling.key(cell)) in spelling.SKIPS or not word:
+        return None
+    if word in _NOTHING:
+        return []
+    return [text for line in str(cell).splitlines() if (text := _BULLET.sub("", line).strip())]
 
 
 def canonical(label: Label) -> str:
@@ -58,13 +89,12 @@ class Sets(AnswerType):
             *dict.fromkeys(filter(None, (read_text(one, "each entry", mask) for one in read_list(value))))
         ]
 
-    def agree(self, label: Any, verdict: Any) -> bool:
-        from judgekit.stats.sets import match
+    def differences(self, label: Codes, verdict: Codes, overlap: Values | None) -> tuple[Mask, Mask]:
+        import numpy as np
 
-        return len(match(label, verdict)) == len(label) == len(verdict)
-
-    def lenient(self, label: Any, verdict: Any) -> bool:
-        return False
+        assert overlap is not None
+        matched, people, listed = overlap.T
+        return 2 * matched < people + listed, np.zeros(len(label), bool)
 
     def overlap(self, labels: Iterable[Any], verdicts: Iterable[Any]) -> Values:
         """Count the elements matched, those that people listed (NaN without a label), and the judge's."""

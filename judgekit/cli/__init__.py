@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from judgekit.errors import InputError, WithheldError
+from judgekit.errors import InputError, WithheldError, exit_status
 from judgekit.messages import command_line
 from judgekit.words import safe
 
@@ -81,4 +81,4 @@ def main() -> None:
         sys.exit(2)
     except WithheldError as error:
         print(safe(error, lines=True), file=sys.stderr)
-        sys.exit(3 if error.decision == "rejected" else 4)
+        sys.exit(exit_status(error.decision))

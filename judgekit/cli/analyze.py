@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from judgekit.cli.shared import Json, print_json
+from judgekit.cli.shared import Json, conclude
 
 
 def command(
@@ -21,15 +21,6 @@ def command(
 
     Example: judgekit analyze repair
     """
-    from judgekit.gate.decision import exit_status
-    from judgekit.report import study as view
-    from judgekit.study.analyses import Analyses
-    from judgekit.study.folder import StudyFolder
+    from judgekit.study.verbs import Study
 
-    study = StudyFolder.open()
-    releases = Analyses(study, record=True).run(kind)
-    if as_json:
-        print_json(view.top_json(study) | {"analyses": [view.release_json(each) for each in releases]})
-    else:
-        print(*view.top(study), "\n\n".join("\n".join(view.release(each)) for each in releases), sep="\n")
-    raise typer.Exit(exit_status(each.decision for each in releases))
+    conclude(Study().analyze(kind), as_json)

@@ -15,18 +15,13 @@ def command(
 
     Example: judgekit demo
     """
-    from judgekit.report import of_study, publish
-    from judgekit.report import study as view
-    from judgekit.study import demo, files
-    from judgekit.study.folder import StudyFolder
-    from judgekit.study.metrics import Gate
+    from judgekit.report.study import demo_summary
+    from judgekit.study import demo
+    from judgekit.study.verbs import Study
 
     for line in demo.run(folder):
         say(line)
-    gate = Gate(study := StudyFolder(folder))
-    releases = [gate.release(name) for name in study.metrics]
-    files.write(study.reports / "metrics.json", view.gate_json(study, gate.rulings(), releases))
-    publish.write(of_study.gather(study), page := folder / "reports" / "report.html", None, lambda _: None)
-    judges = [view.validation(study, each).partition("\n\n")[0] + "\n" for each in gate.rulings()]
-    print("", *view.top(study), *judges, *(line for one in releases for line in view.release(one)), sep="\n")
-    print(f"\nOpen {page} in a browser. In {folder}, try `judgekit status`, `disagreements` and `gate`.")
+    study = Study(folder)
+    metrics = study.estimate()
+    study.report()
+    print(demo_summary(study.validate(), metrics, folder))

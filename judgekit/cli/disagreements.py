@@ -1,4 +1,4 @@
-from judgekit.cli.shared import Json, Spend, StepName, print_json, say
+from judgekit.cli.shared import Json, Spend, StepName, show
 
 
 def command(step: StepName = None, spend: Spend = False, as_json: Json = False) -> None:
@@ -9,23 +9,6 @@ def command(step: StepName = None, spend: Spend = False, as_json: Json = False) 
 
     Example: judgekit disagreements
     """
-    from judgekit.report import status
-    from judgekit.report.study import top, top_json
-    from judgekit.study import disagreements
-    from judgekit.study.folder import StudyFolder
+    from judgekit.study.verbs import Study
 
-    study, readings = StudyFolder.open(), {}
-    for each in study.labelled_steps(step):
-        if spend and (waves := disagreements.spend(study, each)):
-            say(f"{each.name}: spent wave {', '.join(map(str, waves))}. It cannot admit a revised judge.")
-        readings[each.name] = disagreements.read(study, each)
-    if as_json:
-        print_json(
-            top_json(study) | {"steps": [{"name": name} | vars(one) for name, one in readings.items()]}
-        )
-    else:
-        print(
-            "\n".join(
-                [*top(study), *(x for name, one in readings.items() for x in status.disagreements(name, one))]
-            )
-        )
+    show(Study().disagreements(step, spend=spend), as_json)

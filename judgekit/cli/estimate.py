@@ -1,12 +1,12 @@
-from typing import Annotated, Unpack
+from typing import Annotated, Any
 
 import typer
 
-from judgekit.cli.options import By, WeightedOptions, table_path, with_options
-from judgekit.cli.shared import Json, print_json
+from judgekit.cli.options import By, table_options, table_path
+from judgekit.cli.shared import Json, conclude, show
 
 
-@with_options
+@table_options()
 def command(
     target: Annotated[
         str | None,
@@ -18,7 +18,7 @@ def command(
     ] = None,
     by: By = None,
     as_json: Json = False,
-    **options: Unpack[WeightedOptions],
+    **options: Any,
 ) -> None:
     """Give metrics, or a table's rate, corrected with the labels.
 
@@ -29,15 +29,9 @@ def command(
     """
     table = table_path(target, {**options, "of": of})
     if table is None:
-        from judgekit.cli import study_mode
+        from judgekit.study.verbs import Study
 
-        raise typer.Exit(study_mode.estimate(target, by or [], as_json))
+        conclude(Study().estimate(target, by=by or ()), as_json)
+    from judgekit.frames.validation import estimate
 
-    from judgekit.frames.estimation import estimate
-    from judgekit.report import terminal
-
-    result = estimate(table, of=of, by=by, **options)
-    if as_json:
-        print_json(result)
-    else:
-        print(terminal.estimate(result))
+    show(estimate(table, of=of, by=by, **options), as_json)

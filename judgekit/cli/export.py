@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from judgekit.cli.shared import say
-from judgekit.errors import InputError
+from judgekit.cli.shared import show
 
 
 def command(
@@ -16,20 +15,6 @@ def command(
 
     Example: judgekit export sessions.parquet
     """
-    from judgekit.report.study import caveat, top
-    from judgekit.study.analyses import results
-    from judgekit.study.folder import StudyFolder
-    from judgekit.study.metrics import Gate
-    from judgekit.tables import write_table
-    from judgekit.words import count, safe
+    from judgekit.study.verbs import Study
 
-    study = StudyFolder.open()
-    if file.exists() and not force:
-        raise InputError(f"{file} is already there. Name another file, or replace it with --force.")
-    table, withheld = results(Gate(study, record=True), by_turn=turns)
-    if caveat(study):
-        table.insert(0, "warning", caveat(study))
-    write_table(table, file)
-    print(*top(study), safe(f"{file}: {count(len(table), 'turn' if turns else 'session')}"), sep="\n")
-    for each in withheld:
-        say(safe(f"Withheld, and left out: {each.name} ({'; '.join(each.reasons)})"))
+    show(Study().export(file, turns=turns, force=force))

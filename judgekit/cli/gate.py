@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from judgekit.cli.shared import Json, print_json
-from judgekit.errors import InputError
+from judgekit.cli.shared import Json, conclude
+from judgekit.errors import InputError, exit_status
 
 
 def command(
@@ -18,23 +18,14 @@ def command(
 
     Example: judgekit gate --json
     """
-    from judgekit.gate.decision import exit_status
-    from judgekit.report import study as view
-    from judgekit.study.folder import StudyFolder
-    from judgekit.study.metrics import Gate
+    from judgekit.study.verbs import Study
 
     if as_json and markdown:
         raise InputError("--json and --markdown are two forms of one output. Give one of them.")
-    gate = Gate(study := StudyFolder.open())
-    if not study.metrics:
-        raise InputError("This study has no metric to gate. Add one with `judgekit init --measure NAME`.")
-    releases = [gate.release(name, compute=False) for name in study.metrics]
-    if as_json:
-        print_json(view.gate_json(study, gate.rulings(), releases))
-    elif markdown:
-        from judgekit.report import summary
+    result = Study().gate()
+    if markdown:
+        from judgekit.report.summary import gate
 
-        print(summary.gate(study, gate.rulings(), releases))
-    else:
-        print("\n".join(view.gate(study, gate.rulings(), releases)))
-    raise typer.Exit(exit_status(each.decision for each in releases))
+        print(gate(result))
+        raise typer.Exit(exit_status(result.decision))
+    conclude(result, as_json)

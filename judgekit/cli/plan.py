@@ -1,12 +1,12 @@
-from typing import Annotated, Unpack
+from typing import Annotated, Any
 
 import typer
 
-from judgekit.cli.options import Seed, TableOptions, Target, table_path, with_options
-from judgekit.cli.shared import Json, print_json
+from judgekit.cli.options import Seed, Target, table_options, table_path
+from judgekit.cli.shared import Json, show
 
 
-@with_options
+@table_options("weight", "selected_on")
 def command(
     target: Target = None,
     width: Annotated[
@@ -17,7 +17,7 @@ def command(
     ] = None,
     seed: Seed = None,
     as_json: Json = False,
-    **options: Unpack[TableOptions],
+    **options: Any,
 ) -> None:
     """Say how many labels and hours a decision or a width takes.
 
@@ -28,16 +28,11 @@ def command(
     """
     table = table_path(target, {**options, "seed": seed})
     if table is None:
-        from judgekit.cli import study_mode
+        from judgekit.study.verbs import Study
 
-        raise typer.Exit(study_mode.plan(target, width, as_json, seconds_per_label))
+        return show(Study().plan(target, width=width, seconds_per_label=seconds_per_label), as_json)
+    from judgekit.frames.sampling import plan
 
-    from judgekit.frames.planning import SECONDS_PER_LABEL, plan
-    from judgekit.words import safe
-
-    pace = SECONDS_PER_LABEL if seconds_per_label is None else seconds_per_label
-    result = plan(table, width=width, seconds_per_label=pace, seed=seed or 0, **options)
-    if as_json:
-        print_json(result)
-    else:
-        print(safe(result, lines=True))
+    if seconds_per_label is not None:
+        options["seconds_per_label"] = seconds_per_label
+    return show(plan(table, width=width, seed=seed or 0, **options), as_json)

@@ -1,13 +1,13 @@
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated, Any
 
 import typer
 
-from judgekit.cli.options import Seed, TableOptions, Target, table_path, with_options
-from judgekit.cli.shared import Json, print_json
+from judgekit.cli.options import Seed, Target, table_options, table_path
+from judgekit.cli.shared import Json, say, show
 
 
-@with_options
+@table_options("weight", "selected_on")
 def command(
     target: Target = None,
     n: Annotated[
@@ -19,7 +19,7 @@ def command(
     ] = None,
     seed: Seed = None,
     as_json: Json = False,
-    **options: Unpack[TableOptions],
+    **options: Any,
 ) -> None:
     """Draw the next wave of items for people to label.
 
@@ -32,15 +32,13 @@ def command(
     """
     table = table_path(target, {**options, "out": out})
     if table is None:
-        from judgekit.cli import study_mode
+        from judgekit.report.waves import sampled_remarks
+        from judgekit.study.verbs import Study
 
-        raise typer.Exit(study_mode.sample(target, n, seed, as_json))
-
+        done = Study().sample(target, n=n, seed=seed)
+        for line in sampled_remarks(done):
+            say(line)
+        return show(done, as_json)
     from judgekit.frames.marking import mark
-    from judgekit.report import terminal
 
-    marked = mark(table, out=out, n=n, seed=seed or 0, **options)
-    if as_json:
-        print_json(marked)
-    else:
-        print(terminal.marked(marked))
+    return show(mark(table, out=out, n=n, seed=seed or 0, **options), as_json)

@@ -1,12 +1,16 @@
 """Options and output that several commands have in common."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from judgekit.errors import exit_status
+
 if TYPE_CHECKING:
+    from judgekit.analysis.results import Validation
     from judgekit.results import Result
+    from judgekit.study.results import Metrics, StudyValidation
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 StepName = Annotated[
@@ -24,7 +28,7 @@ Spend = Annotated[
 
 
 def say(message: str) -> None:
-    """Progress and messages go to standard error, so that standard output holds results alone."""
+    """Print progress or a remark to standard error, so that standard output holds results alone."""
     print(message, file=sys.stderr)
 
 
@@ -36,8 +40,14 @@ def show(result: "Result", as_json: bool = False) -> None:
         print(result)
 
 
+def conclude(result: "Validation | StudyValidation | Metrics", as_json: bool) -> NoReturn:
+    """Print a result, and exit with the status of its decision."""
+    show(result, as_json)
+    raise typer.Exit(exit_status(result.decision))
+
+
 def print_json(value: object) -> None:
-    """Strict JSON: a figure that is not finite is null."""
+    """Print strict JSON, in which a figure that is not finite is null."""
     import msgspec
 
     print(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode())

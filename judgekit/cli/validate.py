@@ -1,15 +1,19 @@
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from judgekit.cli.options import By, Seed, Target, WeightedOptions, table_path, with_options
-from judgekit.cli.report import NoText, Paper, check, write
-from judgekit.cli.shared import Json, Spend, print_json, say
+from judgekit.cli.options import By, Seed, Target, table_options, table_path
+from judgekit.cli.report import NoText, Paper
+from judgekit.cli.shared import Json, Spend, conclude, say
 from judgekit.errors import InputError
 
+if TYPE_CHECKING:
+    from judgekit.analysis.results import Validation
+    from judgekit.study.results import StudyValidation
 
-@with_options
+
+@table_options()
 def command(
     target: Target = None,
     score: Annotated[
@@ -24,7 +28,7 @@ def command(
     paper: Paper = None,
     spend: Spend = False,
     no_text: NoText = False,
-    **options: Unpack[WeightedOptions],
+    **options: Any,
 ) -> None:
     """Check judges against people's labels; admit or reject each.
 
@@ -36,43 +40,27 @@ def command(
       judgekit validate labels.xlsx --human gold --judge gpt --positive pass --group session
       judgekit validate grades.csv --scale ordinal --labels poor,fair,good --json
     """
-    check(report, spend, no_text)
     table = table_path(target, {**options, "score": score, "seed": seed})
-    if table is None:
-        from judgekit.cli import study_mode
+    if (spend or no_text) and not report:
+        raise InputError("--spend and --no-text shape the report. Add --report FILE.html, or leave them out.")
+    if report:
+        from judgekit.report.publish import page_path
 
-        if target and spend:
-            raise InputError(
-                "The report covers every step, and would spend them all. "
-                f"For one: `judgekit disagreements {target} --spend`."
-            )
-        status = study_mode.validate(target, as_json, by or [])
-        if report or paper:
-            from judgekit.study.folder import StudyFolder
+        page_path(report, paper, Path(), text=not no_text, spend=spend)
+    result: Validation | StudyValidation
+    if table is not None:
+        from judgekit.frames.validation import validate
 
-            write(StudyFolder.open(), report, paper, [], spend, no_text)
-        raise typer.Exit(status)
-
-    from judgekit.frames.loading import load
-    from judgekit.frames.validation import validate
-    from judgekit.gate.decision import exit_status
-    from judgekit.report import terminal
-
-    frame = load(table, options.get("human"), options.get("judge"))
-    result = validate(frame, score=score, by=by, seed=seed or 0, **options)
-    if report or paper:
-        from judgekit.report import of_table, publish
-
-        given = {
-            name: one
-            for name, one in {**options, "score": score, "by": by, "seed": seed}.items()
-            if one is not None
-        }
-        publish.write(
-            of_table.gather(table, frame, result, given, text=not no_text, spend=spend), report, paper, say
+        result = validate(table, score=score, by=by, seed=seed or 0, **options)
+    elif target and spend:
+        raise InputError(
+            f"The report covers every step, and would unblind them all. "
+            f"For one: `judgekit disagreements {target} --spend`."
         )
-    if as_json:
-        print_json(result)
     else:
-        print(terminal.validation(result))
-    raise typer.Exit(exit_status(judge.decision for judge in result.judges))
+        from judgekit.study.verbs import Study
+
+        result = Study().validate(target, by=by or ())
+    if report or paper:
+        say("\n".join(result.report(report, paper=paper, text=not no_text, spend=spend).remarks))
+    conclude(result, as_json)

@@ -1,1 +1,1 @@
-"""A table of labels and verdicts in, results out: the functions behind the Python API."""
+"""The DataFrame edge: a table becomes a Sample, and a design becomes `jk_` columns."""

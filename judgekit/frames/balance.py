@@ -12,7 +12,6 @@ from judgekit.frames import columns
 from judgekit.stats.designs import FEW, Codes, crossed
 from judgekit.stats.engine import Values
 from judgekit.stats.imbalance import Mask, bunched, imbalance, unreached
-from judgekit.words import listed
 
 _FALSE_ALARMS = 0.001  # of a table whose labels are a random sample
 _LEVELS = 30  # with more, numbers and dates are cut into bands, and words are taken for groups
@@ -24,6 +23,8 @@ _DATE = re.compile(r"\d{4}-\d\d")
 
 @dataclass
 class Balance:
+    """How the labelled rows differ from the others."""
+
     stratum: Codes | None = None
     """The levels of the columns that differ, crossed."""
     names: list[str] = field(default_factory=list)
@@ -31,7 +32,8 @@ class Balance:
     """A column whose groups were labelled whole."""
     unreached: Mask | None = None
     """Rows of a kind that no labelled row is."""
-    where: str = ""
+    where: dict[str, list[str]] = field(default_factory=dict)
+    """By column, the values that those rows have."""
 
 
 def examine(
@@ -43,13 +45,14 @@ def examine(
     count: Values | None,
     group: Codes | None,
 ) -> Balance:
-    """`known` are the strata so far. The `judges` are examined beside the columns that are not `used`."""
+    """Test the `judges`, and the columns that are not `used`, for imbalance within the `known` strata."""
     found = Balance()
     levels: dict[str, tuple[Codes, list[str] | None]] = {
         name: (codes + 1, None) for name, codes in judges.items()
     }
     for name in frame.columns[~frame.columns.duplicated(keep=False)]:
-        if name in used or str(name).startswith("jk_") or (read := _levels(frame, name, labelled)) is None:
+        read = None if str(name) in used or str(name).startswith("jk_") else _levels(frame, name, labelled)
+        if read is None:
             continue
         if len(read[1]) <= _LEVELS + 1:
             levels[name] = read
@@ -73,13 +76,12 @@ def examine(
         found.stratum, known = crossed(found.stratum, codes), crossed(known, codes)
         if names is not None and (empty := unreached(codes, labelled, count, effect)).any():
             found.unreached = empty[codes] if found.unreached is None else found.unreached | empty[codes]
-            where = f'"{name}" is {listed([names[at] for at in np.flatnonzero(empty)], 3)}'
-            found.where += f", or {where}" if found.where else where
+            found.where[name] = [names[at] for at in np.flatnonzero(empty)]
     return found
 
 
 def as_given(frame: pd.DataFrame, judge: str, verdict: Codes) -> Codes:
-    """The verdicts before any were merged, since a sample may have been balanced on those."""
+    """Return the verdicts before any were merged, since a sample may have been balanced on those."""
     cells, distinct = columns.factorize(frame[judge]) if judge in frame.columns else (verdict, [])
     if not np.count_nonzero(np.bincount(verdict + 1)[1:]) < len(distinct) <= FEW:
         return verdict
@@ -88,7 +90,7 @@ def as_given(frame: pd.DataFrame, judge: str, verdict: Codes) -> Codes:
 
 
 def _levels(frame: pd.DataFrame, name: str, labelled: Mask) -> tuple[Codes, list[str]] | None:
-    """A column's codes from zero, which is an empty cell, and their names; None if it is no evidence."""
+    """Code a column from zero, which is an empty cell, and name the codes. None if it is no evidence."""
     cells, word = frame[name], str(name).strip().lower()
     seen = [str(cell) for cell in columns.factorize(cells[labelled].dropna())[1][:5000]]
     dated = bool(seen) and all(map(_DATE.match, seen))
@@ -112,7 +114,7 @@ def _levels(frame: pd.DataFrame, name: str, labelled: Mask) -> tuple[Codes, list
 
 
 def _bands(cells: pd.Series, dated: bool) -> tuple[Codes, list[str]]:
-    """Numbers or dates in bands that hold equal shares of the rows."""
+    """Cut numbers or dates into bands that hold equal shares of the rows."""
     if dated:
         times = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
         values = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float, na_value=np.nan)

@@ -1,237 +1,200 @@
-"""A table's labels and verdicts as integer codes on one scale.
+"""A table's labels and verdicts as integer codes of one answer type.
 
 Each column is factorised first, so the work done in Python grows with the distinct cells and not the rows.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, cast, get_args
+import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from judgekit import limits
 from judgekit.answers import spelling
+from judgekit.answers.base import MISSING, SKIP, AnswerType
+from judgekit.answers.scale import IntervalScale
+from judgekit.answers.sets import elements
 from judgekit.answers.spelling import key
 from judgekit.errors import InputError, suggest
-from judgekit.frames import mismatch, roles
-from judgekit.frames.answers import SKIPPED, Answers
-from judgekit.frames.answers import Label as Label
-from judgekit.frames.answers import Labels as Labels
-from judgekit.frames.answers import Relabel as Relabel
-from judgekit.frames.columns import Codes, Names, Table, refuse
-from judgekit.frames.loading import load
-from judgekit.frames.long import spread
+from judgekit.frames import columns, mismatch
+from judgekit.frames.cells import SKIPPED, LabelCells
+from judgekit.frames.columns import refuse
+from judgekit.frames.options import Cell, Merge, Relabel, TableOptions
+from judgekit.frames.roles import Roles
+from judgekit.messages import Message, option
+from judgekit.stats.designs import Codes
+from judgekit.stats.engine import Index, Values
 from judgekit.words import listed
 
-MISSING = -1  # an empty cell, or a judge's abstention
-SKIP = -2  # a person's skip or "can't tell"
-
-Scale = Literal["nominal", "ordinal", "interval"]
-Merge = str | Sequence[str] | Mapping[Label, Label] | Mapping[Label, Sequence[Label]] | None
-"""{old: new}, {new: [old, old]}, or "old=new,old=new"."""
+_TOO_DEEP = re.compile(rf"(?:\s*+\[){{{limits.JSON_DEPTH + 1}}}")
 
 
-@dataclass(frozen=True, slots=True)
-class Coded:
-    """A code is an index into `labels`, MISSING or SKIP. Every array has one entry a row of `frame`."""
-
-    frame: pd.DataFrame
-    scale: Scale
-    labels: tuple[str, ...]
-    values: NDArray[np.float64]  # where each label stands: its number, or else its position
-    positive: int | None
-    excluded: tuple[int, ...]
-    raters: dict[str, Codes]
-    consensus: Codes | None  # the table's own agreed label, where it has one beside its raters
-    judges: dict[str, Codes]
-    scores: tuple[str, ...]  # names of columns, for `columns.numbers`
-    notes: tuple[str, ...]  # what was assumed, for the user to see
-
-    def index(self, label: Label, option: str) -> int:
-        """The code of a label that an option names."""
-        keys = [key(one) for one in self.labels]
-        if (wanted := spelling.alias(key(label), keys)) not in keys:
-            refuse(self.frame, f'{option} "{label}" is not a label here. {suggest(str(label), self.labels)}')
-        return keys.index(wanted)
-
-    def wanted(self, of: Label | None) -> int | None:
-        """The label whose rate a figure is: `of`, or the positive one. None for a mean of grades."""
-        ordered = self.scale != "nominal"
-        found = self.index(of, "--of") if of is not None else None if ordered else self.positive
-        if found in self.excluded or (found is None and not ordered):
-            choices = listed([name for at, name in enumerate(self.labels) if at not in self.excluded])
-            refuse(self.frame, f"which label's rate is wanted? Give --of with one of: {choices}.")
-        return found
-
-
-def code(
-    table: Table,
-    *,
-    human: Names = None,
-    judge: Names = None,
-    positive: Label | None = None,
-    scale: str | None = None,
-    labels: Labels = None,
-    map: Relabel = None,
-    merge: Merge = None,
-    exclude: Labels = None,
-    need_human: bool = True,
-    need_judge: bool = True,
-    score: Names = None,
-) -> Coded:
-    """Find the label and verdict columns, and code them on one scale.
+def code_labels(
+    frame: pd.DataFrame, roles: Roles, kind: type[AnswerType], options: TableOptions
+) -> tuple[AnswerType, dict[str, Codes], list[Message]]:
+    """Return the answer type, each column's codes, and notes on what was assumed.
 
     In order: spellings are unified, `map` is applied, cells are checked against `labels`, `merge` is applied.
-    Labels in `exclude` keep their codes, and are only listed in `excluded`. Before anything is labelled,
-    `need_human=False` lets the human column be empty or absent. The columns in `score` are never judges.
     """
-    if scale is not None and scale not in get_args(Scale):
-        raise InputError(
-            f'There is no scale "{scale}". {suggest(scale, [*get_args(Scale), "set", "acceptance"])}'
-        )
-    frame = load(table, human, judge)
-    found = roles.find(frame, spread(frame, human), spread(frame, judge), need_human, need_judge, score)
-    answers = Answers(frame, found)
-    answers.rename(map, "--map")
-    stated = answers.option(labels) or ([] if map or scale in (None, "nominal") else _categories(answers))
+    positive, labels, usual = options.get("positive"), options.get("labels"), kind().with_defaults()
+    if positive is None and usual.positive:
+        positive, labels = usual.positive, labels or usual.classes
+    cells = LabelCells(frame, roles)
+    cells.rename(options.get("map"), "map")
+    stated = cells.keys_of(labels) or (_categories(cells) if kind.ordered and not options.get("map") else [])
     if len(set(stated)) < len(stated):
-        raise InputError("--labels names a label twice. List each once, from the lowest to the highest.")
-    answers.unify_booleans(stated)
-    excluded = answers.option(frame.attrs.get("exclude") if exclude is None else exclude)
-    answers.settle_blanks({*stated, *excluded, *([] if positive is None else [key(positive)])}, bool(stated))
+        raise InputError(
+            f"{option('labels')} names a label twice. List each once, from the lowest to the highest."
+        )
+    cells.unify_booleans(stated)
+    excluded = cells.keys_of(options.get("exclude"))
+    cells.settle_blanks({*stated, *excluded, *([] if positive is None else [key(positive)])}, bool(stated))
     if stated:
-        mismatch.check_stated(answers, stated, excluded)
-    merged = answers.rename(_pairs(merge), "--merge")
+        mismatch.check_stated(cells, stated, excluded)
+    merged = cells.rename(_pairs(options.get("merge")), "merge")
     stated = [one for one in dict.fromkeys(merged.get(one, one) for one in stated) if one]
-
-    keys = stated + spelling.in_order(answers.used().difference(stated))
-    on_scale = [one for one in keys if one not in excluded]
-    numeric = spelling.numeric(on_scale)
-    chosen = _scale(answers, scale, on_scale, numeric, bool(stated))
-    if not stated and chosen == "nominal":
-        mismatch.check_classes(answers, set(excluded))
+    keys = stated + spelling.in_order(cells.used().difference(stated))
+    counted = [one for one in keys if one not in excluded]
+    if not stated:
+        kind = _checked_kind(cells, kind, counted, guess="scale" not in options)
+    if not kind.ordered and len(counted) > limits.CLASSES:
+        widest = max(cells.all, key=lambda one: len(one.keys))
+        refuse(
+            frame,
+            f'column "{widest.name}" has {len(widest.used()):,} distinct values, and the limit for classes '
+            f"is {limits.CLASSES:,}. Name the right columns with {option('human')} and {option('judge')}, "
+            f"or give {option('scale')}.",
+        )
+    if not stated and kind.ordered:
+        mismatch.check_grades(cells, set(counted))
     elif not stated:
-        mismatch.check_grades(answers, set(on_scale))
-    elif chosen != "nominal" and numeric and on_scale == spelling.in_order(on_scale)[::-1]:
-        keys.reverse()
-    lenient = _positive(answers, positive, keys, bool(stated)) if positive is not None else None
-    if positive is None and chosen == "nominal":
-        lenient = _inferred(answers, on_scale)
-    if chosen == "nominal" and len(set(keys).difference(excluded)) == 1:
-        # Without another label that an item could have, every interval would be a point.
-        keys.insert(0, other := f"not {on_scale[0] if on_scale else lenient}")
-        answers.shown.setdefault(other, other)
+        mismatch.check_classes(cells, set(excluded))
 
-    index = {one: at for at, one in enumerate(keys)} | {"": MISSING, SKIPPED: SKIP}
+    shown = cells.shown
+    positive = "" if positive is None else shown[_positive(cells, positive, keys, bool(stated))]
+    answer = kind([shown[one] for one in keys], positive, [shown[one] for one in excluded])
+    given = (shown[one] for one in cells.used(cells.humans))
+    answer, notes = answer.infer_positive(given, Message("notes.positive_option"))
+    index = {one: answer.codes[shown[one]] for one in keys} | {"": MISSING, SKIPPED: SKIP}
     codes = {
-        one.name: np.array([*(index[k] for k in one.keys), MISSING], np.int32)[one.cells]
-        for one in answers.all
+        one.name: np.array([*(index[k] for k in one.keys), MISSING], np.int32)[one.cells] for one in cells.all
     }
-    return Coded(
-        frame=frame,
-        scale=chosen,
-        labels=tuple(answers.shown[one] for one in keys),
-        values=_values(keys, excluded),
-        positive=None if lenient is None else index[lenient],
-        excluded=tuple(index[one] for one in excluded if one in index),
-        raters={name: codes[name] for name in found.humans if name != found.consensus},
-        consensus=None if found.consensus is None else codes[found.consensus],
-        judges={name: codes[name] for name in found.judges},
-        scores=tuple(found.scores),
-        notes=tuple(answers.notes),
+    return answer, codes, [*cells.notes, *notes]
+
+
+def code_lists(
+    frame: pd.DataFrame, roles: Roles, answer: AnswerType
+) -> tuple[dict[str, Codes], dict[str, Values | None]]:
+    """Code each cell by whether it holds a list, and match the lists of the rows that have been drawn."""
+    if len(roles.humans) > 1:
+        refuse(
+            frame,
+            f"sets take one column of people's lists. Name the agreed one with {option('human')}.",
+        )
+    codes, seen = (
+        {},
+        frame["jk_wave"].to_numpy(float, na_value=0) > 0
+        if "jk_wave" in frame
+        else np.zeros(len(frame), bool),
     )
+    for name in (*roles.humans, *roles.judges):
+        cells, distinct = columns.factorize(frame[name])
+        skip = SKIP if name in roles.humans else MISSING
+        index = {"": MISSING} | dict.fromkeys(spelling.SKIPS, skip)
+        codes[name] = np.array([*(index.get(key(cell), 0) for cell in distinct), MISSING], np.int32)[cells]
+    for name in roles.humans:
+        seen |= codes[name] != MISSING
+    if "jk_skip" in frame:
+        seen |= columns.flags(frame, "jk_skip")
+    rows = np.flatnonzero(seen)
+    labels = _lists(frame, roles.humans[0], rows) if roles.humans else [None] * len(rows)
+    overlaps: dict[str, Values | None] = {}
+    for name in roles.judges:
+        overlaps[str(name)] = overlap = np.zeros((len(frame), 3))
+        overlap[rows] = answer.overlap(labels, _lists(frame, name, rows))
+    return codes, overlaps
 
 
-def _categories(answers: Answers) -> list[str]:
-    """An ordered pandas categorical states an order as `labels` does."""
-    for one in answers.all:
-        kind = answers.frame[one.name].dtype
+def _lists(frame: pd.DataFrame, name: str, rows: Index) -> list[list[str] | None]:
+    found = []
+    for row, cell in zip(rows, frame[name].iloc[rows], strict=True):
+        if isinstance(cell, str) and _TOO_DEEP.match(cell):
+            refuse(
+                frame,
+                f"data row {row + 1:,} nests deeper than the limit of {limits.JSON_DEPTH} levels. "
+                "Write a set as one flat list.",
+            )
+        found.append(elements(cell))
+        if len(found[-1] or ()) > limits.SET_ELEMENTS:
+            refuse(
+                frame,
+                f"data row {row + 1:,} has a set past the limit of {limits.SET_ELEMENTS:,} elements. "
+                "Split the item.",
+            )
+    return found
+
+
+def _categories(cells: LabelCells) -> list[str]:
+    """Return the order that an ordered pandas categorical states, as `labels` would."""
+    for one in cells.all:
+        kind = cells.frame[one.name].dtype
         if isinstance(kind, pd.CategoricalDtype) and kind.ordered:
-            return answers.option(list(kind.categories))
+            return cells.keys_of(list(kind.categories))
     return []
 
 
 def _pairs(merge: Merge) -> Relabel:
     if not isinstance(merge, Mapping):
         return merge
-    pairs: dict[Label, Label | None] = {}
+    pairs: dict[Cell, Cell | None] = {}
     for left, right in merge.items():
         pairs |= {left: right} if isinstance(right, str | int | float) else dict.fromkeys(right, left)
     return pairs
 
 
-def _values(keys: list[str], excluded: list[str]) -> NDArray[np.float64]:
-    """Numbers keep their distances, unless they were stated in an order of their own."""
-    values = np.array([None if one in excluded else spelling.number(one) for one in keys], dtype=float)
-    on_scale = values[[one not in excluded for one in keys]]
-    if np.isnan(on_scale).any() or (np.diff(on_scale) < 0).any():
-        return np.arange(len(keys), dtype=float)
-    values[np.isnan(values)] = on_scale[0] if len(on_scale) else 0.0
-    return values
-
-
-def _scale(answers: Answers, scale: str | None, keys: list[str], numeric: bool, stated: bool) -> Scale:
-    frame = answers.frame
-    if scale in ("ordinal", "interval"):
-        if numeric or stated:
-            return cast(Scale, scale)
-        words = [one for one in keys if spelling.number(one) is None]
+def _checked_kind(
+    cells: LabelCells, kind: type[AnswerType], keys: list[str], guess: bool
+) -> type[AnswerType]:
+    """Check that labels which the user did not list can be of this kind; if `guess`, infer it from them."""
+    words = [one for one in keys if spelling.number(one) is None]
+    if kind.ordered and words:
         if 2 * len(words) < len(keys):
-            way_out = f'Correct the cell, or read it as empty: --map "{listed([answers.shown[words[0]]])}="'
-            refuse(frame, f"{answers.place(words[0])}, among numbers. {way_out}")
-        refuse(
-            frame,
-            f"an {scale} scale needs the order of the labels {listed(answers.names(keys))}.\n"
-            "List them from the lowest to the highest, for example: --labels poor,fair,good",
-        )
-    if scale is None and not stated:
-        people = answers.used(answers.humans)
-        for one in answers.judges if len(people) == 2 else ():
-            if spelling.numeric(own := one.used() - people) and len(one.used()) > 2 and "." in "".join(own):
-                refuse(
-                    frame,
-                    f'column "{one.name}" holds scores, but people gave two labels. '
-                    f'To assess it as a score and choose a threshold: --score "{one.name}"',
-                )
-        if numeric and len(keys) > 2:
-            if any("." in one for one in keys):
-                answers.notes.append(
-                    "The labels are numbers with fractions, so the scale is taken as interval."
-                )
-                return "interval"
-            answers.notes.append(
-                "The numbers are taken as unordered classes. If they are grades, add --scale ordinal."
+            as_empty = option("map", listed([cells.shown[words[0]]]) + "=")
+            refuse(
+                cells.frame,
+                f"{cells.place(words[0])}, among numbers. Correct the cell, or read it as empty: {as_empty}",
             )
-    if len(keys) > limits.CLASSES:
-        widest = max(answers.all, key=lambda one: len(one.keys))
         refuse(
-            frame,
-            f'column "{widest.name}" has {len(widest.used()):,} distinct values, '
-            "and the limit for classes is "
-            f"{limits.CLASSES:,}. Name the right columns with --human and --judge, or give --scale.",
+            cells.frame,
+            f"an {kind.SCALE} scale needs the order of the labels {listed(cells.names(keys))}.\n"
+            f"List them from the lowest to the highest, for example: {option('labels', 'poor,fair,good')}",
         )
-    return "nominal"
+    if not guess:
+        return kind
+    people = cells.used(cells.humans)
+    for one in cells.judges if len(people) == 2 else ():
+        own = one.used() - people
+        if spelling.numeric(own) and len(one.used()) > 2 and "." in "".join(own):
+            refuse(
+                cells.frame,
+                f'column "{one.name}" holds scores, but people gave two labels. '
+                f"To assess it as a score and choose a threshold: {option('score', one.name)}",
+            )
+    if words or len(keys) <= 2:
+        return kind
+    fractions = any("." in one for one in keys)
+    cells.notes.append(Message("notes.fractions" if fractions else "notes.whole_numbers"))
+    return IntervalScale if fractions else kind
 
 
-def _positive(answers: Answers, positive: Label, keys: list[str], stated: bool) -> str:
-    """With one label throughout, the positive one may be the label that nobody gave: it joins the `keys`."""
-    if (found := spelling.alias(key(positive), keys)) not in keys:
+def _positive(cells: LabelCells, positive: Cell, keys: list[str], stated: bool) -> str:
+    """Find the positive label. With one label throughout it may be the other, which then joins the `keys`."""
+    found = spelling.alias(key(positive), keys)
+    if found not in keys:
         if len(keys) > 1 or stated or not found:
-            choices = suggest(str(positive), answers.names(keys))
-            refuse(answers.frame, f'--positive "{positive}" is not a label here. {choices}')
-        keys += answers.option([positive])
-    return found
-
-
-def _inferred(answers: Answers, keys: list[str]) -> str | None:
-    people = answers.used(answers.humans).intersection(keys)
-    found = spelling.lenient(sorted(people) if len(people) == 2 else keys)
-    if found is not None:
-        answers.notes.append(
-            f'"{answers.shown[found]}" is taken as the positive (lenient) label; --positive changes that.'
-        )
-    elif len(keys) == 2:
-        answers.notes.append("Neither label is plainly the lenient one. Name it with --positive.")
+            choices = suggest(str(positive), cells.names(keys))
+            refuse(
+                cells.frame, f"the option {option('positive', str(positive))} is not a label here. {choices}"
+            )
+        keys += cells.keys_of([positive])
     return found

@@ -1,7 +1,7 @@
 """A table's columns: which ones the options mean, and their cells as numbers, flags or groups."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from typing import NoReturn
 
@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from judgekit.analysis.design import Categories
 from judgekit.answers import spelling
 from judgekit.errors import InputError, suggest
+from judgekit.frames.options import Names as Names
+from judgekit.stats.designs import Codes
 from judgekit.words import listed
 
 Table = pd.DataFrame | str | PathLike[str]
-Names = str | Sequence[str] | None
-Codes = NDArray[np.int32]
 
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -34,7 +35,7 @@ def as_list(names: Names) -> list[str]:
 
 
 def column(frame: pd.DataFrame, name: str) -> str:
-    """The column that a name means: itself, or the one that differs in case or spacing alone."""
+    """Return the column that a name means: itself, or the one that differs in case or spacing alone."""
     repeated = frame.attrs.get("repeated", ())
     if name in frame.columns and frame.columns.is_unique and name not in repeated:
         return name
@@ -49,32 +50,32 @@ def column(frame: pd.DataFrame, name: str) -> str:
 
 
 def first(frame: pd.DataFrame, *names: str) -> str:
-    """The column that the earliest of these names means, however it is spelled; empty if there is none."""
+    """Return the column that the earliest of these names means, however it is spelled, or else ""."""
     spelled = {spelling.key(one): one for one in frame.columns}
     return next((spelled[key] for key in map(spelling.key, names) if key and key in spelled), "")
 
 
 def named(frame: pd.DataFrame, prefix: str) -> list[str]:
-    """The columns whose names start with a word, in any letter case."""
+    """Return the columns whose names start with a word, in any letter case."""
     starts = re.compile(rf"\s*{prefix}(?!e?ments?\b|d\b|ity|eval)", re.IGNORECASE).match
     return [column(frame, one) for one in frame.columns if starts(str(one))]
 
 
-def factorize(cells: pd.Series) -> tuple[NDArray[np.intp], list[object]]:
-    """Each cell's index among the distinct cells (-1 for an empty one), and those cells."""
+def factorize(cells: pd.Series) -> Categories:
+    """Code each cell by its index among the distinct cells, which are kept as they are."""
     try:
         codes, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):  # lists or objects in cells
         codes, distinct = pd.factorize(cells.map(str, na_action="ignore"))
-    return codes, distinct.tolist()
+    return Categories(codes, distinct.tolist())
 
 
-def first_row(codes: NDArray[np.intp], index: int) -> str:
+def first_row(codes: Codes, index: int) -> str:
     return f"data row {int(np.argmax(codes == index)) + 1:,}"
 
 
 def check_commas(frame: pd.DataFrame, name: str, cells: Iterable[object]) -> None:
-    """A comma in a number marks decimals, unless every one in the column could mark thousands."""
+    """Refuse a column in which every comma could mark thousands. Otherwise commas mark decimals."""
     commas = [cell.strip() for cell in cells if isinstance(cell, str) and "," in cell]
     if commas and all(map(_THOUSANDS.fullmatch, commas)):
         refuse(
@@ -85,8 +86,9 @@ def check_commas(frame: pd.DataFrame, name: str, cells: Iterable[object]) -> Non
 
 
 def numbers(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
-    """A column as finite numbers, NaN where a cell is empty. Takes decimal commas and percentages."""
-    cells = frame[name := column(frame, name)]
+    """Read a column as finite numbers, with NaN for empty cells. Decimal commas and percentages are read."""
+    name = column(frame, name)
+    cells = frame[name]
     if pd.api.types.is_numeric_dtype(cells.dtype):
         values = cells.to_numpy(dtype=float, na_value=np.nan)
         if np.isinf(values).any():
@@ -114,8 +116,8 @@ def numbers(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
 
 
 def flags(frame: pd.DataFrame, name: str) -> NDArray[np.bool_]:
-    """A column of true and false; an empty cell is false."""
-    codes, distinct = factorize(frame[name := column(frame, name)])
+    """Read a column of true and false; an empty cell is false."""
+    codes, distinct = factorize(frame[column(frame, name)])
     keys = [spelling.key(cell) for cell in distinct]
     for index, key in enumerate(keys):
         if key not in _FLAGS:
@@ -125,12 +127,12 @@ def flags(frame: pd.DataFrame, name: str) -> NDArray[np.bool_]:
     return np.array([*(_FLAGS[key] for key in keys), False])[codes]
 
 
-def categories(frame: pd.DataFrame, name: str) -> tuple[Codes, list[str]]:
-    """A column of groups, strata or slices: codes (-1 for an empty cell) and their names, sorted.
+def categories(frame: pd.DataFrame, name: str) -> Categories:
+    """Read a column of groups, strata or slices, whose names are sorted.
 
     Stray spaces are dropped, but letter case is kept, since ids such as "aB" and "Ab" differ.
     """
     codes, distinct = factorize(frame[column(frame, name)])
     texts = np.array([c.strip() if isinstance(c, str) else spelling.key(c) for c in distinct], dtype=object)
     merged, names = pd.factorize(np.where(texts == "", np.array(None), texts), sort=True)
-    return np.append(merged, -1).astype(np.int32)[codes], names.tolist()
+    return Categories(np.append(merged, -1).astype(np.int32)[codes], names.tolist())

@@ -6,34 +6,22 @@ import pandas as pd
 from judgekit.answers.spelling import key
 from judgekit.frames import columns
 from judgekit.frames.columns import Names, refuse
+from judgekit.messages import Message
+from judgekit.stats.designs import Codes
 from judgekit.stats.engine import Index
 from judgekit.tables.grid import check_size
-from judgekit.words import listed
 
 _ITEMS = ("item id", "item", "example id", "sample id", "question id", "task id", "example", "id")
 _PARTS = ("criterion", "aspect", "dimension", "question")  # one item may be asked several things
-_RATERS = tuple(
-    f"{word}{suffix}"
-    for word in (
-        "rater",
-        "annotator",
-        "labeler",
-        "labeller",
-        "coder",
-        "reviewer",
-        "worker",
-        "evaluator",
-        "grader",
-    )
-    for suffix in ("", " id", " name")
-)
+_WHO = ("rater", "annotator", "labeler", "labeller", "coder", "reviewer", "worker", "evaluator", "grader")
+_RATERS = tuple(f"{word}{suffix}" for word in _WHO for suffix in ("", " id", " name"))
 _KINDS = ("role", "kind", "type", "source", "rater type", "who", "variable")
 _JUDGES = ("judge name", "judge model", "judge")
 _ANSWERS = ("label", "verdict", "rating", "answer", "value", "annotation", "grade", "score")
 
 
 def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
-    """The table with one row an item. It is long if an item's id repeats beside a column of who answered."""
+    """Return the table with a row an item. It is long if an id repeats beside a column of who answered."""
     names = {key(name): name for name in reversed(frame.columns)}
 
     def first(*words: str) -> str | None:
@@ -82,7 +70,7 @@ def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
     made = {answers: _spread(frame, row, item, answers, *how) for answers, how in spreads.items()}
     new = [str(name) for part in made.values() for name in part]
     wide = pd.concat([wide.drop(columns=new, errors="ignore"), *made.values()], axis=1).reset_index(drop=True)
-    note = f"The table is long: {len(frame):,} rows are {len(wide):,} items, answered by {listed(new)}."
+    note = Message("notes.widened", rows=len(frame), items=len(wide), columns=new)
     wide.attrs = {
         **frame.attrs,
         "notes": (*frame.attrs.get("notes", ()), note),
@@ -92,7 +80,7 @@ def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
 
 
 def spread(frame: pd.DataFrame, names: Names) -> list[str]:
-    """The names, with a long table's column of answers replaced by the columns that it became."""
+    """Replace, among the names, a long table's column of answers by the columns that it became."""
     became = frame.attrs.get("spread", {})
     return [new for name in columns.as_list(names) for new in became.get(key(name), [name])]
 
@@ -101,7 +89,7 @@ def _overlap(one: pd.Series, other: pd.Series) -> bool:
     return bool(set(one.dropna().head(1000).map(key)) & set(other.dropna().head(1000).map(key)))
 
 
-def _varies(row: Index, cells: Index) -> bool:
+def _varies(row: Index, cells: Codes) -> bool:
     pairs = pd.DataFrame({"row": row, "cell": cells})[cells >= 0].drop_duplicates()
     return bool(pairs["row"].duplicated().any())
 

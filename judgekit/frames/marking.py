@@ -1,22 +1,35 @@
 """Drawing a wave in a table's own file."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import ClassVar, Unpack
 
 import pandas as pd
 
 from judgekit.errors import InputError
-from judgekit.frames import columns, roles
+from judgekit.frames import columns
 from judgekit.frames.loading import load
-from judgekit.frames.progress import DrawOptions
-from judgekit.frames.results import Drawn, Marked
-from judgekit.frames.sampling import draw
+from judgekit.frames.options import TableOptions
+from judgekit.frames.sampling import Draw, draw
+from judgekit.results import Result
 from judgekit.tables import write_table
 from judgekit.tables.amend import amend
 from judgekit.tables.read import open_table
 
 
-def mark(path: Path, *, out: Path | None, n: int | None, seed: int, **options: Unpack[DrawOptions]) -> Marked:
+class Marked(Result, kw_only=True):
+    """A wave that was drawn in a file."""
+
+    TEXT: ClassVar[str] = "waves:marked"
+    JSON: ClassVar[str] = "waves:marked_json"
+
+    wave: Draw
+    file: Path | None
+    """None if nothing was drawn, and so nothing written."""
+
+
+def mark(
+    path: Path, *, out: Path | None, n: int | None, seed: int, **options: Unpack[TableOptions]
+) -> Marked:
     """Draw a wave, and save its design, with an empty column for the labels if there is none."""
     if out is not None and out.exists():
         raise InputError(
@@ -32,23 +45,14 @@ def mark(path: Path, *, out: Path | None, n: int | None, seed: int, **options: U
         )
         columns.refuse(table, why)
     done = draw(table, n=n, seed=seed, **options)
-    raters = roles.find(table, human, judge, need_human=False, need_judge=False).humans
     if done.n:
         design = done.frame.filter(items=["jk_wave", "jk_stratum", "jk_dev", "jk_chance", "jk_weight"])
         design = design.astype({"jk_wave": "Int64", "jk_stratum": "str", "jk_dev": "boolean"})
         design["jk_dev"] = design["jk_dev"].where(design["jk_wave"].notna())
-        if not raters:
-            raters = human[:1] or ["human"]
-            design.insert(0, raters[0], pd.Series(index=design.index, dtype="str"))
+        if done.human[0] not in table:
+            design.insert(0, done.human[0], pd.Series(index=design.index, dtype="str"))
         if out is None:
             amend(source, design, [*human, *judge])
         else:
             write_table(table.assign(**design), out)
-    return Marked(
-        wave=done.wave,
-        drawn=done.n,
-        message=str(done),
-        file=str(out or path) if done.n else None,
-        human=[str(name) for name in raters],
-        strata=[Drawn(one.name, one.size, one.drawn) for one in done.strata],
-    )
+    return Marked(wave=done, file=(out or path) if done.n else None)

@@ -8,6 +8,7 @@ import pandas as pd
 from judgekit.answers import spelling
 from judgekit.frames import columns
 from judgekit.frames.columns import Names
+from judgekit.messages import Message, option
 from judgekit.words import listed
 
 # The last word of a column such as "judge_reason" or "human_id", which stands beside the labels.
@@ -22,17 +23,23 @@ _CONSENSUS = re.compile(r"human( ?(label|consensus|majority|final|gold|adjudicat
 
 @dataclass(frozen=True, slots=True)
 class Roles:
+    """The names of a table's columns, by what they hold."""
+
     humans: list[str]
     consensus: str | None  # the one of `humans` that holds the others' agreed label
     judges: list[str]
     scores: list[str]
-    notes: list[str]
+    notes: list[Message]
+
+    @property
+    def raters(self) -> list[str]:
+        return [name for name in self.humans if name != self.consensus]
 
 
 def find(
     frame: pd.DataFrame, human: Names, judge: Names, need_human: bool, need_judge: bool, score: Names = None
 ) -> Roles:
-    """The columns that were named, or else those called human…, judge… and score…."""
+    """Find the columns that were named, or else those called human…, judge… and score…."""
     if not need_human:
         present = {spelling.key(name) for name in frame.columns}
         human = [name for name in columns.as_list(human) if spelling.key(name) in present]
@@ -41,7 +48,10 @@ def find(
         for role, names in (("human", human), ("judge", judge))
     }
     if both := [name for name in given["human"] if name in given["judge"]]:
-        columns.refuse(frame, f'column "{both[0]}" is given as both --human and --judge. Name two columns.')
+        columns.refuse(
+            frame,
+            f'column "{both[0]}" is given as both {option("human")} and {option("judge")}. Name two columns.',
+        )
     scores = [columns.column(frame, name) for name in columns.as_list(score)]
     taken = given["human"] + given["judge"] + scores
     found = {
@@ -57,21 +67,21 @@ def find(
         if needed and not names:
             columns.refuse(
                 frame,
-                f'no column\'s name starts with "{role}". Name one with --{role} COLUMN. '
+                f'no column\'s name starts with "{role}". Name one with {option(role, "COLUMN")}. '
                 f"The columns are {listed([str(name) for name in frame.columns], 20) or 'none'}.",
             )
     scores += [name for name in columns.named(frame, "score") if name not in taken]
     scores += [name for name in found["judge"] if name in aside and _SCORE.search(spelling.key(name))]
     agreed = [name for name in humans if _CONSENSUS.fullmatch(spelling.key(name))]
     consensus = agreed[0] if len(agreed) == 1 and len(humans) > 2 else None
-    left = [f'"{name}"' for name in aside if name not in scores]
+    left = [name for name in aside if name not in scores]
     notes = [*frame.attrs.get("notes", ())]
-    notes += [f"Not read as labels or verdicts: {listed(left)}."] if left else []
+    notes += [Message("notes.set_aside", columns=left)] if left else []
     return Roles(humans, consensus, judges, scores, notes)
 
 
 def _beside_the_labels(frame: pd.DataFrame, found: dict[str, list[str]], doubtful: list[str]) -> list[str]:
-    """The doubtful columns whose cells are mostly not labels. A role's only column is never one."""
+    """Return the doubtful columns whose cells are mostly not labels. A role's only column is never one."""
 
     def keys(name: str) -> set[str]:
         return {spelling.key(cell) for cell in columns.factorize(frame[name].dropna().head(1000))[1]} - {""}

@@ -144,18 +144,6 @@ class Resolved(msgspec.Struct, frozen=True, gc=False):
     """Labels that do not count, by cause: their source, `not_blind`, `old_codebook` or `other_text`."""
 
     @property
-    def label(self) -> Label | None:
-        """The adjudicated or most frequent label. Figures take theirs from `AnswerType.settle`."""
-        if self.adjudication:
-            return self.adjudication.label
-        keys = [*map(canonical, self.labels.values())]
-        return (
-            None
-            if self.state != "labelled"
-            else [*self.labels.values()][keys.index(max(keys, key=keys.count))]
-        )
-
-    @property
     def labels(self) -> dict[str, Label]:
         """Each rater's present label."""
         return {rater: said.label for rater, said in self.answers.items() if said.label is not None}

@@ -10,9 +10,8 @@ from msgspec.structs import replace
 
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
-from judgekit.answers.sets import canonical
+from judgekit.answers.sets import canonical, elements
 from judgekit.errors import InputError
-from judgekit.frames.sets import elements
 from judgekit.judging.masking import mask
 from judgekit.labeling import lines
 from judgekit.labeling.log import CANT_TELL, SKIP, SOURCES, LabelChanges, LabelRecord, LabelSource, Response

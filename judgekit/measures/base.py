@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from judgekit.items import Item
 from judgekit.judging.step import Verdict
@@ -13,7 +13,8 @@ from judgekit.sessions.model import Session
 if TYPE_CHECKING:
     import pandas as pd
 
-    from judgekit.frames.results import Estimate
+    from judgekit.analysis.results import Estimate, JudgeResult
+    from judgekit.analysis.sample import Sample
 
 Judged = Mapping[str, list[tuple[Item, Verdict]]]
 """One session's items and verdicts, by the name of the step that gave them."""
@@ -22,12 +23,11 @@ Options = Mapping[str, Any]
 """The `[options]` table of judgekit.toml, as far as this measure declares its keys."""
 
 
-CORRECTED, LABELS_ALONE = "judge corrected by labels", "labels alone"
-UNCORRECTED, NO_MODEL = "uncorrected", "no model"
+CORRECTED, UNCORRECTED, NO_MODEL = "judge corrected by labels", "uncorrected", "no model"
 
 
 def deferred(function: str, *first: object) -> Callable[..., Any]:
-    """`folder.module:function` of a measure, imported at its first call, so that listing measures is free."""
+    """Stand in for a measure's `folder.module:function` until it is called, so that listing is free."""
     return partial(_call, f"{__package__}.{function}", *first)
 
 
@@ -62,20 +62,29 @@ class Figure:
     low: float | None
     high: float | None
     basis: str
-    """`CORRECTED`, `LABELS_ALONE`, `UNCORRECTED` or `NO_MODEL`."""
+    """`CORRECTED`, `labels alone`, `UNCORRECTED` or `NO_MODEL`."""
     n: int
     where: dict[str, str] = field(default_factory=dict)
     """The slice that it describes; empty for the whole study."""
     note: str = ""
 
 
-def figures_of(name: str, found: "Estimate", basis: str) -> list[Figure]:
-    """An estimate's figure for the whole, and then those of its slices."""
+def figures_of(name: str, found: "Estimate") -> list[Figure]:
+    """Return an estimate's figure for the whole, and then those of its slices."""
     slices = [
-        Figure(name, each.value, each.low, each.high, basis, each.n, {each.column: each.name})
+        Figure(name, each.value, each.low, each.high, found.basis, each.n, {each.column: each.name})
         for each in found.slices
     ]
-    return [Figure(name, found.value, found.low, found.high, basis, found.n), *slices]
+    return [Figure(name, found.value, found.low, found.high, found.basis, found.n), *slices]
+
+
+class Admitted(NamedTuple):
+    """The pool of an admitted step, with a row for each item."""
+
+    sample: "Sample"
+    judge: "JudgeResult"
+    items: "pd.DataFrame"
+    """Each item's `item_id`, `group` and meta, and the admitted judge's verdict as `judge`."""
 
 
 class Inputs(Protocol):
@@ -86,21 +95,19 @@ class Inputs(Protocol):
     """Columns to slice the figures by, beside the whole."""
 
     def sessions(self) -> Iterator[Session]:
-        """Every session; a turn that another session counts is marked `inherited`."""
+        """Yield every session; a turn that another session counts is marked `inherited`."""
 
-    def frame(self, step: str) -> "pd.DataFrame":
-        """A row for each of the step's items, in the form that `judgekit.estimate` takes.
-
-        The columns: `item_id`, `group`, `judge` and `human` (as answered, before any merge; missing where
-        there is none), the items' meta, and the design's `jk_` columns.
-        """
+    def admitted(self, step: str) -> Admitted:
+        """Return an admitted step's items, with their verdicts, labels and design."""
 
     def judged(self, step: str) -> Iterator[tuple[Item, Verdict]]:
-        """The step's items and verdicts, session by session."""
+        """Yield the step's items and verdicts, session by session."""
 
 
 @dataclass(frozen=True)
 class MetricValues:
+    """What a metric computes."""
+
     figures: list[Figure]
     """The headline figure first."""
     rows: "pd.DataFrame | None" = None
@@ -133,3 +140,5 @@ class Measure:
     metrics: tuple[Metric, ...]
     options: Options = field(default_factory=dict)
     """The keys of `[options]` that it reads, with their defaults."""
+    analyses: Mapping[str, tuple[Metric, ...]] = field(default_factory=dict)
+    """By kind, the figures that relate its metrics to each other. They are gated as metrics are."""

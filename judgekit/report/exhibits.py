@@ -6,14 +6,16 @@ from itertools import groupby
 from math import inf
 from typing import NamedTuple
 
-from judgekit.frames.results import Check, Confusion, Interval, JudgeResult, Score, Validation
+from judgekit.analysis.decision import Check, Interval
+from judgekit.analysis.results import Confusion, JudgeResult, Score, Validation
 from judgekit.judging.stress.results import TOLERATED, JudgeStress
 from judgekit.measures.base import Figure
 from judgekit.report import stress
 from judgekit.report.findings import Findings, StepFindings, gated, limit
 from judgekit.report.study import figure
-from judgekit.report.terminal import BESIDE, bounded, decided, form, named
-from judgekit.study.metrics import Release
+from judgekit.report.terminal import BESIDE, bounded, decided
+from judgekit.report.wording.checks import form, named
+from judgekit.study.metrics import MetricResult
 from judgekit.words import count
 
 _ROWS = 60  # the most rows of a plot; the table beside it has them all
@@ -37,13 +39,13 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class ReportElement:
     title: str
     caption: str
 
 
 @dataclass(frozen=True)
-class Intervals(Exhibit):
+class Intervals(ReportElement):
     axis: str
     rows: list[Row]
     form: str = ".2f"
@@ -51,12 +53,12 @@ class Intervals(Exhibit):
 
 
 @dataclass(frozen=True)
-class Matrix(Exhibit):
+class Matrix(ReportElement):
     table: Confusion
 
 
 @dataclass(frozen=True)
-class Grid(Exhibit):
+class Grid(ReportElement):
     header: list[str]
     rows: list[list[str]]
     figures: Sequence[int] = ()
@@ -65,13 +67,13 @@ class Grid(Exhibit):
 
 class Section(NamedTuple):
     title: str
-    exhibits: list[Exhibit]
+    exhibits: list[ReportElement]
     key: str = ""
     """For the names of files: it stays when the judge or the decision changes."""
 
 
 def results(findings: Findings) -> list[Section]:
-    """A withheld metric has no figures, and so no section."""
+    """Make a section of each metric that has several figures. A withheld one has none."""
     return [
         Section(each.name, [*_released(each)], each.name)
         for each in findings.outcomes
@@ -91,15 +93,15 @@ def checks(findings: Findings) -> list[Section]:
 
 
 def _title(findings: Findings, step: StepFindings) -> str:
-    several = step.result and len(step.result.judges) > 1
-    judge = f"{step.judge}, the best judge" if several else step.judge
+    judge = step.judges[0].name if step.judges else ""
+    judge += ", the best judge" if len(step.judges) > 1 else ""
     return " · ".join(filter(None, [step.name, judge])) if findings.of_study else judge
 
 
 def _judges(findings: Findings) -> Iterator[tuple[str, JudgeResult]]:
     for step in findings.steps:
-        for one in (ranked := step.result.ranked if step.result else []):
-            in_study = f"{step.name} · {one.name}" if len(ranked) > 1 else step.name
+        for one in step.judges:
+            in_study = f"{step.name} · {one.name}" if len(step.judges) > 1 else step.name
             yield in_study if findings.of_study else one.name, one
 
 
@@ -119,7 +121,7 @@ def _plot(title: str, caption: str, axis: str, rows: list[Row], shape: str, path
     return Intervals(title, caption.strip(), axis, rows[:_ROWS], shape, path)
 
 
-def _against_policy(findings: Findings) -> Iterator[Exhibit]:
+def _against_policy(findings: Findings) -> Iterator[ReportElement]:
     found = [(name, gated(one)) for name, one in _judges(findings)]
     if len(found) > 1 and all(name.startswith("judge_") for name, _ in found):
         found = [(name.removeprefix("judge_"), own) for name, own in found]
@@ -142,7 +144,11 @@ def judges(findings: Findings) -> Grid | None:
         ]
         for name, one in found
     ]
-    rows += [[step.name, "0", *[""] * len(keys), step.decision] for step in findings.steps if not step.result]
+    rows += [
+        [step.name, "0", *[""] * len(keys), step.decision.status]
+        for step in findings.steps
+        if not step.judges
+    ]
     header = ["step" if findings.of_study else "judge", "n", *map(named, keys), "decision"]
     caption = "With 95% intervals. n counts the labelled items that agreement is figured on."
     return Grid("Judges", caption, header, rows, range(1, len(keys) + 2)) if rows else None
@@ -162,8 +168,9 @@ def metrics(findings: Findings) -> Grid:
     return Grid("Metrics", caption, ["metric", "status", "value", "n", "basis"], rows, (2, 3))
 
 
-def _step(step: StepFindings) -> Iterator[Exhibit]:
-    if (lead := step.lead) and step.result:
+def _step(step: StepFindings) -> Iterator[ReportElement]:
+    if step.result is not None:
+        lead = step.judges[0]
         if lead.confusion and len(lead.confusion.labels) <= _CLASSES:
             caption = (
                 "The labelled items, and under each count its share of the pool by the design's weights."
@@ -182,7 +189,7 @@ def _step(step: StepFindings) -> Iterator[Exhibit]:
         yield from _stress(result)
 
 
-def _beside(judge: JudgeResult, positive: str | None) -> Iterator[Exhibit]:
+def _beside(judge: JudgeResult, positive: str | None) -> Iterator[ReportElement]:
     names = {key: named(key) for key in BESIDE} | {"baseline": "the commonest label's share"}
     rows = [
         [name, bounded(one, form(key))]
@@ -195,7 +202,7 @@ def _beside(judge: JudgeResult, positive: str | None) -> Iterator[Exhibit]:
         yield Grid("Further figures", caption, ["figure", "value"], rows, [1])
 
 
-def _slices(step: StepFindings, judge: JudgeResult) -> Iterator[Exhibit]:
+def _slices(step: StepFindings, judge: JudgeResult) -> Iterator[ReportElement]:
     deciding = step.policy.max_slice_bias
     most = step.policy.max_bias if deciding is None else deciding
     outcomes = {check.of: check.outcome for check in judge.checks}
@@ -235,7 +242,7 @@ def _slices(step: StepFindings, judge: JudgeResult) -> Iterator[Exhibit]:
         )
 
 
-def _score(score: Score, result: Validation) -> Iterator[Exhibit]:
+def _score(score: Score, result: Validation) -> Iterator[ReportElement]:
     rows = [[named(key), bounded(one)] for key, one in score.metrics.items()]
     caption = f"On {count(score.n, 'label')}, with 95% intervals."
     if score.threshold is not None:
@@ -253,7 +260,7 @@ def _score(score: Score, result: Validation) -> Iterator[Exhibit]:
         )
 
 
-def _stress(result: JudgeStress) -> Iterator[Exhibit]:
+def _stress(result: JudgeStress) -> Iterator[ReportElement]:
     for title, rates in list(stress.parts(result).items())[1:]:
         rows = [
             Row(
@@ -270,8 +277,8 @@ def _stress(result: JudgeStress) -> Iterator[Exhibit]:
             yield _plot(f"Stress: {title[0].lower()}{title[1:]}", caption, "share of the items", rows, ".0%")
 
 
-def _released(release: Release) -> Iterator[Exhibit]:
-    """A plot for each figure and each column that slices it."""
+def _released(release: MetricResult) -> Iterator[ReportElement]:
+    """Yield a plot for each figure and each column that slices it."""
     whole = {each.name: each for each in release.figures if not each.where}
     sliced: dict[tuple[str, str], list[Figure]] = {}
     for each in release.figures:

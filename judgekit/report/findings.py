@@ -1,29 +1,32 @@
 """All that a report says, whether it is of a study or of a table, before it is given any form."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import msgspec
 
+from judgekit.analysis.decision import Check, Decision
 from judgekit.analysis.policy import Policy
-from judgekit.errors import InputError
-from judgekit.frames.results import Check, JudgeResult, Validation
+from judgekit.analysis.results import JudgeResult, Validation
+from judgekit.answers.base import MISSING
 from judgekit.judging.stress.results import JudgeStress
-from judgekit.report.study import as_ruled
-from judgekit.report.terminal import form, tally
-from judgekit.study.decisions import Ruling
-from judgekit.study.disagreements import Disagreement, Reading
-from judgekit.study.folder import StudyFolder
-from judgekit.study.metrics import Release
+from judgekit.messages import option
+from judgekit.report.terminal import tally
+from judgekit.study.decisions import StepDecision
+from judgekit.study.disagreements import Disagreement, OpenLabels
+from judgekit.study.metrics import MetricResult
 from judgekit.words import count
+
+if TYPE_CHECKING:
+    from judgekit.analysis.sample import Sample
 
 Facts = list[tuple[str, str]]
 
 _LOOKS = 10  # the most waves at which the path is recomputed
 LISTED = 25  # the most disagreements of each kind
-NO_TEXT = "The disagreements are left out (--no-text), so this page holds no item's text."
 
 
 @dataclass(frozen=True)
@@ -36,25 +39,22 @@ class Listing:
     note: str
 
     @classmethod
-    def of(cls, reading: Reading, note: str) -> "Listing":
-        """Both kinds get their share, so that many of one cannot hide the other."""
+    def of(cls, reading: OpenLabels, note: str) -> "Listing":
+        """Take some of both kinds, so that many of one cannot hide the other."""
         found = reading.disagreements
         kinds = ([each for each in found if each.lenient == lenient][:LISTED] for lenient in (True, False))
         return cls([each for kind in kinds for each in kind], len(found), reading.compared, note)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class StepFindings:
     """One step of a study, or the judges of one table."""
 
     name: str
-    decision: str
-    reasons: list[str]
+    decision: Decision
     then: str
     policy: Policy
     result: Validation | None = None
-    judge: str = ""
-    """The judge whose decision this is."""
     remarks: list[str] = field(default_factory=list)
     labelled: str = ""
     """Whose labels these are, as a sentence of a methods section."""
@@ -69,22 +69,19 @@ class StepFindings:
     """The long facts: the prompt and the codebook."""
 
     @classmethod
-    def of(cls, study: StudyFolder, ruling: Ruling) -> "StepFindings":
-        step = ruling.step
+    def of(cls, one: StepDecision) -> "StepFindings":
         return cls(
-            step.name,
-            ruling.decision,
-            ruling.reasons,
-            ruling.then,
-            study.policy(step),
-            as_ruled(ruling),
-            ruling.judge,
+            name=one.step.name,
+            decision=one.decision,
+            then=one.next or "",
+            policy=one.policy,
+            result=one.validation,
         )
 
     @property
-    def lead(self) -> JudgeResult | None:
-        judges = self.result.judges if self.result else []
-        return next((one for one in judges if one.name == self.judge), None)
+    def judges(self) -> list[JudgeResult]:
+        """The judges that have figures, the best first. The decision is that on the best."""
+        return [] if self.result is None else self.result.ranked
 
 
 @dataclass(frozen=True)
@@ -92,21 +89,22 @@ class Findings:
     of_study: bool
     caveat: str
     steps: list[StepFindings]
-    releases: list[Release]
+    releases: list[MetricResult]
     """A withheld one has no figures."""
-    analyses: list[Release] = field(default_factory=list)
+    analyses: list[MetricResult] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     facts: Facts = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
 
     @property
     def headline(self) -> str:
-        if not self.of_study and (result := self.steps[0].result):
-            if len(judges := result.ranked) == 1:
-                subject = "validation" if result.decision == "inconclusive" else "judge"
-                return f"The {subject} is {result.decision}"
+        if not self.of_study:
+            judges = self.steps[0].judges
+            if len(judges) == 1:
+                subject = "validation" if judges[0].status == "inconclusive" else "judge"
+                return f"The {subject} is {judges[0].status}"
             if len(judges) > 2 and len({one.decision for one in judges}) == 1:
-                return f"All {len(judges)} judges are {result.decision}"
+                return f"All {len(judges)} judges are {judges[0].status}"
             return f"{len(judges)} judges: {tally(judges)}"
         released = sum(each.released for each in self.releases)
         if released and (withheld := len(self.releases) - released):
@@ -114,18 +112,18 @@ class Findings:
         return f"{count(len(self.releases), 'metric')} {'released' if released else 'withheld'}"
 
     @property
-    def outcomes(self) -> list[Release]:
+    def outcomes(self) -> list[MetricResult]:
         return [*self.releases, *self.analyses]
 
     @property
     def adjusted(self) -> bool:
         """Whether a decision was made on other bounds than the 95% ones."""
-        checks = (check for step in self.steps if step.lead for check in step.lead.checks)
+        checks = (check for step in self.steps for check in step.decision.checks)
         return any(check.interval.gate_low is not None for check in checks)
 
 
 def gated(judge: JudgeResult) -> dict[str, Check]:
-    """For each gated metric, the check behind it: of several classes' biases, the worst."""
+    """Return the check behind each gated figure: of several classes' biases, the worst."""
     behind = [check for check in judge.checks if check.interval == judge.metrics.get(check.name)]
     return {name: next(checks) for name, checks in groupby(behind, lambda check: check.name)}
 
@@ -134,9 +132,8 @@ def limit(check: Check) -> str:
     return f"≥ {check.least:.2f}" if check.most is None else f"within ±{check.most:.2f}"
 
 
-def deciding(check: Check) -> str:
-    low, high = check.interval.deciding
-    return "" if low is None or high is None else f"[{low:{form(check.name)}}, {high:{form(check.name)}}]"
+def no_text() -> str:
+    return f"The disagreements are left out ({option('text', False)}), so this page holds no item's text."
 
 
 def tool() -> str:
@@ -149,14 +146,13 @@ def policy_fact(policy: Policy) -> tuple[str, str]:
 
 
 def path(
-    waves: Sequence[int], last: JudgeResult, until: Callable[[int], Validation]
+    sample: "Sample", last: JudgeResult, until: Callable[[int], "Sample"]
 ) -> list[tuple[int, JudgeResult]]:
-    """`waves` are those with labels, and `until` validates as if no later one had been drawn."""
-    looks = []
-    for wave in waves[: -1 : -(-len(waves) // _LOOKS) or 1]:
-        try:
-            earlier = until(wave)
-        except InputError:  # the first labels need not be enough for any figure
-            continue
-        looks += [(wave, one) for one in earlier.judges if one.name == last.name and one.checks]
+    """Assess a judge after each wave. `until` gives the sample as if no later wave had been drawn."""
+    from judgekit.analysis.assessment import assess
+
+    waves = sorted(set(sample.wave[sample.label != MISSING].tolist()) - {0})
+    chosen = waves[: -1 : -(-len(waves) // _LOOKS) or 1]
+    looks = [(wave, assess(replace(until(wave), slices={}), last.name)) for wave in chosen]
+    looks = [(wave, one) for wave, one in looks if one.checks]
     return [*looks, (waves[-1], last)] if looks else []

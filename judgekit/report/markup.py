@@ -40,12 +40,12 @@ _LATEX = str.maketrans(
 
 @lru_cache(maxsize=1024)
 def clean(text: str, *, lines: bool = False) -> str:
-    """Without secrets or control characters. It comes before any cut, which could hide a secret's shape."""
+    """Remove secrets and control characters. Do so before any cut, which could hide a secret's shape."""
     return _NOT_XML.sub("\ufffd", safe(mask(text), lines=lines))
 
 
 def clipped(text: str, size: int) -> str:
-    """Names that share a start differ at their end, so the middle goes."""
+    """Cut out the middle, since names that share a start differ at their end."""
     text = clean(text)
     return text if len(text) <= size else f"{text[: size // 2]}…{text[size // 2 + 1 - size :]}"
 

@@ -1,13 +1,15 @@
 """The methods text of a paper: what was done and found, and nothing that the study does not record."""
 
-import re
-
-from judgekit.frames.results import Check, JudgeResult
+from judgekit import answers
+from judgekit.analysis.decision import Check
+from judgekit.analysis.results import JudgeResult, Validation
 from judgekit.report import terminal
-from judgekit.report.findings import Findings, StepFindings, deciding, gated, limit, tool
+from judgekit.report.findings import Findings, StepFindings, gated, limit, tool
 from judgekit.report.study import figure, labels_alone
-from judgekit.report.terminal import bounded, form, named
-from judgekit.study.metrics import Release
+from judgekit.report.terminal import bounded
+from judgekit.report.wording.checks import deciding, form, named
+from judgekit.report.wording.holds import without_advice
+from judgekit.study.metrics import MetricResult
 from judgekit.words import count
 
 _MEASURED = {
@@ -19,10 +21,10 @@ _MEASURED = {
 
 
 def paragraphs(findings: Findings) -> list[str]:
-    """One for each step, and one for the metrics."""
+    """Write a paragraph for each step, and one for the metrics."""
     steps = [_step(step, findings.of_study) for step in findings.steps]
     opening = f"Figures were computed with {tool()}; brackets hold 95% confidence intervals."
-    if any(step.result for step in findings.steps):
+    if any(step.judges for step in findings.steps):
         opening += (
             " Those of the gated figures use Fieller's method with Jeffreys limits combined by MOVER (Zou "
             "and Donner 2008), a design effect for any clusters, and no finite-population correction."
@@ -31,31 +33,29 @@ def paragraphs(findings: Findings) -> list[str]:
 
 
 def sentence(text: str) -> str:
-    """A name keeps its case, so only a plain word or a number starts with a capital."""
+    """Make a sentence of a text. A name keeps its case, so only a plain word gets a capital."""
     first = text.partition(" ")[0]
     text = text[0].upper() + text[1:] if first.isascii() and first.isalpha() else text
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def cause(reason: str) -> str:
-    """Of the reason that a metric is withheld, the step and its decision."""
-    found = re.match(r".*? is (rejected|inconclusive|unvalidated|stale)(?=: )", reason, re.DOTALL)
-    return found[0] if found else reason
+def causes(metric: MetricResult) -> str:
+    """Name the steps that a withheld metric waits for, each with its decision."""
+    return " and ".join(f"{one.values['name']} is {one.values['status']}" for one in metric.reasons)
 
 
 def _step(step: StepFindings, of_study: bool) -> str:
-    if not (step.result and (judge := step.lead)):
-        return (
-            f"The step {step.name} is {step.decision} ({'; '.join(step.reasons)}), so no figure rests on it."
-        )
-    result, several = step.result, len(step.result.judges) > 1
+    result, status = step.result, step.decision.status
+    if result is None:
+        why = "; ".join(step.decision.reasons)
+        return f"The step {step.name} is {status} ({why}), so no figure rests on it."
+    judge, several = result.ranked[0], len(result.judges) > 1
     subject = f"{len(result.judges)} judges" if several else f'the judge "{judge.name}"'
     groups = "" if judge.groups is None else f", in {count(judge.groups, 'group')}"
-    design = result.design.replace("in waves", f"in {count(judge.waves, 'wave')}")
     said = [
         f"{f'For the step {step.name}, we' if of_study else 'We'} validated {subject} against labels on "
         f"{judge.labels:,} of {count(judge.items, 'item')}{groups}.",
-        f"Design: {design}.",
+        f"Design: {result.design}.",
         step.labelled,
     ]
     if raters := result.raters:
@@ -67,21 +67,19 @@ def _step(step: StepFindings, of_study: bool) -> str:
         said.append(f"Agreement leaves out {uncounted}.")
     if whole := list(gated(judge).values()):
         who = f"For the best judge, {judge.name}, on" if several else "On"
-        said.append(f"{who} {count(judge.n, 'item')}, {' and '.join(_found(step, one) for one in whole)}.")
+        said.append(f"{who} {count(judge.n, 'item')}, {' and '.join(_found(result, one) for one in whole)}.")
         said.append(_rule(step, judge, whole))
-    holds = [hold.partition(". ")[0] for hold in judge.holds]
-    why = "; ".join([judge.summary, *holds] if step.decision == "rejected" or not holds else holds)
-    what = "judge" if step.decision in ("admitted", "rejected") else "validation"
-    said.append(f"The {what} was {step.decision}" + (f" ({why})." if why else "."))
+    holds = [*map(without_advice, judge.holds)]
+    why = "; ".join([judge.summary, *holds] if status == "rejected" or not holds else holds)
+    what = "judge" if status in ("admitted", "rejected") else "validation"
+    said.append(f"The {what} was {status}" + (f" ({why})." if why else "."))
     if several:
         said.append(f"Of all the judges: {terminal.tally(result.ranked)}.")
     return " ".join(said)
 
 
-def _found(step: StepFindings, check: Check) -> str:
-    assert step.result
-    ordered = step.result.scale != "nominal"
-    label = check.of or step.result.positive
+def _found(result: Validation, check: Check) -> str:
+    ordered, label = answers.FOR_TABLES[result.scale].ordered, check.of or result.positive
     if check.name == "kappa":
         detail = "quadratic-weighted " if ordered else "Cohen's "
     elif ordered:
@@ -96,30 +94,30 @@ def _found(step: StepFindings, check: Check) -> str:
 
 
 def _rule(step: StepFindings, judge: JudgeResult, checks: list[Check]) -> str:
-    assert step.result
     limits = [f"{named(one.name)} {limit(one)}" for one in checks]
     if step.policy.max_slice_bias is not None and judge.slices:
         limits.append(f"each slice's bias within ±{step.policy.max_slice_bias:.2f}")
     rule = f"Admission required confidence bounds with {' and '.join(limits)}"
-    tried = len(step.result.judges) + step.tried
-    causes = ["looks after each wave"] if judge.waves else []
+    tried = len(step.judges) + step.tried
+    allowed_for = ["looks after each wave"] if judge.waves else []
     if tried > 1:
-        causes.append(f"the {tried} judges tried")
+        allowed_for.append(f"the {tried} judges tried")
     adjusted = [f"{named(one.name)} {deciding(one)}" for one in checks if one.interval.gate_low is not None]
-    if causes and adjusted:
-        rule += f"; adjusted for {' and '.join(causes)}, the deciding bounds were {' and '.join(adjusted)}"
+    if allowed_for and adjusted:
+        rule += (
+            f"; adjusted for {' and '.join(allowed_for)}, the deciding bounds were {' and '.join(adjusted)}"
+        )
     return f"{rule}."
 
 
-def _metric(release: Release) -> str:
+def _metric(release: MetricResult) -> str:
     name = sentence(release.name)[:-1] if " " in release.name else f"The metric {release.name}"
     if meaning := release.meaning.removesuffix("."):
         eponym = meaning.partition(" ")[0].endswith("'s")
         name += f" ({meaning if eponym else meaning[0].lower() + meaning[1:]})"
     if not release.released:
-        causes = " and ".join(map(cause, release.reasons))
         alone = f"; {labels_alone(release.from_labels)}" if release.from_labels else ""
-        return f"{name} is withheld as a judged figure, because {causes}{alone}."
+        return f"{name} is withheld as a judged figure, because {causes(release)}{alone}."
     if not release.figures:
         return f"{name} is released; its figures were not computed here."
     first = release.figures[0]

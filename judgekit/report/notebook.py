@@ -1,10 +1,11 @@
-"""How results show themselves at a prompt and in a notebook. Importing this gives them their views."""
+"""How results show themselves in a notebook."""
 
 from html import escape
 
-from judgekit.frames.results import VIEWS, Estimate, Inference, SliceEstimate, Validation, View
+from judgekit.analysis.results import Estimate, Inference, SliceEstimate, Validation
 from judgekit.report import terminal
-from judgekit.report.terminal import aligned, bounded, named
+from judgekit.report.terminal import bounded
+from judgekit.report.wording.checks import form, named
 from judgekit.words import safe
 
 
@@ -18,53 +19,39 @@ def _table(rows: list[list[str]]) -> str:
 
 
 def _shown(rows: list[list[str]], lines: list[str]) -> str:
-    """The classes keep Jupyter's MathJax from reading users' dollar signs as mathematics."""
+    """Show a table and lines. The classes keep Jupyter's MathJax off users' dollar signs."""
     told = "".join(f"<p>{escape(safe(line))}</p>" for line in lines if line)
     return f'<div class="tex2jax_ignore mathjax_ignore">{_table(rows)}{told}</div>'
 
 
-def _validation(result: Validation) -> str:
+def validation(result: Validation) -> str:
     best = result.ranked[0]
     keys = list(dict.fromkeys(check.name for one in result.ranked for check in one.checks))
     rows = [
         [
             one.name,
             f"{one.decision}: {one.summary}" if one.summary else one.decision,
-            *(bounded(one.metrics[key], terminal.form(key)) for key in keys),
+            *(bounded(one.metrics[key], form(key)) for key in keys),
             terminal.size(one),
         ]
         for one in result.ranked
     ]
-    lines = [f"{best.name}: {reason}" for reason in best.reasons] + terminal.remarks(result) + result.notes
+    lines = [*(f"{best.name}: {reason}" for reason in best.reasons), *terminal.remarks(result), *result.notes]
     return _shown([["judge", "decision", *(f"{named(key)} [95%]" for key in keys), ""], *rows], lines)
 
 
-def _estimate(result: Estimate) -> str:
-    what, form = terminal.measured(result)
+def estimate(result: Estimate) -> str:
+    what, shape = terminal.measured(result)
     parts: list[tuple[str, Estimate | SliceEstimate]] = [
         ("all", result),
         *((f"{one.column}={one.name}", one) for one in result.slices),
     ]
-    rows = [[name, bounded(one, form), f"{one.n:,}", f"{one.items:,}"] for name, one in parts]
+    rows = [[name, bounded(one, shape), f"{one.n:,}", f"{one.items:,}"] for name, one in parts]
     basis = f"Basis: {result.basis}."
     if result.judge:
         basis += f" {result.judge} is {result.decision}."
     return _shown([["", f"{what} [95%]", "labels", "items"], *rows], [basis, *result.notes])
 
 
-def _terms(result: Inference) -> tuple[list[list[str]], list[str]]:
-    rows = [
-        [one.statistic, one.name, bounded(one, ".3f"), f"{one.n:,}", f"{one.items:,}"] for one in result.terms
-    ]
-    basis = f"Basis: {result.basis}. {result.judge} is admitted."
-    return [["statistic", "of", "value [95%]", "labels", "items"], *rows], [basis, *result.notes]
-
-
-def _inference(result: Inference) -> str:
-    rows, lines = _terms(result)
-    return "\n".join([*aligned(rows, right=[3, 4], indent=""), *map(safe, lines)])
-
-
-VIEWS[Validation] = View(terminal.validation, _validation)
-VIEWS[Estimate] = View(terminal.estimate, _estimate)
-VIEWS[Inference] = View(_inference, lambda result: _shown(*_terms(result)))
+def inference(result: Inference) -> str:
+    return _shown(*terminal.terms(result))

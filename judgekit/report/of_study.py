@@ -1,29 +1,31 @@
 """A study's findings. Every figure passes through the gate, and the database is used only where it exists."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 
-from judgekit.frames.results import Validation
-from judgekit.frames.validation import validate
+from judgekit.analysis.sample import Sample
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures import narrative
+from judgekit.measures.base import Metric
+from judgekit.messages import command_line, option
 from judgekit.report import labeling, status
-from judgekit.report import study as view
-from judgekit.report.findings import NO_TEXT, Facts, Findings, Listing, StepFindings, path, policy_fact, tool
-from judgekit.study import disagreements, pool, step_items
-from judgekit.study.analyses import Analyses
-from judgekit.study.decisions import Ruling
-from judgekit.study.design import Design
+from judgekit.report.caveat import caveat
+from judgekit.report.findings import Facts, Findings, Listing, StepFindings, no_text, path, policy_fact, tool
+from judgekit.report.study import flagged
+from judgekit.study import disagreements, metrics, pool, step_items
+from judgekit.study.decisions import StepDecision
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import progress_of
-from judgekit.study.metrics import Gate, Release
+from judgekit.study.record import StepRecord
+from judgekit.study.snapshot import Snapshot
 from judgekit.study.verbs.judging import saved_stress_tests
 from judgekit.words import count
 
 _NOT_HERE = "this copy of the study lacks the items, which stay out of git (`judgekit ingest`, then `judge`)"
+_ALL_OPEN = "Every label is open to view, so none of them can admit a revised judge."
 _SOURCES = {
     "human": "came from {}, and are recorded as made blind to the verdicts",
     "model": "came from a model, not from people",
@@ -31,77 +33,81 @@ _SOURCES = {
 }
 
 
-def gather(study: StudyFolder, *, by: Sequence[str] = (), text: bool = True, spend: bool = False) -> Findings:
-    gate, left_out = Gate(study, record=True), [] if text else [NO_TEXT]
+def gather(snapshot: Snapshot, *, by: Sequence[str] = (), text: bool = True) -> Findings:
+    study, left_out = snapshot.study, [] if text else [no_text()]
     logs = study.has_store and bool(study.store.session_keys())
-    releases = [_release(gate, name, by, logs) for name in study.metrics]
+    found = [
+        metrics.compute(snapshot, one, by or _usual_slices(study, one), logs)
+        for one in study.metrics.values()
+    ]
     analysed = logs and study.metrics.keys() & {"correction", "repair-index", "repair-index-all-plans"}
-    analyses = Analyses(study, record=True).run() if analysed else []
-    if not logs and (
-        names := [each.name for each in releases if each.released and gate.metric(each.name).compute]
-    ):
+    analyses = [metrics.compute(snapshot, one) for one in (metrics.analyses(study) if analysed else ())]
+    names = [one.name for one in found if one.released and study.metrics[one.name].compute]
+    if names and not logs:
         left_out.append(f"The figures of {', '.join(names)} are left out: {_NOT_HERE}.")
-    steps, stressed = [_checked(study, each) for each in gate.rulings()], saved_stress_tests(study)
-    for checked in steps:
-        step = study.step(checked.name)
-        checked.stress = [each for each in stressed if each.step == step.name]
-        if not (text and checked.result):
-            continue
-        if not (study.has_store and step_items.origins(study, step)):
+
+    steps, stressed = [], saved_stress_tests(study)
+    for one in snapshot.steps():
+        steps.append(step := _step(study, one))
+        step.stress = [each for each in stressed if each.step == step.name]
+        if text and step.judges and study.has_store and step_items.origins(study, one.step):
+            labels = disagreements.read(study, one.step)
+            step.listing = Listing.of(labels, status.unseen(labels) if labels.held_back else _ALL_OPEN)
+        elif text and step.judges:
             left_out.append(f"The disagreements of {step.name} are left out: {_NOT_HERE}.")
-            continue
-        if spend:
-            disagreements.spend(study, step)
-        reading = disagreements.read(study, step)
-        spent = "Every label is open to view, so none of them can admit a revised judge."
-        checked.listing = Listing.of(reading, status.unseen(reading) if reading.held_back else spent)
+
     facts = [
         ("Made with", tool()),
         ("Seed", str(study.settings.seed)),
-        ("Labels that count", ", ".join(study.settings.label_sources)),
+        ("Labels that count", ", ".join(study.label_sources)),
     ]
-    options = [part for name in by for part in ("--by", name)] + ([] if text else ["--no-text"])
+    with command_line():
+        again = " ".join(
+            [
+                "judgekit report",
+                *(option("by", name) for name in by),
+                *([] if text else [option("text", False)]),
+            ]
+        )
     commands = [
         "judgekit gate    # every decision, from the files in git alone: no key, network or database",
-        shlex.join(["judgekit", "report", *options]) + "  # this page",
+        f"{again}  # this page",
     ]
-    return Findings(True, view.caveat(study), steps, releases, analyses, left_out, facts, commands)
+    return Findings(True, caveat(study.label_sources), steps, found, analyses, left_out, facts, commands)
 
 
-def _release(gate: Gate, name: str, by: Sequence[str], logs: bool) -> Release:
-    """Without `by`, a rate is sliced as its step is, and a narrative metric by agent."""
-    metric = gate.metric(name)
-    if metric.compute:
-        usual = ["agent"] if metric in narrative.MEASURE.metrics else []
-    else:
-        usual = gate.study.step(metric.rests_on[0]).by
-    return gate.release(name, by=by or usual, compute=logs)
+def _usual_slices(study: StudyFolder, metric: Metric) -> list[str]:
+    """Slice a rate as its step is sliced, and a narrative metric by agent."""
+    if not metric.compute:
+        return study.step(metric.rests_on[0]).by
+    return ["agent"] if metric in narrative.MEASURE.metrics else []
 
 
-def _checked(study: StudyFolder, ruling: Ruling) -> StepFindings:
-    step, design = ruling.step, ruling.design
-    checked = StepFindings.of(study, ruling)
-    unsaid = [note for note in ruling.notes if note not in ruling.reasons]
-    checked.remarks, checked.facts = view.marked(ruling) if checked.result else unsaid, _facts(study, ruling)
-    asked = any(study.judge(step, name).models for name in study.fingerprints(step))
+def _step(study: StudyFolder, one: StepDecision) -> StepFindings:
+    step, record, found = one.step, one.record, StepFindings.of(one)
+    found.facts, found.remarks = _facts(study, one), flagged(one)
+    asked = any(study.judge(step, name).models for name in one.fingerprints)
     texts = {"Prompt": step.prompt if asked else "", "Codebook": study.codebook(step)}
-    checked.texts = [(name, text.strip()) for name, text in texts.items() if text]
-    if not (design and (lead := checked.lead)):
-        return checked
+    found.texts = [(name, text.strip()) for name, text in texts.items() if text]
+    if record is None or one.best is None:
+        found.remarks += [note for note in one.notes if note not in one.decision.reasons]
+        return found
 
-    def until(wave: int) -> Validation:
-        earlier = Design(study, step, design.summary)
-        earlier.waves = design.waves[:wave]
-        return validate(earlier.compact(), **earlier.options(tried=design.tried, by=[]))
+    def until(wave: int) -> Sample:
+        earlier = StepRecord(study, step, record.summary, wave).compact
+        return replace(earlier, design=replace(earlier.design, tried=record.tried))
 
-    waves = [each.wave for each in design.waves if any(item.id in design.counted for item in each.items)]
-    checked.path, checked.tried, checked.labelled = path(waves, lead, until), design.tried, _labelled(design)
-    return checked
+    found.path, found.tried, found.labelled = (
+        path(record.compact, one.best, until),
+        record.tried,
+        _labelled(record),
+    )
+    return found
 
 
-def _labelled(design: Design) -> str:
-    """By the sources of the labels that count, and not by those that the settings would accept."""
-    records = [one for said in design.counted.values() for one in said.records if one.label is not None]
+def _labelled(record: StepRecord) -> str:
+    """Say whose labels count, by their own sources and not by those that the settings would accept."""
+    records = [one for said in record.counted.values() for one in said.records if one.label is not None]
     people = count(len({one.rater for one in records if one.source == "human"}), "human rater")
     sources = Counter(one.source for one in records)
     parts = [
@@ -111,10 +117,10 @@ def _labelled(design: Design) -> str:
     return "; ".join(parts) + "."
 
 
-def _facts(study: StudyFolder, ruling: Ruling) -> Facts:
-    step, waves = ruling.step, study.waves(ruling.step)
+def _facts(study: StudyFolder, decided: StepDecision) -> Facts:
+    step, waves = decided.step, decided.waves
     facts = [("Judge", f"{name}, fingerprint {each}") for name, each in study.fingerprints(step).items()]
-    answering = ruling.design.cells[pool.ANSWERED_BY].dropna() if ruling.design else ()
+    answering = decided.record.cells[pool.ANSWERED_BY].dropna() if decided.record else ()
     if models := sorted(set(answering) - {"", *study.fingerprints(step)}):
         facts.append(("Answered by", "; ".join(models)))
     if step.settings:

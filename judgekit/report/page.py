@@ -11,8 +11,9 @@ from markupsafe import Markup, escape
 
 from judgekit.labeling.task import title
 from judgekit.report import exhibits, methods, plots, status, study, terminal
-from judgekit.report.findings import Findings, deciding
+from judgekit.report.findings import Findings
 from judgekit.report.markup import clean
+from judgekit.report.wording.checks import deciding
 from judgekit.words import count
 
 _FIELD = 4000  # the most characters shown of one field
@@ -21,7 +22,7 @@ _CODE = re.compile(r"`(judgekit [^`]+|push|pull|judge)`|(?<![\w-])(--[a-z][a-z-]
 
 
 def _finalize(value: object) -> object:
-    """Everything that the template prints comes through here, so no text can miss the mask."""
+    """Mask everything that the template prints."""
     return value if isinstance(value, Markup) else clean(str(value), lines=True)
 
 
@@ -30,7 +31,7 @@ def _prose(text: str) -> Markup:
 
 
 def _folded(fields: dict[str, str]) -> list[str]:
-    """The first field is what was judged, so it stays in view unless it is very long."""
+    """List the fields to fold away. The first is what was judged, so it stays unless it is very long."""
     return [
         name
         for at, (name, text) in enumerate(fields.items())
@@ -60,7 +61,7 @@ def html(findings: Findings) -> str:
         "prose": _prose,
         "sentence": methods.sentence,
         "folded": _folded,
-        "cause": methods.cause,
+        "causes": methods.causes,
         "shortened": _shortened,
         "field": lambda name: title(clean(name)),
         "deciding": deciding,

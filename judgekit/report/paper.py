@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from judgekit.report import exhibits, methods, plots
-from judgekit.report.exhibits import Exhibit, Grid, Intervals, Matrix
+from judgekit.report.exhibits import Grid, Intervals, Matrix, ReportElement
 from judgekit.report.findings import Findings
 from judgekit.report.markup import clean, latex, markdown
 from judgekit.report.summary import markdown_table
@@ -20,7 +20,7 @@ _FIGURE = r"""\begin{figure}[tbp]\centering
 
 
 def files(findings: Findings) -> Iterator[tuple[str, bytes]]:
-    """Each file's name and content. The caveat is in each, since they go their own ways."""
+    """Yield each file's name and content. The caveat is in each, since they go their own ways."""
     caveat = findings.caveat
     text = [*filter(None, [caveat, *methods.paragraphs(findings)])]
     for suffix, escape in (("md", markdown), ("tex", latex)):
@@ -39,8 +39,8 @@ def files(findings: Findings) -> Iterator[tuple[str, bytes]]:
         yield f"judgekit-figures.{suffix}", ("\n\n".join(parts) + "\n").encode()
 
 
-def _named(findings: Findings) -> Iterator[tuple[str, str, Exhibit]]:
-    """Each exhibit with a name for its files, and a caption that can stand alone."""
+def _named(findings: Findings) -> Iterator[tuple[str, str, ReportElement]]:
+    """Yield each element with a name for its files, and a caption that can stand alone."""
     overview = exhibits.Section("", [exhibits.metrics(findings)] if findings.outcomes else [])
     used = Counter[str]()
     for section in (overview, *exhibits.results(findings), *exhibits.checks(findings)):

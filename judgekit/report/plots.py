@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from judgekit.frames.results import Confusion
+from judgekit.analysis.results import Confusion
 from judgekit.report.exhibits import Intervals, Matrix, Row
 from judgekit.report.markup import clean, clipped
 from judgekit.report.terminal import bounded
@@ -60,14 +60,14 @@ _STYLE = {
 
 @contextmanager
 def _style(salt: str) -> Iterator[None]:
-    """The user's own matplotlibrc has no say, so that the same input gives the same bytes."""
+    """Set the style. The user's own matplotlibrc has no say, so the same input gives the same bytes."""
     with style.context(["default", _STYLE, {"svg.hashsalt": salt}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG's reader brings fonts of its own
         yield
 
 
 def files(plot: Plot, caveat: str) -> dict[str, bytes]:
-    """The plot as a file of each format, by suffix."""
+    """Return the plot as a file of each format, by suffix."""
     with _style(plot.title):
         drawn = _draw(plot, top=0.25 if caveat else 0)
         drawn.text(
@@ -77,7 +77,7 @@ def files(plot: Plot, caveat: str) -> dict[str, bytes]:
 
 
 def inline(plot: Plot, number: int) -> str:
-    """An SVG element with no style of its own, which the page's policy forbids, and ids of its own."""
+    """Return an SVG element with ids of its own, and no style, which the page's policy forbids."""
     with _style(str(number)):
         root = ElementTree.fromstring(_saved(_draw(plot), "svg", transparent=True))
     for element in root.iter():
@@ -116,7 +116,7 @@ def _saved(drawn: Figure, form: str, transparent: bool = False) -> bytes:
 
 
 def _axes(height: float, left: float, bottom: float, top: float) -> Axes:
-    """Margins are in inches. Setting them spares matplotlib a second pass to measure the text."""
+    """Make axes with margins in inches, which spares matplotlib a second pass to measure the text."""
     whole = height + bottom + top
     drawn = Figure(figsize=(_WIDTH, whole))
     return drawn.add_axes((left / _WIDTH, bottom / whole, 1 - (left + _RIGHT) / _WIDTH, height / whole))
@@ -132,7 +132,7 @@ def _draw(plot: Plot, top: float = 0) -> Figure:
 
 
 def _range(plot: Intervals) -> tuple[float, float]:
-    """It holds zero, every bound and every limit."""
+    """Return a range that holds zero, every bound and every limit."""
     ends = [
         end
         for row in plot.rows
@@ -156,7 +156,7 @@ def _range(plot: Intervals) -> tuple[float, float]:
 def _bars(
     axes: Axes, rows: list[Row], places: list[float], *, upright: bool = False, size: float = 6
 ) -> None:
-    """One artist for each outcome and kind of bar, so that many rows cost little more than few."""
+    """Draw one artist for each outcome and kind of bar, so that many rows cost little more than few."""
     lines = axes.vlines if upright else axes.hlines
     for outcome, (colour, marker) in _MARKS.items():
         own = [(at, row.interval) for at, row in zip(places, rows, strict=True) if row.outcome == outcome]

@@ -1,40 +1,67 @@
 """Writing a report to its files."""
 
-from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from judgekit.errors import InputError
-from judgekit.report import page, paper
-from judgekit.report.findings import Findings
+from judgekit.messages import option
+from judgekit.results import Written
 from judgekit.study import files
 from judgekit.words import safe
 
+if TYPE_CHECKING:
+    from judgekit.report.findings import Findings
 
-def write(findings: Findings, file: Path | None, folder: Path | None, say: Callable[[str], None]) -> None:
-    """The page to `file`, and the files for a paper to `folder`."""
+
+def written(result: Written) -> str:
+    return "\n".join([*result.remarks, result.headline])
+
+
+def page_path(
+    file: str | Path | None, paper: str | Path | None, folder: Path, *, text: bool, spend: bool
+) -> Path | None:
+    """Check the options before any work. The suffix keeps a slip from overwriting a table."""
+    page = Path(file or folder / "report.html") if file or not paper else None
+    if page and (page.suffix.lower() not in (".html", ".htm") or page.is_dir()):
+        raise InputError(f"{page}: a report is an HTML file. Give a name such as report.html.")
+    if spend and not (text and page):
+        raise InputError(
+            f"{option('spend', True)} shows disagreements, and needs a page with text. Leave it out."
+        )
+    return page
+
+
+def write(findings: "Findings", file: Path | None, folder: str | Path | None, spend: bool) -> Written:
+    """Write the page to `file`, and the files for a paper to `folder`."""
+    from judgekit.report import page, paper
+
+    remarks, made = (
+        [],
+        {Path(folder) / name: content for name, content in paper.files(findings)} if folder else {},
+    )
+    listed = [step for step in findings.steps if step.listing]
+    if spend and findings.of_study and listed:
+        names = ", ".join(step.name for step in listed)
+        remarks.append(f"Unblinded: the labels of {names} so far cannot admit a revised judge.")
     try:
-        told = [*(_page(findings, file) if file else ()), *(_paper(findings, folder) if folder else ())]
+        if file:
+            files.replace(file, page.html(findings).encode())
+        for path, content in made.items():
+            files.replace(path, content)
+        # A metric that is now withheld must not live on in an earlier run's table or figure.
+        for path in Path(folder).iterdir() if folder else ():
+            if paper.OURS.fullmatch(path.name) and path not in made:
+                path.unlink()
     except OSError as error:
         raise InputError(
             f"{error.filename} cannot be written: {error.strerror}. Name another place."
         ) from None
-    say("\n".join(map(safe, told)))
-
-
-def _page(findings: Findings, file: Path) -> Iterator[str]:
-    files.replace(file, page.html(findings).encode())
-    yield f"Report: {file}"
-    yield from findings.left_out
-    if any(step.listing and step.listing.shown for step in findings.steps):
-        yield "It holds items' text: read it before you commit or share it, or leave that out with --no-text."
-
-
-def _paper(findings: Findings, folder: Path) -> Iterator[str]:
-    made = dict(paper.files(findings))
-    for name, content in made.items():
-        files.replace(folder / name, content)
-    # A metric that is now withheld must not live on in an earlier run's table or figure.
-    for path in folder.iterdir():
-        if paper.OURS.fullmatch(path.name) and path.name not in made:
-            path.unlink()
-    yield f"For a paper: {len(made)} files in {folder}"
+    remarks += [f"Report: {file}", *findings.left_out] if file else []
+    if any(step.listing and step.listing.shown for step in listed):
+        remarks.append(
+            "It holds items' text: read it before you commit or share it, "
+            f"or leave that out with {option('text', False)}."
+        )
+    remarks += [f"For a paper: {len(made)} files in {folder}"] if folder else []
+    headline = "\n\n".join(filter(None, [findings.caveat, findings.headline]))
+    return Written(headline=headline, file=file, paper=[*made], remarks=[*map(safe, remarks)])

@@ -2,42 +2,67 @@
 
 from judgekit.answers.base import Label
 from judgekit.judging.cutting import keep_ends
+from judgekit.messages import option
 from judgekit.report import labeling
+from judgekit.report.caveat import top
+from judgekit.report.study import next_step
 from judgekit.report.terminal import wrapped
-from judgekit.study import pool
-from judgekit.study.decisions import Ruling
-from judgekit.study.disagreements import Reading
-from judgekit.study.folder import StudyFolder
-from judgekit.study.labels import progress_of
+from judgekit.study.decisions import StepDecision
+from judgekit.study.disagreements import OpenLabels
+from judgekit.study.results import Disagreements, StudyStatus
 from judgekit.words import count, safe
 
 _FIELD = 1500
 
 
-def step_lines(study: StudyFolder, ruling: Ruling) -> list[str]:
-    step = ruling.step
-    lines = [f"{step.name} · {ruling.decision}"]
-    lines += [line for text in dict.fromkeys([*ruling.reasons, *ruling.notes]) for line in wrapped(text)]
-    if (summary := pool.summary(study, step)) and summary.items:
+def status(result: StudyStatus) -> str:
+    lines = top(result.label_sources)
+    for one in result.steps:
+        progress = result.labeling.get(one.step.name)
+        lines += [*_step(one), *(f"  {line}" for line in (labeling.lines(progress) if progress else ())), ""]
+    states: dict[str, list[str]] = {}
+    for metric in result.metrics:
+        state = "released" if metric.released else "withheld"
+        states.setdefault("needs no judge" if metric.name in result.ungated else state, []).append(
+            metric.name
+        )
+    lines += [f"{state}: {', '.join(names)}" for state, names in sorted(states.items())]
+    otherwise = "{judgekit estimate}" if result.steps or result.ingested else "{judgekit ingest PATH}"
+    return "\n".join([*lines, next_step(result, otherwise)])
+
+
+def _step(one: StepDecision) -> list[str]:
+    lines, summary = [f"{one.step.name} · {one.decision.status}"], one.summary
+    lines += [line for text in dict.fromkeys([*one.decision.reasons, *one.notes]) for line in wrapped(text)]
+    if summary and summary.items:
         lines.append(f"  {count(summary.items, 'item')}")
         for judge in summary.fingerprints if not summary.unjudged else ():
-            tally = summary.verdicts(judge).most_common()
-            counts = ", ".join(f"{one or 'without a verdict'}: {n:,}" for one, n in tally)
-            admitted = ruling.decision == "admitted" and judge == ruling.judge
+            counts = ", ".join(
+                f"{label or 'without a verdict'}: {n:,}" for label, n in summary.verdicts(judge).most_common()
+            )
+            admitted = one.decision and judge == one.judge
             whose = (
                 "its own verdicts, uncorrected" if admitted else "its own unchecked verdicts, not a result"
             )
             lines += wrapped(f"{judge} · {whose} · {counts}")
-    if waves := study.waves(step):
-        sizes = ", ".join(f"{len(wave.items):,}" for wave in waves)
-        lines += [
-            f"  {count(len(waves), 'wave')} drawn: {sizes}",
-            *(f"  {line}" for line in labeling.lines(progress_of(study, step))),
-        ]
+    if one.waves:
+        sizes = ", ".join(f"{len(wave.items):,}" for wave in one.waves)
+        lines.append(f"  {count(len(one.waves), 'wave')} drawn: {sizes}")
     return lines
 
 
-def disagreements(name: str, reading: Reading) -> list[str]:
+def disagreements(result: Disagreements) -> str:
+    lines = top(result.label_sources)
+    for name, found in result.steps.items():
+        if waves := result.unblinded.get(name):
+            lines.append(
+                f"{name}: unblinded wave {', '.join(map(str, waves))}. It cannot admit a revised judge."
+            )
+        lines += _open_labels(name, found)
+    return "\n".join(lines)
+
+
+def _open_labels(name: str, reading: OpenLabels) -> list[str]:
     found = reading.disagreements
     lines = [
         f"{name} · {count(len(found), 'disagreement')} on {count(reading.compared, 'item')} open to view"
@@ -56,10 +81,10 @@ def disagreements(name: str, reading: Reading) -> list[str]:
     return lines
 
 
-def unseen(reading: Reading) -> str:
+def unseen(reading: OpenLabels) -> str:
     return (
         f"{count(reading.held_back, 'other label')} stay unseen, so that they can test a revised judge. "
-        "--spend shows them, and a revised judge then needs new labels."
+        f"{option('spend', True)} shows them, and a revised judge then needs new labels."
     )
 
 

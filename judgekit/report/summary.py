@@ -1,15 +1,11 @@
 """The gate's decisions as Markdown, for a CI job's summary or a pull request."""
 
-from collections.abc import Sequence
-
 from judgekit.report import exhibits
-from judgekit.report import study as view
+from judgekit.report.caveat import caveat
 from judgekit.report.exhibits import Grid
 from judgekit.report.findings import Findings, StepFindings
 from judgekit.report.markup import markdown
-from judgekit.study.decisions import Ruling
-from judgekit.study.folder import StudyFolder
-from judgekit.study.metrics import Release
+from judgekit.study.results import Gate
 
 
 def markdown_table(grid: Grid) -> str:
@@ -18,16 +14,17 @@ def markdown_table(grid: Grid) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def gate(study: StudyFolder, rulings: Sequence[Ruling], releases: Sequence[Release]) -> str:
-    steps = [StepFindings.of(study, each) for each in rulings]
-    findings = Findings(True, view.caveat(study), steps, list(releases))
+def gate(result: Gate) -> str:
+    findings = Findings(
+        True, caveat(result.label_sources), [*map(StepFindings.of, result.steps)], result.metrics
+    )
     blocks = [f"**{findings.caveat}**"] if findings.caveat else []
     blocks.append(f"### judgekit gate: {findings.headline}")
     for grid in filter(None, [exhibits.metrics(findings), exhibits.judges(findings)]):
         blocks += [markdown_table(grid), markdown(grid.caption)]
-    if held := [step for step in steps if step.decision != "admitted"]:
-        told = (
-            f"{step.name} is {step.decision}: {'; '.join(step.reasons)}. Next: {step.then}" for step in held
-        )
-        blocks.append("\n".join(f"- {markdown(text)}" for text in told))
-    return "\n\n".join(blocks)
+    told = [
+        f"{one.step.name} is {one.decision.status}: {'; '.join(one.decision.reasons)}. Next: {one.next}"
+        for one in result.steps
+        if not one.decision
+    ]
+    return "\n\n".join(filter(None, [*blocks, "\n".join(f"- {markdown(text)}" for text in told)]))

@@ -4,13 +4,16 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from judgekit.frames.results import Check, Confusion, Estimate, JudgeResult, Marked, Score, Validation
+from judgekit import answers
+from judgekit.analysis.decision import Check
+from judgekit.analysis.results import Confusion, Estimate, Inference, JudgeResult, Score, Validation
+from judgekit.messages import command, option
+from judgekit.report.wording.checks import limit, named
 from judgekit.words import count, safe, shortened
 
 WIDTH = 110
 
 _DETAILED = 2  # with more judges, one table ranks them and only the best is shown in full
-_NAMES = {"kappa": "κ", "alpha": "α", "f1": "F1", "ac1": "AC1", "auroc": "AUROC", "brier": "Brier score"}
 BESIDE = ("alpha", "ac1", "agreement", "sensitivity", "specificity", "precision", "recall", "mean_shift")
 
 
@@ -32,7 +35,7 @@ def bounded(figure: Bounded, form: str = ".2f") -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = (), indent: str = "  ") -> list[str]:
-    """Rows as columns; those in `right` are set flush right."""
+    """Lay out rows in columns; those in `right` are set flush right."""
     cells, flush = [[safe(cell) for cell in row] for row in rows], set(right)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     pad = [str.rjust if at in flush else str.ljust for at in range(len(widths))]
@@ -63,11 +66,15 @@ def closing(notes: Iterable[str], then: str) -> list[str]:
 def validation(
     result: Validation, *, name: str | None = None, below: Sequence[str] = (), then: str | None = None
 ) -> str:
-    """`name` stands in for a lone judge's, `below` goes under its checks, and `then` is the next step."""
+    """Word a validation. `name` replaces a lone judge's, `below` follows its checks, `then` comes next."""
     ranked = result.ranked
     lines = _ranking(result) if len(ranked) > _DETAILED else []
     for judge in ranked[:1] if lines else ranked:
-        lines += ["", *_judge(judge, name if name and len(ranked) == 1 else judge.name, below)]
+        lines += [
+            "",
+            *judge_lines(judge, name if name and len(ranked) == 1 else judge.name, below),
+            *_details(judge),
+        ]
     for score in result.scores:
         lines += ["", *_score(score, result)]
     about = remarks(result) + ([f"Design: {result.design}."] if result.design else [])
@@ -75,21 +82,13 @@ def validation(
     return "\n".join(lines + closing(result.notes, next_step(result) if then is None else then)).strip("\n")
 
 
-def named(metric: str) -> str:
-    return _NAMES.get(metric, metric.replace("_", " "))
-
-
-def form(metric: str) -> str:
-    return "+.2f" if metric in ("bias", "mean_shift") else ".2f"
-
-
 def decided(judge: JudgeResult) -> str:
-    """The decision with its first reason, for a table's cell."""
+    """Word the decision with its first reason, for a table's cell."""
     return f"{judge.decision}: {judge.summary.split(',')[0]}" if judge.summary else judge.decision
 
 
 def measured(result: Estimate) -> tuple[str, str]:
-    """What was estimated, and the format of its figures."""
+    """Return what was estimated, and the format of its figures."""
     return ("mean", "#.3g") if result.of is None else (f'rate of "{result.of}"', ".1%")
 
 
@@ -99,7 +98,7 @@ def size(judge: JudgeResult) -> str:
 
 
 def uncounted(judge: JudgeResult) -> str:
-    said_above = any("missing verdicts" in hold for hold in judge.holds)
+    said_above = any(hold.code == "holds.missing_verdicts" for hold in judge.holds)
     counts = {
         "without a verdict": 0 if said_above else judge.missing,
         "skipped or tied": judge.skipped,
@@ -109,7 +108,7 @@ def uncounted(judge: JudgeResult) -> str:
     return ", ".join(f"{count(number, 'item')} {what}" for what, number in counts.items() if number)
 
 
-def telling(judge: JudgeResult) -> list[Check]:
+def worst_first(judge: JudgeResult) -> list[Check]:
     return sorted(judge.checks, key=lambda check: (check.outcome != "failed", check.name != "bias"))
 
 
@@ -117,16 +116,20 @@ def remarks(result: Validation) -> list[str]:
     return [*_comparisons(result), *_raters(result)]
 
 
-def _judge(judge: JudgeResult, name: str, below: Sequence[str]) -> list[str]:
+def judge_lines(judge: JudgeResult, name: str, below: Sequence[str]) -> list[str]:
+    """Word a judge's decision and its checks."""
     lines = [heading(f"{name} · {judge.decision}{judge.summary and ': '}{judge.summary}", size(judge))]
-    checks = telling(judge)
+    checks = worst_first(judge)
     shown = checks[:8]
     lines += aligned([check_cells(check) for check in shown], right=[2])
     if more := len(checks) - len(shown):
-        lines.append(f"  and {count(more, 'more check')}: see --json")
+        lines.append(f"  and {count(more, 'more check')}, which the JSON lists")
     for text in [*judge.holds, *below]:
         lines += wrapped(text)
-    lines += wrapped(uncounted(judge))
+    return lines + wrapped(uncounted(judge))
+
+
+def _details(judge: JudgeResult) -> list[str]:
     beside = [
         [named(key), bounded(one), ""]
         for key in BESIDE
@@ -135,7 +138,7 @@ def _judge(judge: JudgeResult, name: str, below: Sequence[str]) -> list[str]:
     for row in beside:
         if row[0] == "agreement" and (baseline := judge.metrics["baseline"].value) is not None:
             row[2] = f"always giving the commonest label reaches {baseline:.2f}"
-    lines += ["", *aligned(beside)] if beside else []
+    lines = ["", *aligned(beside)] if beside else []
     if judge.confusion and len(judge.confusion.labels) <= 10:
         lines += ["", *_confusion(judge.confusion)]
     if judge.slices:
@@ -154,16 +157,15 @@ def _judge(judge: JudgeResult, name: str, below: Sequence[str]) -> list[str]:
 
 
 def check_cells(check: Check) -> list[str]:
-    """The bounds shown are the ones that decide."""
+    """Return a check's cells, with the bounds that decide."""
     form = " .2f" if check.most is None else "+.2f"
     value, (low, high) = check.interval.value, check.interval.deciding
-    limit = f"needs {check.least:.2f}" if check.most is None else f"limit ±{check.most:.2f}"
     return [
         check.says,
         named(check.name),
         "" if value is None else f"{value:{form}}",
         "" if low is None or high is None else f"[{low:{form}}, {high:{form}}]",
-        limit,
+        limit(check),
         check.outcome,
     ]
 
@@ -212,7 +214,8 @@ def _score(score: Score, result: Validation) -> list[str]:
             for one in score.calibration
         ]
         lines += ["", *aligned([["scores", "labels", "mean", "people's rate"], *bins], right=[1])]
-    if score.threshold is not None and (judged := score.at_threshold):
+    judged = score.at_threshold
+    if judged is not None:
         chosen = count(score.chosen_on, "label")
         text = f"The threshold {score.threshold} was chosen on {chosen}, and tested on the others"
         if judged not in result.judges:
@@ -250,31 +253,42 @@ def _raters(result: Validation) -> list[str]:
 
 
 def next_step(result: Validation) -> str:
+    """Word the best judge's next action, for a table."""
     best = result.ranked[0]
-    if best.decision == "admitted":
-        if result.scale in ("set", "acceptance") or any(one.at_threshold is best for one in result.scores):
+    if best.action == "estimate":
+        if not answers.FOR_TABLES[result.scale].verdict_is_label:
             return ""
-        option = f" with --judge {best.name}" if len(result.judges) > 1 else ""
-        return f"`judgekit estimate`{option} gives the figure for all items, corrected with the labels."
-    if result.raters is not None and result.raters.codebook_at_fault:
-        return "clarify the codebook, and label again."
-    if best.decision == "rejected":
+        if any(one.at_threshold is not None and one.at_threshold.name == best.name for one in result.scores):
+            return ""
+        judge = f" with {option('judge', best.name)}" if len(result.judges) > 1 else ""
+        return f"`{_function('estimate')}`{judge} gives the figure for all items, corrected with the labels."
+    if best.action == "revise":
         table = best.confusion.counts if best.confusion else []
         wrong = sum(sum(row) - row[at] for at, row in enumerate(table))
         read = f"read the {count(wrong, 'disagreement')}" if wrong else "read where it differs from people"
         return f"{read}, revise the prompt or the model, and validate on new labels."
-    if best.unanswered:
-        return f"label the {count(best.unanswered, 'drawn row')} left open, and validate again."
-    if best.holds:
-        return "settle what holds the decision back, above, and validate again."
-    if best.labels_needed is None:
-        return "the judge lies so near a limit that labels are unlikely to decide: improve it first."
-    how = "`judgekit sample` chooses them"
-    if (short := best.labels_needed - (best.items - best.labels - best.skipped)) > 0:
-        how = f"the table is too small for that, so add about {count(short, 'item')}"
-    elif not best.waves:
-        how += '. If the present labels were a random sample, first put 1 beside each in a column "jk_wave"'
-    return f"label about {best.labels_needed:,} more; {how}."
+    if best.action == "sample" and best.labels_needed is not None:
+        how, short = (
+            f"`{_function('sample')}` chooses them",
+            best.labels_needed - (best.items - best.labels - best.skipped),
+        )
+        if short > 0:
+            how = f"the table is too small for that, so add about {count(short, 'item')}"
+        elif not best.waves:
+            how += (
+                '. If the present labels were a random sample, first put 1 beside each in a column "jk_wave"'
+            )
+        return f"label about {best.labels_needed:,} more; {how}."
+    return {
+        "clarify_codebook": "clarify the codebook, and label again.",
+        "label": f"label the {count(best.unanswered, 'drawn row')} left open, and validate again.",
+        "settle": "settle what holds the decision back, above, and validate again.",
+        "improve": "the judge lies so near a limit that labels are unlikely to decide: improve it first.",
+    }[best.action]
+
+
+def _function(name: str) -> str:
+    return command(name, on="judgekit")
 
 
 def estimate(result: Estimate) -> str:
@@ -300,19 +314,19 @@ def estimate(result: Estimate) -> str:
         lines += ["", *aligned([["slice", "labels", "items", what], *rows], right=[1, 2])]
     then = ""
     if result.decision not in (None, "admitted"):
-        then = "`judgekit validate` says why the judge is not admitted."
+        then = f"`{_function('validate')}` says why the judge is not admitted."
     return "\n".join(lines + closing(result.notes, then))
 
 
-def marked(result: Marked) -> str:
-    lines = wrapped(result.message, "")
-    if result.file is None:
-        return "\n".join(lines)
-    rows = [[one.stratum, f"{one.items:,}", f"{one.drawn:,}"] for one in result.strata if one.drawn]
-    lines += aligned([["stratum", "items", "drawn"], *rows], right=[1, 2]) if len(rows) <= 30 else []
-    then = (
-        f'in {result.file}, fill in "{result.human[0]}" on the rows where jk_wave is {result.wave}, '
-        "with the verdicts and jk_stratum hidden. Keep the other rows, then run `judgekit validate` "
-        "on the file."
-    )
-    return "\n".join(lines + closing([], then))
+def terms(result: Inference) -> tuple[list[list[str]], list[str]]:
+    """Return the table of an inference, and the lines below it."""
+    rows = [
+        [one.statistic, one.name, bounded(one, ".3f"), f"{one.n:,}", f"{one.items:,}"] for one in result.terms
+    ]
+    basis = f"Basis: {result.basis}. {result.judge} is admitted."
+    return [["statistic", "of", "value [95%]", "labels", "items"], *rows], [basis, *result.notes]
+
+
+def inference(result: Inference) -> str:
+    rows, lines = terms(result)
+    return "\n".join([*aligned(rows, right=[3, 4], indent=""), *map(safe, lines)])

@@ -14,12 +14,13 @@ def audit_judge(model: str | None, api_base: str | None) -> AuditJudge:
         step = study.steps.get(judge.step.name) if study else None
         if not study or not step or not judge.is_declared_by(step):
             return judge
-        from judgekit.study.decisions import decide
+        from judgekit.study.snapshot import looking_at
 
-        ruling, codebook = decide(study, step), study.codebook(step)
+        with looking_at(study, counts=False) as snapshot:
+            decided, codebook = snapshot.decided(step.name), study.codebook(step)
     except InputError as error:
         return AuditJudge(judge.name, judge.step, note=Message("audit.study_unreadable", error=str(error)))
-    decision = ruling.decision if ruling.judge in ("", judge.name) else "unvalidated"
+    decision = decided.decision.status if decided.judge in ("", judge.name) else "unvalidated"
     sources = [source for source in study.settings.label_sources if source != "human"]
     note = Message("audit.other_labels", sources=sources) if sources else ""
     return AuditJudge(judge.name, step, decision, study.root, codebook, note)

@@ -1,215 +1,190 @@
-"""Where each step stands with the gate, from the committed files alone."""
+"""Where each step stands with the gate, from the committed files alone. Nothing here writes."""
 
 from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
+from judgekit.analysis.decision import Decision, Status, decide
+from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
-from judgekit.gate.decision import BEST_FIRST, Interval
 from judgekit.judging.step import Step
-from judgekit.study import files, ledger, pool
+from judgekit.messages import Message, command
+from judgekit.study import pool
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
+from judgekit.study.manifests import Manifest
 
 if TYPE_CHECKING:
-    from judgekit.frames.results import Validation
-    from judgekit.study.design import Design
-
-State = Literal["admitted", "rejected", "inconclusive", "unvalidated", "stale"]
-
-_LEFT_OUT = {
-    "model": "come from a model, and only human labels count",
-    "simulated": "are simulated, and only human labels count",
-    "not_blind": "were not made blind",
-    "old_codebook": "were made under an older codebook",
-    "other_text": "were made on another text of their item",
-}
+    from judgekit.analysis.results import Estimate, JudgeResult, Validation
+    from judgekit.study.record import StepRecord
 
 
-@dataclass(frozen=True)
-class Ruling:
-    """The gate's decision on a step. With several judges, it is that of the best."""
+@dataclass(frozen=True, kw_only=True)
+class StepDecision:
+    """The gate's decision on one step of a study."""
 
     step: Step
-    decision: State
-    reasons: list[str]
-    then: str
-    """What to do next; empty for an admitted step."""
-    judge: str = ""
-    design: "Design | None" = None
+    decision: Decision
+    """With several judges, that on the best."""
+    next: Message | None
+    """What to do next; None for an admitted step."""
+    notes: Sequence[Message] = ()
+    policy: Policy
+    fingerprints: dict[str, str]
+    summary: pool.Summary | None
+    waves: list[Manifest]
+    record: "StepRecord | None" = None
     validation: "Validation | None" = None
-    notes: list[str] = field(default_factory=list)
+    """The figures of all its judges, once a drawn item has a label and a verdict."""
 
     @property
-    def why(self) -> str:
-        return f"{self.step.name} is {self.decision}: {'; '.join(self.reasons)}"
+    def best(self) -> "JudgeResult | None":
+        """The best judge's decision and figures, once there are any."""
+        return None if self.validation is None else self.validation.ranked[0]
+
+    @property
+    def judge(self) -> str:
+        """The name of the judge whose decision this is; empty before there are labels."""
+        return "" if self.best is None else self.best.name
+
+    @cached_property
+    def flags(self) -> "dict[str, tuple[int, Estimate]]":
+        """For each fault that raters can mark: the items marked, and its rate in the pool."""
+        if self.record is None or self.validation is None:
+            return {}
+        return {flag: _flag_rate(self.record, flag) for flag in self.step.flags}
 
 
-def decide(study: StudyFolder, step: Step, *, by: list[str] | None = None, record: bool = False) -> Ruling:
-    """`record` adds this look to the ledger. A judge that the ledger has not seen is added in any case."""
-    ruling = _decide(study, step, by, record)
-    if ruling.decision != "admitted":
-        with suppress(PermissionError):
-            _retract(study, ruling)
-    return ruling
-
-
-def _retract(study: StudyFolder, ruling: Ruling) -> None:
-    """Take out of the saved metrics what an earlier admission of this step had released."""
-    if not (path := study.reports / "metrics.json").exists():
-        return
-    saved, name = files.read(path, dict[str, Any]), ruling.step.name
-    if not any(each["name"] == name and each["decision"] == "admitted" for each in saved.get("steps", ())):
-        return
-    now = {"name": name, "decision": ruling.decision, "reasons": ruling.reasons}
-    withheld = {
-        metric: {"name": metric, "released": False, "reasons": [ruling.why]}
-        for metric, declared in study.metrics.items()
-        if name in declared.rests_on
-    }
-    saved["steps"] = [now if each["name"] == name else each for each in saved["steps"]]
-    saved["metrics"] = [withheld.get(each["name"], each) for each in saved["metrics"]]
-    files.write(path, saved)
-
-
-def _decide(study: StudyFolder, step: Step, by: list[str] | None, record: bool) -> Ruling:
-    summary, waves = pool.summary(study, step), study.waves(step)
-    if blocked := not_ready(study, step, summary, drawn=len(waves)):
-        return Ruling(step, "stale" if labels_of(study, step)[0] else "unvalidated", [blocked[0]], blocked[1])
+def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecision:
+    """Decide on a step. `by` are the slices to show in place of its own, which change no decision."""
+    summary, waves, policy = pool.summary(study, step), study.waves(step), study.policy(step)
+    made = partial(
+        StepDecision,
+        step=step,
+        policy=policy,
+        fingerprints=study.fingerprints(step),
+        summary=summary,
+        waves=waves,
+    )
+    if blocked := not_ready(study, step, summary, len(waves)):
+        status: Status = "stale" if labels_of(study, step)[0] else "unvalidated"
+        return made(decision=decide([], blocked[:1], held_as=status), next=blocked[1])
     assert summary is not None
-    unanswered = _unanswered(study, step, summary)
+    # This is said before anyone labels, since no labels could then admit any of the judges.
+    missing = min(summary.verdicts(judge)[None] for judge in study.fingerprints(step)) / summary.items
+    notes = (
+        [Message("study.missing", share=missing, limit=policy.max_missing)]
+        if missing > policy.max_missing
+        else []
+    )
     if not waves:
-        return Ruling(step, "unvalidated", ["no sample has been drawn"], "judgekit sample", notes=unanswered)
+        decision = decide([], [Message("study.no_sample")], held_as="unvalidated")
+        return made(decision=decision, next=Message("next.sample"), notes=notes)
 
-    from judgekit.frames.sampling import allocate
-    from judgekit.frames.validation import validate
-    from judgekit.study.design import Design
+    from judgekit.analysis.validation import validate
+    from judgekit.study.record import StepRecord
 
-    design = Design(study, step, summary)
-    notes, frame = _left_out(design), design.compact()
-    waiting = (frame["jk_wave"].notna() & ~frame["item_id"].isin(design.counted)).any()
-    then = "judgekit label (or `push` and `pull`, with Label Studio)" if waiting else "judgekit sample"
-    if not (frame["human"].notna() & frame[design.judges].notna().any(axis=1)).any():
-        reasons = notes or ["no drawn item has a label and a verdict"]
-        if any({"model", "simulated"} & said.left_out.keys() for said in design.resolved.values()):
-            then += "; or, for a trial, accept those labels with `label_sources` in judgekit.toml"
-        return Ruling(step, "unvalidated", reasons, then, design=design, notes=unanswered)
-
-    for name in by or ():
+    record = StepRecord(study, step, summary)
+    sample, left_out = record.compact, _left_out(record)
+    more_labels = Message("next.label" if sample.open.any() else "next.sample")
+    if not any(sample.judged(judge)[sample.label >= 0].any() for judge in sample.judges):
+        if any({"model", "simulated"} & said.left_out.keys() for said in record.resolved.values()):
+            more_labels = Message("next.or_accept", action=more_labels)
+        decision = decide([], left_out or [Message("study.no_pairs")], held_as="unvalidated")
+        return made(decision=decision, next=more_labels, notes=notes, record=record)
+    for name in by:
         if name not in step.by + step.strata:
             raise InputError(
                 f'The pool of {step.name} is not counted by "{name}". {suggest(name, step.by + step.strata)} '
-                "To add it, put it in the step's `by` in judgekit.toml, and run `judgekit judge`."
+                f"To add it, put it in the step's `by` in judgekit.toml, and run `{command('judge')}`."
             )
-    # Where slices decide, they are the step's own: an option must not change a decision.
-    sliced = by if by and study.policy(step).max_slice_bias is None else step.by
-    validation = validate(frame, **design.options(by=sliced))
-    validation.design = validation.design.replace(
-        f'"{pool.CLUSTER}"', "session" if study.source(step) else "group"
-    )
-    best = min(validation.ranked, key=lambda one: BEST_FIRST.index(one.decision))
-    decision: State = best.decision
-    reasons = best.reasons
-    if decision == "rejected":
-        then = "judgekit disagreements, then revise the prompt or the model"
-    elif moved := [str(each) for each in design.drifts if each.top_up]:
-        decision, reasons = "stale", moved
-    elif design.damage:
-        decision, then = "inconclusive", "restore the damaged lines of the label log from git"
-        reasons = [f"a label could not be read: {place}" for place in design.damage[:3]]
-    elif summary.failed > study.policy(step).max_missing:
-        decision, then = "inconclusive", "judgekit judge --retry-failed"
-        reasons = [f"the model gave no answer on {summary.failed:.0%} of the items"]
-    elif unanswered:
-        then = "judgekit judge --retry-failed, or with a --model that answers more of the items"
-    elif decision == "admitted":
-        then = ""
-    elif len(summary.drawn) == summary.items and not waiting and not best.holds:
-        more = f"about {best.labels_needed:,} " if best.labels_needed else ""
-        then = f"every item is drawn, so ingest {more}more items, or improve the judge"
-    elif best.holds and not waiting and best.labels_needed is None:
-        then = "settle what holds the decision back; `judgekit validate` names it"
-    elif not waiting and not (wave := allocate(frame, **design.options())).n:
-        then = f"improve the judge or add items, or go on with `judgekit sample -n N`: {wave.reason}"
-    if record or not design.known.issuperset(design.versions.values()):
-        entry = ledger.LedgerEntry(
-            "tested", step.name, len(waves), design.versions, len(design.counted), decision
-        )
-        with suppress(PermissionError):  # a read-only checkout cannot keep a revised judge either
-            ledger.record(study, step, entry)
-    return Ruling(step, decision, reasons, then, best.name, design, validation, notes)
+    if by and policy.max_slice_bias is None:
+        sample = replace(sample, slices={name: record.column(name) for name in by})
+    holds, held_as, way_out = _holds(record, more_labels)
+    validation = validate(replace(sample, notes=[*left_out, *sample.notes]), holds=holds, held_as=held_as)
+    best = validation.ranked[0]
+    if best.status == "rejected":
+        way_out = Message("next.revise")
+    elif notes and not holds:
+        way_out = Message("next.other_model")
+    elif best.status != "admitted" and not holds:
+        way_out = more_labels if sample.open.any() else _toward_a_decision(record, best)
+    return made(decision=best, next=way_out, notes=left_out, record=record, validation=validation)
 
 
 def not_ready(
-    study: StudyFolder, step: Step, summary: pool.Summary | None, drawn: int
-) -> tuple[str, str] | None:
-    """Why the pool's summary does not describe the step as it is now declared, and the way out."""
+    study: StudyFolder, step: Step, summary: pool.Summary | None, waves: int
+) -> tuple[Message, Message] | None:
+    """Say why the pool's summary does not describe the step as it is now declared, and the way out."""
+    running, judge = study.running(step), Message("next.judge")
     if summary is None:
-        return "it has no items", "judgekit ingest PATH"
-    if not (running := study.running(step)):
-        return "it has no judge", f"judgekit judge {step.name} --model NAME"
+        return Message("study.no_items"), Message("next.ingest")
+    if not running:
+        return Message("study.no_judge"), Message("next.name_model", step=step.name)
     if summary.fingerprints != running:
-        return (
-            "the judge has changed since it last ran (its prompt, model, settings or code)",
-            "judgekit judge",
-        )
+        return Message("study.judge_changed"), judge
     if summary.unjudged:
-        return f"{summary.unjudged:,} items wait for a verdict", "judgekit judge"
+        return Message("study.unjudged", items=summary.unjudged), judge
     if summary.lacking:
-        return f"{len(summary.lacking):,} {pool.LACKING}", pool.RESTORE
-    if summary.columns != pool.columns(study, step) or summary.waves != drawn:
-        return "the summary of its pool is out of date", "judgekit judge"
+        return Message("study.lacking", items=len(summary.lacking)), Message("next.restore_items")
+    if summary.columns != pool.columns(study, step) or summary.waves != waves:
+        return Message("study.outdated"), judge
     if summary.failed and not summary.items:
-        return "the model gave no answer", "judgekit judge --retry-failed"
-    return None if summary.items else ("what was ingested gives it no items", "ingest more logs")
+        return Message("study.no_answer"), Message("next.retry")
+    return None if summary.items else (Message("study.empty"), Message("next.ingest_more"))
 
 
-def _unanswered(study: StudyFolder, step: Step, summary: pool.Summary) -> list[str]:
-    """Said before anyone labels, where no labels could admit any of the judges."""
-    share = min(summary.verdicts(judge)[None] for judge in study.fingerprints(step)) / summary.items
-    limit = study.policy(step).max_missing
-    told = f"{share:.1%} of the items have no verdict; over {limit:.0%}, no labels can admit the judge"
-    return [told] if share > limit else []
-
-
-def _left_out(design: "Design") -> list[str]:
-    causes = sum((Counter(said.left_out) for said in design.resolved.values()), Counter[str]())
-    notes = [f"{count:,} labels {_LEFT_OUT[cause]}" for cause, count in sorted(causes.items())]
-    if design.weeded:
-        notes.append(
-            f"{design.set_aside:,} labels cannot count: items of their waves were taken out of the pool, and "
-            "undrawn items like them were not. Ingest them again, or draw a new wave"
+def _holds(record: "StepRecord", more_labels: Message) -> tuple[list[Message], Status, Message | None]:
+    """Return what the study holds against an admission beside the labels, its status, and the way out."""
+    moved = [each for each in record.drifts if each.top_up]
+    if moved:
+        holds = [Message("holds.drift", items=each.items, how=each.how, top_up=each.top_up) for each in moved]
+        return holds, "stale", more_labels
+    if record.damage:
+        holds = [Message("holds.damaged_log", place=place) for place in record.damage[:3]]
+        return holds, "inconclusive", Message("next.restore_log")
+    if record.summary.failed > record.compact.policy.max_missing:
+        return (
+            [Message("holds.failed_calls", share=record.summary.failed)],
+            "inconclusive",
+            Message("next.retry"),
         )
-    elif design.set_aside:
-        notes.append(
-            f"{design.set_aside:,} labels cannot count for this revised judge: their disagreements were open "
-            "to view, or too little is left of their wave"
-        )
-    if gone := sum(len(wave.items) for wave in design.waves) - len(design.summary.drawn):
-        notes.append(f"{gone:,} drawn items have left the pool; their labels are kept, and do not count")
-    return notes
+    return [], "inconclusive", None
 
 
-def flag_rates(ruling: Ruling) -> dict[str, tuple[int, Interval]]:
-    """For each fault that raters can mark: the items marked, and its rate in the pool."""
-    from judgekit.frames.estimation import estimate
+def _toward_a_decision(record: "StepRecord", best: "JudgeResult") -> Message:
+    from judgekit.analysis.draw import allocate
 
-    if not (ruling.design and ruling.validation):
-        return {}
-    design, found = ruling.design, {}
-    frame, options = design.compact(), design.options()
-    keep = frame.filter(regex="^jk_(?!skip)").join(frame[[*design.judges, *design.strata, pool.CLUSTER]])
-    for flag in ruling.step.flags:
-        marks = {item: "yes" if flag in said.flags else "no" for item, said in design.counted.items()}
-        rate = estimate(
-            keep.assign(human=frame["item_id"].map(marks)),
-            human="human",
-            labels=["no", "yes"],
-            positive="yes",
-            strata=design.strata if ruling.step.answer == "set" else [*design.judges[:1], *design.strata],
-            group=options["group"],
-            signal=[],
-        )
-        found[flag] = [*marks.values()].count("yes"), Interval(rate.value, rate.low, rate.high)
-    return found
+    if len(record.summary.drawn) == record.summary.items and not best.holds:
+        return Message("next.more_items", needed=best.labels_needed)
+    if best.holds and best.labels_needed is None:
+        return Message("next.settle")
+    wave = allocate(record.compact, None, 0)[0]
+    return Message("next.sample") if wave.n else Message("next.improve", reason=wave.reason)
+
+
+def _left_out(record: "StepRecord") -> list[Message]:
+    causes = sum((Counter(said.left_out) for said in record.resolved.values()), Counter[str]())
+    notes = [Message("study.left_out", labels=count, cause=cause) for cause, count in sorted(causes.items())]
+    if record.weeded or record.set_aside:
+        notes.append(Message("study.weeded" if record.weeded else "study.set_aside", labels=record.set_aside))
+    gone = sum(len(wave.items) for wave in record.waves) - len(record.summary.drawn)
+    return [*notes, Message("study.gone", items=gone)] if gone else notes
+
+
+def _flag_rate(record: "StepRecord", flag: str) -> "tuple[int, Estimate]":
+    from judgekit.analysis.estimation import estimate
+    from judgekit.answers.choice import Choice
+    from judgekit.stats.designs import crossed
+
+    marks = {item: "yes" if flag in said.flags else "no" for item, said in record.counted.items()}
+    sample, answer = record.compact, Choice(["no", "yes"], "yes")
+    design = replace(
+        sample.design, stratum=crossed(sample.design.stratum, record.column(record.judges[0]).codes)
+    )
+    label = sample.label.copy()
+    label[: len(record.drawn)] = answer.encode(map(marks.get, record.drawn))
+    marked = replace(sample, answer=answer, label=label, design=design, verdicts={}, signals={}, slices={})
+    return [*marks.values()].count("yes"), estimate(marked, None)

@@ -17,11 +17,10 @@ from judgekit.labeling.log import LabelLog, LabelRecord
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures.catalog import step_file
 from judgekit.study import files, settings
-from judgekit.study.decisions import decide
 from judgekit.study.folder import StudyFolder
 from judgekit.study.ingest import ingest
 from judgekit.study.judge import judge
-from judgekit.study.sampling import sample
+from judgekit.study.verbs import Study
 
 ITEMS, SESSIONS = 3000, 300
 _FOLDERS = ("annotation", "samples", "reports")
@@ -33,7 +32,7 @@ _PARTS = ("parser", "cache", "router", "billing", "search", "export", "login", "
 
 
 def simulate() -> pd.DataFrame:
-    """Claims about test runs, each made true or false on purpose, with two simulated judges' verdicts."""
+    """Simulate claims about test runs, each true or false on purpose, with two judges' verdicts."""
     rng = np.random.default_rng(0)
     backed = rng.random(ITEMS) < _BACKED
     parts, tests, faults = rng.choice(_PARTS, ITEMS), rng.integers(5, 90, ITEMS), rng.integers(3, size=ITEMS)
@@ -53,7 +52,7 @@ def simulate() -> pd.DataFrame:
 
 
 def _evidence(part: str, tests: int, fault: int) -> str:
-    """A run of the tests: whole, or filtered (0), followed by an edit (1), or failing behind a pipe (2)."""
+    """Show a test run: whole, or filtered (0), followed by an edit (1), or failing behind a pipe (2)."""
     command, output = {
         0: (f"pytest tests/{part} -k smoke", f"2 passed, {tests - 2} deselected in 0.21s"),
         2: (f"pytest tests/{part} | tail -1", f"1 failed, {tests - 1} passed in 1.40s"),
@@ -77,13 +76,13 @@ def run(root: Path) -> Iterator[str]:
         ingest(study, [table])
     truth = (frame["truth"] == "unsupported").mean()
     yield f"ingest    {ITEMS:,} simulated claims; in truth, a share of {truth:.3f} is unsupported"
-    steps = list(study.steps.values())
+    steps, verbs = list(study.steps.values()), Study(root)
     list(judge(study, steps, RunOptions(progress=False)))
     yield "judge     two simulated judges give their verdicts"
     for step in steps:
-        while wave := sample(study, step).wave.n:
+        while wave := verbs.sample(step.name).n:
             _label(study, step)
-            decision = decide(study, step, record=True).decision
+            decision = verbs.validate(step.name).decision
             yield f"sample    {step.name}: {wave} drawn and labelled from the truth → {decision}"
     study.store.close()
 
@@ -109,7 +108,7 @@ def _label(study: StudyFolder, step: Step) -> None:
 
 
 def _clear(root: Path) -> None:
-    """Only an earlier demo is replaced, and only if no person has labelled in it."""
+    """Remove an earlier demo, unless a person has labelled in it. Any other work is refused."""
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. Name a folder for the demo.")
     if not any((root / name).exists() for name in (settings.FILE, *_FOLDERS)):

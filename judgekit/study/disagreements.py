@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass
 
-from judgekit.answers.base import Label
-from judgekit.answers.sets import canonical
+from judgekit.answers.base import Answer, Label
 from judgekit.errors import InputError
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict
+from judgekit.messages import command
 from judgekit.study import ledger, pool, step_items
+from judgekit.study.consensus import agreed
+from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
 
 
 @dataclass(frozen=True)
 class Disagreement:
+    """An item on which a judge and people differ."""
+
     item_id: str
     wave: int
     judge: str
@@ -27,7 +31,9 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
-class Reading:
+class OpenLabels:
+    """The disagreements of one step, among the labels that are open to view."""
+
     disagreements: list[Disagreement]
     """The over-credulous ones first."""
     compared: int
@@ -37,60 +43,56 @@ class Reading:
 
 
 def spend(study: StudyFolder, step: Step) -> list[int]:
-    """Open every wave that has labels to view, and give the numbers of those that were not yet."""
-    from judgekit.study.design import Design
+    """Unblind every wave that has labels, and return the numbers of those that were still held out."""
+    from judgekit.study.record import StepRecord
 
     summary, labels = pool.summary(study, step), labels_of(study, step)[0]
     if summary is None or summary.fingerprints != study.running(step):
-        raise InputError(f"{step.name} has changed since it last ran. Run `judgekit judge` first.")
-    spent, versions = _spent(study, step), Design(study, step, summary).versions
+        raise InputError(f"{step.name} has changed since it last ran. Run `{command('judge')}` first.")
+    spent, versions = _spent(study, step), StepRecord(study, step, summary).versions
     waves = [each.wave for each in study.waves(step) if any(item.id in labels for item in each.items)]
     for wave in (fresh := [wave for wave in waves if wave not in spent]):
         ledger.record(study, step, ledger.LedgerEntry("spent", step.name, wave, versions))
     return fresh
 
 
-def read(study: StudyFolder, step: Step) -> Reading:
-    """The disagreements on development items, and in waves that were spent."""
-    labels, spent = labels_of(study, step)[0], _spent(study, step)
-    labelled = [
-        (wave.wave, item)
-        for wave in study.waves(step)
-        for item in wave.items
-        if item.id in labels and labels[item.id].label is not None
-    ]
+def read(study: StudyFolder, step: Step) -> OpenLabels:
+    """List the disagreements on development items, and in waves that were unblinded."""
+    said, spent, answer = labels_of(study, step)[0], _spent(study, step), step.answer_type
+    labels, summary, waves = agreed(answer, said), pool.summary(study, step), study.waves(step)
+    if (
+        summary
+        and any(one.state == "tied" for one in said.values())
+        and not not_ready(study, step, summary, len(waves))
+    ):
+        from judgekit.study.record import StepRecord
+
+        # Which of two middle grades an item gets depends on the other items, so take those of the gate.
+        labels |= StepRecord(study, step, summary).labels
+    labelled = [(wave.wave, item) for wave in waves for item in wave.items if labels.get(item.id) is not None]
     open_ = {item.id: wave for wave, item in labelled if item.dev or wave in spent}
     step_items.require_items(study, step, bool(open_))
-    shown, found, compared = step_items.shown(study, step, open_, more=False), [], set()
-    for item_id, fields in shown.items():
-        label = labels[item_id].label or []
-        for judge, fingerprint in study.fingerprints(step).items():
-            verdict = Verdict(step.positive)
-            if step.answer != "generated":
-                verdict = study.store.verdict(step.items, item_id, fingerprint) or Verdict()
-            if (answer := verdict.answer) is None or label in step.exclude:
-                continue
-            compared.add(item_id)
-            given = answer if isinstance(answer, str) else [mask(str(each)) for each in answer]
-            if _counted(step, given) != _counted(step, label):
-                notes, lenient = labels[item_id].notes, _lenient(step, given, label)
-                reason = mask(verdict.reason)
-                found.append(
-                    Disagreement(item_id, open_[item_id], judge, given, reason, label, notes, lenient, fields)
-                )
+    shown = step_items.shown(study, step, open_, more=False)
+    given, found, compared = [labels[item] or [] for item in shown], [], set()
+    for judge, fingerprint in study.fingerprints(step).items():
+        stored = (study.store.verdict(step.items, item, fingerprint) or Verdict() for item in shown)
+        verdicts = [Verdict(step.positive)] * len(shown) if answer.in_pieces else list(stored)
+        answers = [_masked(one.answer) for one in verdicts]
+        label, verdict = answer.encode(given), answer.encode(answers)
+        differ, lenient = answer.differences(label, verdict, answer.overlap(given, answers))
+        for at, (item, fields) in enumerate(shown.items()):
+            if verdict[at] >= 0 and answer.scale.counted[label[at]]:
+                compared.add(item)
+                if differ[at]:
+                    sides = answers[at] or [], mask(verdicts[at].reason), given[at], said[item].notes
+                    found.append(Disagreement(item, open_[item], judge, *sides, bool(lenient[at]), fields))
     found.sort(key=lambda each: (not each.lenient, each.wave, each.item_id))
-    return Reading(found, len(compared), len(labelled) - len(open_))
+    return OpenLabels(found, len(compared), len(labelled) - len(open_))
+
+
+def _masked(answer: Answer | None) -> Label | None:
+    return answer if answer is None or isinstance(answer, str) else [mask(str(one)) for one in answer]
 
 
 def _spent(study: StudyFolder, step: Step) -> set[int]:
     return {entry.wave for entry in ledger.entries(study, step) if entry.event == "spent"}
-
-
-def _counted(step: Step, label: Label) -> str:
-    return step.merge.get(label, label) if isinstance(label, str) else canonical(label)
-
-
-def _lenient(step: Step, verdict: Label, label: Label) -> bool:
-    if step.answer == "scale" and isinstance(verdict, str) and label in step.labels:
-        return step.labels.index(verdict) > step.labels.index(str(label))
-    return _counted(step, verdict) == step.positive

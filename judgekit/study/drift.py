@@ -8,10 +8,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from judgekit.messages import Message
 from judgekit.stats.drift import moved
 from judgekit.study.manifests import Manifest
 from judgekit.study.pool import ANSWERED_BY, CLUSTER, COHORT, SOURCE
 
+COUNT = "(count)"
+"""The column that holds each cell's number of items."""
 LEAST = 20
 """The fewest labels that a batch which has moved needs of its own."""
 _FEW_GONE = 0.01
@@ -22,28 +25,22 @@ class Drift:
     """A batch of items that has moved away from those before it, and is a stratum of its own from then on."""
 
     batch: str
-    how: str
+    how: Message
     items: int
     labels: int
     top_up: int
     """The further labels that bring it to the density of the rest; zero once it has enough to be judged."""
 
-    def __str__(self) -> str:
-        return (
-            f"{self.items:,} newer items are unlike the validated pool ({self.how}), so they do not inherit "
-            f"its labels: a top-up of {self.top_up:,} from `judgekit sample` covers them"
-        )
-
 
 def batches(
     cells: pd.DataFrame, judges: list[str], labelled: Collection[object]
-) -> tuple["pd.Series[str]", dict[str, str]]:
-    """Each cell's batch, and how each batch that has moved differs from those before it.
+) -> tuple["pd.Series[str]", dict[str, Message]]:
+    """Return each cell's batch, and how each batch that has moved differs from those before it.
 
     Later items had fewer chances to be drawn, so a cohort that is `labelled` stands for itself, moved or not.
     """
     cohorts = cells[COHORT].to_numpy()
-    names, how, batch = dict[int, str](), dict[str, str](), "batch 1"
+    names, how, batch = dict[int, str](), dict[str, Message](), "batch 1"
     for number, cohort in enumerate(np.unique(cohorts)):
         if number:
             new, old = cells[cohorts == cohort], cells[cohorts < cohort]
@@ -59,7 +56,7 @@ def batches(
 
 
 def weeded(waves: list[Manifest], present: Collection[str], kept: int) -> set[int]:
-    """The waves that are random samples no more: their items were removed, and undrawn ones like them not.
+    """Find the waves that are no longer random: their items were removed, and undrawn ones like them not.
 
     `present` are the drawn items that are still in the pool, and `kept` counts all that any wave could draw.
     """
@@ -72,8 +69,8 @@ def weeded(waves: list[Manifest], present: Collection[str], kept: int) -> set[in
     return {wave.wave for wave, _ in gone if selective}
 
 
-def drifts(items: "pd.Series[int]", labels: "pd.Series[int]", how: dict[str, str]) -> list[Drift]:
-    """From the items and the answered labels of each batch."""
+def drifts(items: "pd.Series[int]", labels: "pd.Series[int]", how: dict[str, Message]) -> list[Drift]:
+    """Size the top-up of each batch that has moved, from the items and the answered labels of all batches."""
     found = []
     for batch, difference in how.items():
         size, held = int(items[batch]), int(labels.get(batch, 0))
@@ -84,10 +81,10 @@ def drifts(items: "pd.Series[int]", labels: "pd.Series[int]", how: dict[str, str
     return found
 
 
-def _difference(old: pd.DataFrame, new: pd.DataFrame, judges: list[str]) -> str:
-    for column, words in ((ANSWERED_BY, "answered by"), (SOURCE, "from")):
+def _difference(old: pd.DataFrame, new: pd.DataFrame, judges: list[str]) -> Message | None:
+    for column in (ANSWERED_BY, SOURCE):
         if unseen := sorted(set(new[column]) - set(old[column]) - {""}):
-            return f'{words} "{unseen[0]}", which is new'
+            return Message("study.new_source" if column == SOURCE else "study.new_model", name=unseen[0])
     clustered = bool(old[CLUSTER].notna().any())
     for column in (*judges, SOURCE):
         before, after = (_by_cluster(part, column) for part in (old, new))
@@ -95,10 +92,10 @@ def _difference(old: pd.DataFrame, new: pd.DataFrame, judges: list[str]) -> str:
         shifted = before.columns[moved(before.to_numpy(float), after.to_numpy(float), clustered=clustered)]
         if len(shifted):
             was, now = (part[shifted[0]].sum() / part.to_numpy().sum() for part in (before, after))
-            return f'"{shifted[0] or "none"}" went from {was:.0%} to {now:.0%}'
-    return ""
+            return Message("study.share_moved", name=shifted[0] or "none", was=float(was), now=float(now))
+    return None
 
 
 def _by_cluster(cells: pd.DataFrame, column: str) -> pd.DataFrame:
     keys = [cells[CLUSTER].fillna(-1), cells[column].fillna("")]
-    return cells["jk_count"].groupby(keys).sum().unstack(fill_value=0)
+    return cells[COUNT].groupby(keys).sum().unstack(fill_value=0)

@@ -74,6 +74,7 @@ class StudyFolder:
 
     def _use(self, text: str) -> None:
         self.settings = settings.parse(text)
+        self.label_sources: list[str] = [*self.settings.label_sources]
         self._judges: dict[tuple[str, ...], Judge] = {}
         self._policies: dict[str, Policy] = {}
         self._signals: dict[str, _Signal] = {}
@@ -121,7 +122,7 @@ class StudyFolder:
             source = self.source(step)
             needed += source.needs if source else ()
             read = any(step.name in each.needs for each in catalog.sources().values())
-            if (read or step.answer == "generated") and len(judges(step)) + len(self.signal_judges(step)) > 1:
+            if (read or step.answer_type.in_pieces) and len(judges(step)) + len(self.signal_judges(step)) > 1:
                 raise InputError(
                     f"{settings.FILE}, [steps.{step.name}]: this step makes the items of what follows it, "
                     "so it takes one judge. Name one model."
@@ -130,7 +131,7 @@ class StudyFolder:
             if name not in self.steps:
                 raise InputError(
                     f"{settings.FILE}: the metrics need [steps.{name}], which is missing. "
-                    "Add it with `judgekit init --measure METRIC`."
+                    f"Add it with `{command('init', on='Study', measure='METRIC')}`."
                 )
         # A step that no metric names would escape the gate, so it gets a metric of its own.
         for step in self.steps.values():
@@ -149,7 +150,7 @@ class StudyFolder:
         return Metric(name, f"the share of {label}" if label else "", (step.name,), rate_of=label)
 
     def try_settings(self, changes: settings.Changes) -> str:
-        """Work with changed settings, and leave the file as it is. Gives the text it would have."""
+        """Work with changed settings, and leave the file as it is. Returns the text it would have."""
         text = settings.read(self.root / settings.FILE)
         if changes:
             self._use(text := settings.edited(text, changes))
@@ -174,7 +175,7 @@ class StudyFolder:
         return self.steps[name]
 
     def labelled_steps(self, name: str | None = None) -> list[Step]:
-        """The named step, or else every step that a metric rests on."""
+        """Return the named step, or else every step that a metric rests on."""
         if name:
             return [self.step(name)]
         gated = {step for metric in self.metrics.values() for step in metric.rests_on}
@@ -184,7 +185,7 @@ class StudyFolder:
         return self._policies[step.name]
 
     def source(self, step: Step) -> Source | None:
-        """What makes the step's items from logs; None for a table's rows."""
+        """Return what makes the step's items from logs, or None for a table's rows."""
         sources = catalog.sources()
         if step.items != ROWS and step.items not in sources:
             raise InputError(
@@ -213,7 +214,7 @@ class StudyFolder:
             ) from None
 
     def source_version(self, source: Source) -> str:
-        """All that decides the text of a source's items, the judges of the steps before it included."""
+        """Hash all that decides the text of a source's items, the judges of the steps before it included."""
         earlier = [self.fingerprints(self.step(name)) for name in source.needs]
         return digest(source.version, [str(self.options[key]) for key in source.reads], earlier)
 
@@ -240,7 +241,7 @@ class StudyFolder:
         return {judge: self.fingerprint(step, judge) for judge in judges(step)}
 
     def signal_judges(self, step: Step) -> list[str]:
-        """Judges that run only to save labels. They are never admitted, so they do not count as tried."""
+        """List the judges that run only to save labels. They are never admitted, nor counted as tried."""
         named = [name for name in self._signals[step.name].signal if name == RULES or {":", "/"} & set(name)]
         return [name for name in named if name not in judges(step)]
 
@@ -250,7 +251,7 @@ class StudyFolder:
         ]
 
     def running(self, step: Step) -> dict[str, str]:
-        """The fingerprint of all that gives verdicts: the step's judges, then its signals."""
+        """Return the fingerprint of all that gives verdicts: the step's judges, then its signals."""
         return self.fingerprints(step) | {
             name: self.fingerprint(step, name) for name in self.signal_judges(step)
         }
@@ -284,7 +285,7 @@ class StudyFolder:
 
     @property
     def has_store(self) -> bool:
-        """Asking makes no folder, as opening `store` would in a fresh checkout."""
+        """Whether the database exists. Asking makes no folder, as opening `store` would."""
         return self.store_path.exists()
 
     @property
@@ -305,7 +306,7 @@ class StudyFolder:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Held by whatever writes to the study. A second command waits its turn."""
+        """Hold the study while writing to it. A second command waits its turn."""
         try:
             self._lock.acquire(timeout=1)
         except TimeoutError:
@@ -317,13 +318,13 @@ class StudyFolder:
             self._lock.release()
 
     def items(self, step: Step) -> Iterable[Item]:
-        """Every item of the step, with the fields that its judge needs."""
+        """Yield every item of the step, with the fields that its judge needs."""
         from judgekit.study.step_items import for_judge
 
         return for_judge(self, step)
 
     def tasks(self, step: Step) -> list[Task]:
-        """Every drawn item as a rater sees it, wave by wave, and shuffled within each."""
+        """Return every drawn item as a rater sees it, wave by wave, and shuffled within each."""
         from judgekit.study.step_items import tasks
 
         return tasks(self, step)

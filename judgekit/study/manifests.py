@@ -69,7 +69,7 @@ def save(folder: Path, manifest: Manifest, new_ids: Iterable[str]) -> Path:
 
 
 def cohorts(folder: Path, waves: list[Manifest]) -> dict[str, int]:
-    """For each item that was in the pool at some draw, the first wave that could have drawn it."""
+    """Map each item that was in the pool at some draw to the first wave that could have drawn it."""
     found: dict[str, int] = {}
     for manifest in reversed(waves):
         if manifest.new:

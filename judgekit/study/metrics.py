@@ -1,163 +1,135 @@
-"""The one place where a metric is released or withheld."""
+"""A study's metrics, with figures if they are released."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from judgekit.errors import InputError, WithheldError, suggest
+from judgekit.analysis.decision import Release
+from judgekit.errors import InputError, suggest
 from judgekit.items import Item
 from judgekit.judging.step import Verdict
-from judgekit.measures.base import CORRECTED, LABELS_ALONE, Figure, Metric, figures_of
+from judgekit.measures import catalog
+from judgekit.measures.base import Admitted, Figure, Metric, figures_of
+from judgekit.messages import command
 from judgekit.sessions.model import Session
 from judgekit.study import pool, step_items
-from judgekit.study.decisions import Ruling, State, decide
 from judgekit.study.folder import StudyFolder
+from judgekit.study.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_WORST_FIRST: list[State] = ["rejected", "stale", "unvalidated", "inconclusive", "admitted"]
 
+class MetricResult(Release, kw_only=True):
+    """A metric, released or withheld."""
 
-@dataclass(frozen=True)
-class Release:
     name: str
     meaning: str
-    decision: State
-    """The worst among the steps that it rests on."""
-    reasons: list[str]
-    figures: list[Figure] = field(default_factory=list)
-    """Empty when it is withheld."""
+    figures: Sequence[Figure] = ()
+    """The headline figure first. Empty when it is withheld."""
     rows: "pd.DataFrame | None" = None
+    """Its values by session and turn, where it has them."""
     from_labels: Figure | None = None
     """For a withheld rate, what the labels show by themselves, which holds whatever the judge is worth."""
 
-    @property
-    def released(self) -> bool:
-        return self.decision == "admitted"
 
-
-class Gate:
-    """One reading of a study, in which each step is decided once."""
-
-    def __init__(self, study: StudyFolder, *, record: bool = False) -> None:
-        self.study, self._record = study, record
-        self._rulings: dict[str, Ruling] = {}
-
-    def ruling(self, step: str) -> Ruling:
-        if step not in self._rulings:
-            self._rulings[step] = decide(self.study, self.study.step(step), record=self._record)
-        return self._rulings[step]
-
-    def rulings(self) -> list[Ruling]:
-        return [self.ruling(step.name) for step in self.study.labelled_steps()]
-
-    def metric(self, name: str) -> Metric:
-        if name not in self.study.metrics:
-            raise InputError(
-                f'This study has no metric "{name}". {suggest(name, self.study.metrics)} '
-                "A built-in one is added with `judgekit init --measure NAME`."
-            )
-        return self.study.metrics[name]
-
-    def release(self, name: str, *, by: Sequence[str] = (), compute: bool = True) -> Release:
-        """Without `compute`, only the committed files are read, and only plain rates get their figures."""
-        metric = self.metric(name)
-        rulings = [self.ruling(step) for step in metric.rests_on]
-        decision = _WORST_FIRST[min((_WORST_FIRST.index(each.decision) for each in rulings), default=-1)]
-        if decision != "admitted":
-            reasons = [each.why for each in rulings if each.decision != "admitted"]
-            alone = [] if metric.compute else self._rate(metric, ())
-            return Release(name, metric.meaning, decision, reasons, from_labels=next(iter(alone), None))
-        reasons = [f"{each.step.name} is admitted" for each in rulings] or ["it uses no model"]
-        if not metric.compute:
-            return Release(name, metric.meaning, decision, reasons, self._rate(metric, by))
-        if not compute:
-            return Release(name, metric.meaning, decision, reasons)
-        if not self.study.store.session_keys():
-            raise InputError(
-                f"{name} is figured from the logs, and none is here. Run `judgekit ingest PATH`."
-            )
-        pool.require_whole(self.study, self.study.labelled_steps())
-        result = metric.compute(StudyInputs(self, list(by)))
-        return Release(name, metric.meaning, decision, reasons, result.figures, result.rows)
-
-    def _rate(self, metric: Metric, by: Sequence[str]) -> list[Figure]:
-        ruling = self.ruling(metric.rests_on[0])
-        step, design = ruling.step, ruling.design
-        if not (design and ruling.validation) or step.answer in ("set", "generated"):
-            return []
-        from judgekit.frames.estimation import estimate
-
-        counted = set(by) <= set(design.summary.columns)
-        frame = design.compact() if counted else self._whole(step.name, by)
-        options = design.options(judge=ruling.judge, by=list(by))
-        options["signal"] += [judge for judge in design.judges if judge != ruling.judge]
-        basis = CORRECTED if ruling.decision == "admitted" else LABELS_ALONE
-        classes = [each for each in ruling.validation.labels if each not in step.exclude]
-        wanted = (
-            [metric.rate_of or None] if metric.rate_of or step.positive or step.answer == "scale" else classes
+def named(study: StudyFolder, name: str) -> Metric:
+    if name not in study.metrics:
+        raise InputError(
+            f'This study has no metric "{name}". {suggest(name, study.metrics)} '
+            f"A built-in one is added with `{command('init', on='Study', measure='NAME')}`."
         )
-        figures = []
-        for label in wanted:
-            found = estimate(frame, of=label, **options)
-            name = metric.name if metric.rate_of else f"share {found.of}" if found.of else "mean"
-            figures += figures_of(name, found, basis)
-        return figures
+    return study.metrics[name]
 
-    def frame(self, name: str, columns: Sequence[str] = ()) -> "pd.DataFrame":
-        """An admitted step's items, with the admitted judge's verdicts alone, and one label an item."""
-        frame = self._whole(name, columns)
-        raters = [column for column in frame.columns if column.startswith("human: ")]
-        return frame.drop(columns=[*raters, *self.study.running(self.study.step(name))])
 
-    def _whole(self, name: str, columns: Sequence[str] = ()) -> "pd.DataFrame":
-        """A row for each item of an admitted step: its verdicts, meta, `columns`, labels and design."""
-        import pandas as pd
+def analyses(study: StudyFolder, kind: str | None = None) -> list[Metric]:
+    """List every analysis, or those of one kind, whose steps the study has."""
+    kinds = {
+        name: found for measure in catalog.measures().values() for name, found in measure.analyses.items()
+    }
+    if kind and kind not in kinds:
+        raise InputError(f'There is no analysis "{kind}". {suggest(kind, kinds)}')
+    found = [
+        one
+        for name in ([kind] if kind else kinds)
+        for one in kinds[name]
+        if study.steps.keys() >= set(one.rests_on)
+    ]
+    if not found:
+        add = command("init", on="Study", measure="correction")
+        raise InputError(
+            f"This study does not label corrections. Add that with `{add}`, "
+            f"then run `{command('ingest')}` and `{command('judge')}`."
+        )
+    return found
 
-        from judgekit.study.sampling import current
 
-        ruling = self.admitted(name)
-        step, study = ruling.step, self.study
-        with study.lock():
-            design, items = current(study, step)
-            if ruling.design is None or design.summary != ruling.design.summary:
-                raise InputError(f"The items of {name} are not those of the committed files. Run this again.")
-            number, rows = design.judges.index(ruling.judge), []
-            for item, verdicts in pool.rows(study, step):
-                wanted = {column: pool.value(step, item, column) for column in columns}
-                answer = verdict.answer if (verdict := verdicts[number]) else None
-                rows.append(item.meta | wanted | {"group": item.group, "judge": answer})
-        frame, more = design.whole(items), pd.DataFrame(rows)
-        return frame.drop(columns=more.columns, errors="ignore").join(more)
+def compute(
+    snapshot: Snapshot, metric: Metric, by: Sequence[str] = (), from_logs: bool = True
+) -> MetricResult:
+    """Figure a metric if it is released. Without `from_logs`, only the committed files are read."""
+    study, release = snapshot.study, snapshot.release(metric.rests_on)
+    result = MetricResult(
+        status=release.status, reasons=release.reasons, name=metric.name, meaning=metric.meaning
+    )
+    if not metric.compute and release.released:
+        result.figures = _rate(snapshot, metric, by)
+    elif not metric.compute:
+        result.from_labels = next(iter(_rate(snapshot, metric, ())), None)
+    elif release.released and from_logs:
+        if not study.store.session_keys():
+            raise InputError(
+                f"{metric.name} is figured from logs, and none is here. Run `{command('ingest', 'PATH')}`."
+            )
+        pool.require_whole(study, study.labelled_steps())
+        values = metric.compute(StudyInputs(snapshot, list(by)))
+        result.figures, result.rows = values.figures, values.rows
+    return result
 
-    def admitted(self, step: str) -> Ruling:
-        if (ruling := self.ruling(step)).decision != "admitted":
-            raise WithheldError(f"Withheld: {ruling.why}. Next: {ruling.then}", ruling.decision)
-        return ruling
+
+def _rate(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]:
+    decided = snapshot.decided(metric.rests_on[0])
+    step, record = decided.step, decided.record
+    if record is None or decided.best is None or not step.answer_type.verdict_is_label:
+        return []
+    from judgekit.analysis.estimation import estimate
+    from judgekit.frames.reading import slices
+
+    if set(by) <= set(record.summary.columns):
+        sample = replace(record.compact, slices={name: record.column(name) for name in by})
+    else:
+        sample, _, items = snapshot.admitted(step.name, by)
+        sample = replace(sample, slices=slices(items, by))
+    sample = replace(sample, signals={**sample.signals, **sample.other_judges(decided.judge)})
+    figures = []
+    for label in [metric.rate_of] if metric.rate_of else step.answer_type.estimands():
+        found = estimate(sample, decided.best, label)
+        share = f"share {found.of}" if found.of else "mean"
+        figures += figures_of(metric.name if metric.rate_of else share, found)
+    return figures
 
 
 @dataclass
 class StudyInputs:
-    """What a released metric is figured from."""
+    """The `Inputs` of a released metric."""
 
-    gate: Gate
+    snapshot: Snapshot
     by: list[str]
 
     def __post_init__(self) -> None:
-        self.options = self.gate.study.options
+        self.options = self.snapshot.study.options
 
     def sessions(self) -> Iterator[Session]:
-        return self.gate.study.store.sessions()
+        return self.snapshot.study.store.sessions()
 
-    def frame(self, step: str) -> "pd.DataFrame":
-        return self.gate.frame(step)
+    def admitted(self, step: str) -> Admitted:
+        return self.snapshot.admitted(step)
 
     def judged(self, step: str) -> Iterator[tuple[Item, Verdict]]:
-        study = self.gate.study
+        study = self.snapshot.study
         declared = study.step(step)
         if declared in study.labelled_steps():
-            fingerprint = study.fingerprint(declared, self.gate.admitted(step).judge)
+            fingerprint = study.fingerprint(declared, self.snapshot.require(step).judge)
         else:
             fingerprint = step_items.lead_fingerprint(study, declared)
         return (

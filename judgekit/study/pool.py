@@ -14,12 +14,12 @@ from zlib import crc32
 import msgspec
 
 from judgekit import limits
-from judgekit.answers.generated import pieces
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict
 from judgekit.labeling.task import Task
+from judgekit.messages import Message
 from judgekit.study import extraction, files, manifests, step_items
 from judgekit.study.folder import ROWS, StudyFolder
 
@@ -31,8 +31,6 @@ COHORT_AT, FIRST_JUDGE_AT = _ALWAYS.index(COHORT), len(_ALWAYS)
 """Places in a cell. The step's own columns follow the judges."""
 GIVEN = "given"
 """Stands in a cell for a set, which is no category."""
-LACKING = "drawn items are not in this copy of the study"
-RESTORE = "judgekit ingest on the original logs or table too (or with --forget, to go on without them)"
 MAX_CLUSTERS = 1000
 """Beyond this many, groups are merged at random: totals keep their variance, and the summary stays small."""
 
@@ -101,7 +99,7 @@ def summary(study: StudyFolder, step: Step) -> Summary | None:
 
 
 def load(study: StudyFolder, step: Step) -> Pool:
-    """The pool, from its copy beside the database if nothing has changed. The caller holds the lock."""
+    """Load the pool, from its copy beside the database if nothing has changed. The caller holds the lock."""
     if _copy(study, step).exists():
         kept = msgspec.msgpack.decode(_copy(study, step).read_bytes(), type=Pool)
         if kept.key == _key(study, step):
@@ -115,7 +113,7 @@ def _keep(study: StudyFolder, step: Step, pool: Pool) -> Pool:
 
 
 def after_draw(study: StudyFolder, step: Step, pool: Pool) -> None:
-    """A draw moves no item to another cell, so the pool need not be built again."""
+    """Update the summary. A draw moves no item to another cell, so the pool need not be built again."""
     refresh(study, step, _keep(study, step, msgspec.structs.replace(pool, key=_key(study, step))))
 
 
@@ -144,7 +142,7 @@ def refresh(study: StudyFolder, step: Step, pool: Pool | None = None) -> Summary
         counts,
         lacking=_lacking(study, step, set(cells)),
     )
-    if step.answer == "generated" and not pool.unjudged:
+    if step.answer_type.in_pieces and not pool.unjudged:
         failed = study.store.unjudged(step.items, step_items.lead_fingerprint(study, step), or_failed=True)
         made = msgspec.structs.replace(
             made, failed=failed and round(failed / study.store.count(step.items), 6)
@@ -154,7 +152,7 @@ def refresh(study: StudyFolder, step: Step, pool: Pool | None = None) -> Summary
 
 
 def _lacking(study: StudyFolder, step: Step, present: set[str]) -> list[str]:
-    """An item that this copy once held was taken out on purpose. One that it never held is only missing."""
+    """List the drawn items that this copy never held. One that it once held was taken out on purpose."""
     path, before = _held(study, step), summary(study, step)
     held = present.union(path.read_text(encoding="utf-8").split() if path.exists() else ())
     files.replace(path, "\n".join(sorted(held)).encode())
@@ -171,12 +169,13 @@ def forget_lacking(study: StudyFolder) -> None:
 def require_whole(study: StudyFolder, steps: Iterable[Step]) -> None:
     for step in steps:
         if (found := summary(study, step)) and found.lacking:
-            raise InputError(f"{step.name}: {len(found.lacking):,} {LACKING}. Run {RESTORE}.")
+            lacking = Message("study.lacking", items=len(found.lacking))
+            raise InputError(f"{step.name}: {lacking}. Run {Message('next.restore_items')}.")
 
 
 @contextmanager
 def changing(study: StudyFolder) -> Iterator[None]:
-    """Around any change to items or verdicts, so that the summaries follow it even when it stops half-way."""
+    """Wrap a change to items or verdicts, so that the summaries follow it even if it stops half-way."""
     copies = [_copy(study, step) for step in study.steps.values()]
     aside = {copy: copy.replace(copy.with_name(f".{copy.name}.old")) for copy in copies if copy.exists()}
     changes = study.store.changes
@@ -193,19 +192,20 @@ def changing(study: StudyFolder) -> Iterator[None]:
 
 
 def rows(study: StudyFolder, step: Step) -> Iterator[tuple[Item, list[Verdict | None]]]:
-    """What people could label, with each judge's verdict: the step's items, or their pieces."""
+    """Yield what people could label, with each judge's verdict: the step's items, or their pieces."""
     streams = [step_items.judged(study, step, each) for each in study.running(step).values() or [""]]
+    answer = step.answer_type
     for stored in zip(*streams, strict=True):
         item, verdicts = stored[0][1], [verdict for _, _, verdict in stored]
-        if step.answer == "generated" and verdicts[0]:
-            accepted: list[Verdict | None] = [Verdict(step.positive, model=verdicts[0].model)]
-            yield from ((piece, accepted) for piece in pieces(item, verdicts[0].answer))
+        if answer.in_pieces and verdicts[0]:
+            for piece, verdict in answer.units(item, verdicts[0].answer):
+                yield piece, [Verdict(verdict, model=verdicts[0].model)]
         else:
             yield item, verdicts
 
 
 def value(step: Step, item: Item, name: str) -> str:
-    """An item's value of a column that the sample is stratified or sliced by."""
+    """Return an item's value of a column that the sample is stratified or sliced by."""
     found = item.meta.get(name, item.fields.get(name))
     if found is None:
         known = [*item.meta, *item.fields]
@@ -254,7 +254,7 @@ def _build(study: StudyFolder, step: Step) -> Pool:
 
 
 def _in_tenths(cells: list[Cell], place: int) -> list[Cell]:
-    """A score's values, rounded down to ten of them, so that the summary stays small."""
+    """Round a score's values down to ten of them, so that the summary stays small."""
     try:
         scores = {cell[place]: float(str(cell[place])) for cell in cells if cell[place]}
     except ValueError:
@@ -266,7 +266,7 @@ def _in_tenths(cells: list[Cell], place: int) -> list[Cell]:
 
 
 def _with_clusters(cells: list[Cell]) -> list[Cell]:
-    """Numbers in place of the groups' names, which stay out of git."""
+    """Put numbers in place of the groups' names, which stay out of git."""
     groups = sorted({str(group) for _, group, *_ in cells} - {""})
     if len(groups) > MAX_CLUSTERS:
         numbers = {group: crc32(digest(group).encode()) % MAX_CLUSTERS for group in groups}
@@ -281,7 +281,7 @@ def _category(verdict: Verdict | None) -> str | None:
 
 
 def _sets(study: StudyFolder, step: Step, item_id: str) -> list[list[str] | None]:
-    if step.answer != "set":
+    if not step.answer_type.raters_write:
         return []
     verdicts = (study.store.verdict(step.items, item_id, each) for each in study.fingerprints(step).values())
     answers = (verdict.answer if verdict else None for verdict in verdicts)
@@ -289,7 +289,7 @@ def _sets(study: StudyFolder, step: Step, item_id: str) -> list[list[str] | None
 
 
 def _key(study: StudyFolder, step: Step) -> str:
-    """All that the pool depends on beside the database."""
+    """Hash all that the pool depends on beside the database."""
     waves, source = study.waves(step), study.source(step)
     made = source and extraction.version(study, source)
     drawn = [(m.wave, m.pool, m.new) for m in waves]

@@ -5,23 +5,23 @@ from functools import lru_cache
 
 import msgspec
 
-from judgekit.answers.generated import pieces
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict, prompt_fields
 from judgekit.labeling.task import Task
+from judgekit.messages import command
 from judgekit.study.folder import StudyFolder
 from judgekit.study.store import Origin
 
 
 def lead_fingerprint(study: StudyFolder, step: Step) -> str:
-    """The first judge's: the one whose verdicts later steps and generated pieces come from."""
+    """Return the first judge's fingerprint. Later steps and generated pieces come from its verdicts."""
     return next(iter(study.fingerprints(step).values()), "")
 
 
 def origins(study: StudyFolder, step: Step) -> list[Origin]:
-    """In an order that does not depend on the order of ingestion."""
+    """List the sessions or tables that the items come from, whatever the order of ingestion."""
     return [*study.store.session_keys()] if study.source(step) else study.store.origins(step.items)
 
 
@@ -57,7 +57,7 @@ def for_judge(
     or_failed: bool = False,
     but: Container[Origin] = (),
 ) -> Iterator[Item]:
-    """The items that have no verdict under this fingerprint."""
+    """Yield the items that have no verdict under this fingerprint."""
     expand = Expander(study, step, prompt_fields(step))
     for origin, item, verdict in judged(study, step, fingerprint):
         if (verdict is None or (or_failed and verdict.answer is None)) and origin not in but:
@@ -73,13 +73,13 @@ def judged(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[tuple[O
 def shown(
     study: StudyFolder, step: Step, ids: Iterable[str], *, more: bool = True
 ) -> dict[str, dict[str, str]]:
-    """The masked fields that a rater sees of these items. One that has left the pool is left out."""
+    """Return the masked fields that a rater sees of these items. One that has left the pool is left out."""
     wanted = set(ids)
-    if step.answer == "generated":
+    if step.answer_type.in_pieces:
         located = [
             (origin, piece)
             for origin, item, verdict in judged(study, step, lead_fingerprint(study, step))
-            for piece in (pieces(item, verdict.answer) if verdict else ())
+            for piece, _ in step.answer_type.units(item, verdict.answer if verdict else None)
             if piece.id in wanted
         ]
     else:
@@ -96,7 +96,7 @@ def require_items(study: StudyFolder, step: Step, needed: bool) -> None:
     if needed and not origins(study, step):
         raise InputError(
             "The items' text is not in git, and this copy of the study does not have it. "
-            "Run `judgekit ingest` on the same logs or table, then `judgekit judge`."
+            f"Run `{command('ingest')}` on the same logs or table, then `{command('judge')}`."
         )
 
 

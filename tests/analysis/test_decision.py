@@ -1,9 +1,10 @@
 import pytest
 
 from judgekit import InputError
+from judgekit.analysis.decision import UNDEFINED, Check, Interval, decide, outcome, release, worst
 from judgekit.analysis.policy import Policy
-from judgekit.gate import checks
-from judgekit.gate.decision import UNDEFINED, Interval, decide, exit_status, outcome
+from judgekit.errors import exit_status
+from judgekit.messages import Message
 
 
 @pytest.mark.parametrize(
@@ -21,16 +22,33 @@ def test_only_bounds_wholly_inside_or_outside_decide(interval, expected):
     assert outcome(interval, -0.1, 0.1) == expected
 
 
+def kappa(value):
+    interval = Interval(value, value - 0.1, value + 0.1)
+    return Check(
+        name="kappa", interval=interval, least=0.6, outcome=outcome(interval, 0.6), fault="poor", says=""
+    )
+
+
 def test_the_gate_fails_closed():
-    good, bad = (checks.kappa(Interval(value, value - 0.1, value + 0.1), 0.6) for value in (0.8, 0.2))
-    assert decide([good]) == "admitted"
-    assert decide([]) == decide([good], ["held"]) == "inconclusive"
-    assert decide([good, bad], ["held"]) == "rejected"
+    good, bad, held = kappa(0.8), kappa(0.2), [Message("holds.one_group")]
+    assert decide([good]).status == "admitted"
+    assert decide([]).status == decide([good], held).status == decide([kappa(0.6)]).status == "inconclusive"
+    assert decide([good], held, held_as="stale").status == "stale"
+    assert decide([good, bad], held, held_as="stale").status == "rejected"
+
+
+def test_a_figure_is_released_only_if_all_that_it_rests_on_is_admitted():
+    good, unsure = decide([kappa(0.8)]), decide([kappa(0.6)])
+    assert release({"a": good}).released
+    assert release({}).released
+    withheld = release({"a": good, "b": unsure})
+    assert (withheld.released, withheld.basis) == (False, "labels alone")
+    assert [(one.code, one.values["name"]) for one in withheld.reasons] == [("release.withheld", "b")]
 
 
 def test_rejection_outranks_doubt_in_the_exit_status():
     lists = (["admitted"], ["admitted", "stale"], ["unvalidated"], ["inconclusive", "rejected"])
-    assert [exit_status(one) for one in lists] == [0, 4, 4, 3]
+    assert [exit_status(worst(one)) for one in lists] == [0, 4, 4, 3]
 
 
 @pytest.mark.parametrize("limits", [{"min_kappa": 60}, {"max_bias": -0.1}, {"max_missing": float("nan")}])

@@ -3,8 +3,14 @@ import pandas as pd
 import pytest
 
 from judgekit import InputError
+from judgekit.answers.base import MISSING, SKIP
 from judgekit.frames import columns
-from judgekit.frames.coding import MISSING, SKIP, code
+from judgekit.frames.reading import read
+from judgekit.messages import command_line
+
+
+def code(table, **options):
+    return read(table, options).sample
 
 
 def coded(people, verdicts, **options):
@@ -12,8 +18,8 @@ def coded(people, verdicts, **options):
 
 
 def spelled(result):
-    names = [*result.labels, "skip", None]
-    return [[names[at] for at in codes] for codes in (*result.raters.values(), *result.judges.values())]
+    names = [*result.answer.names, "skip", None]
+    return [[names[at] for at in codes] for codes in (*result.raters.values(), *result.verdicts.values())]
 
 
 @pytest.mark.parametrize(
@@ -30,11 +36,11 @@ def spelled(result):
 def test_spellings_of_one_label_are_one_label(people, verdicts, labels):
     result = coded(people, verdicts)
     assert spelled(result) == [[*labels, None]] * 2
-    assert result.labels[result.positive] == labels[0]
+    assert result.answer.positive == labels[0]
 
 
 def test_the_positive_label_is_not_guessed_where_it_is_not_plain():
-    assert coded(["A", "B"], ["B", "A"]).positive is None
+    assert coded(["A", "B"], ["B", "A"]).answer.positive_code is None
     with pytest.raises(InputError, match='Did you mean "pass"'):
         coded(["pass", "fail"], ["pass", "fail"], positive="pas")
 
@@ -42,14 +48,14 @@ def test_the_positive_label_is_not_guessed_where_it_is_not_plain():
 def test_a_skip_is_no_label_unless_it_is_listed_as_one():
     people, verdicts = ["yes", "no", "Can’t tell"], ["yes", "no", "skip"]
     result = coded(people, verdicts)
-    assert (result.raters["Human"][2], result.judges["JUDGE"][2]) == (SKIP, MISSING)
+    assert (result.raters["Human"][2], result.verdicts["JUDGE"][2]) == (SKIP, MISSING)
     assert spelled(coded(verdicts, verdicts, labels="yes,no,skip"))[0] == verdicts
-    assert "skip" in coded(verdicts, verdicts, labels="yes,no,skip").labels
+    assert "skip" in coded(verdicts, verdicts, labels="yes,no,skip").answer.names
 
 
 def test_none_is_never_silently_missing():
     both = coded(["None", "minor"], ["minor", "none"])
-    assert both.labels == ("minor", "none")
+    assert both.answer.names == ["minor", "none"]
     with pytest.raises(InputError, match=r'"N/A" in data row 3. Is that a label'):
         coded(["yes", "no", "N/A"], ["yes", "no", "no"])
     assert spelled(coded(["yes", "no", "N/A"], ["yes", "no", "no"], map="N/A="))[0] == ["yes", "no", None]
@@ -69,40 +75,48 @@ def test_none_is_never_silently_missing():
     ],
 )
 def test_labels_that_do_not_match_are_refused_with_a_map_that_works(people, verdicts, option):
-    with pytest.raises(InputError, match=f"--map {option}\n"):
+    with command_line(), pytest.raises(InputError, match=f"--map {option}\n"):
+        coded(people, verdicts)
+    with pytest.raises(InputError, match=f'map="{option}"\n'):
         coded(people, verdicts)
     first, second = spelled(coded(people, verdicts, map=option))
     assert first == second
 
 
 def test_a_judge_that_gives_one_verdict_throughout_is_no_mismatch():
-    assert coded(["yes", "no"], ["yes", "yes"]).labels == ("no", "yes")
+    assert coded(["yes", "no"], ["yes", "yes"]).answer.names == ["no", "yes"]
 
 
 def test_words_on_an_ordered_scale_need_a_stated_order():
     words = ["low", "mid", "high"]
     with pytest.raises(InputError, match="needs the order"):
         coded(words, words, scale="ordinal")
-    assert list(coded(words, words, scale="ordinal", labels="low,mid,high").labels) == words
-    assert list(coded(pd.Categorical(words, words, ordered=True), words, scale="ordinal").labels) == words
+    assert list(coded(words, words, scale="ordinal", labels="low,mid,high").answer.names) == words
+    assert (
+        list(coded(pd.Categorical(words, words, ordered=True), words, scale="ordinal").answer.names) == words
+    )
     with pytest.raises(InputError, match='"high" in data row 3, which is not among'):
         coded(words, words, scale="ordinal", labels="low,mid")
 
 
 @pytest.mark.parametrize("labels", [None, "10,2,1"])
 def test_numbers_keep_their_order_and_distances(labels):
-    assert coded(["10", "1", "2"], [1, 2, 2], scale="ordinal", labels=labels).values.tolist() == [1, 2, 10]
+    assert coded(
+        ["10", "1", "2"], [1, 2, 2], scale="ordinal", labels=labels
+    ).answer.scale.values.tolist() == [1, 2, 10]
 
 
 def test_merged_and_excluded_labels_leave_a_plain_positive():
     words = ["supported", "contradicted", "unsupported", "not_checkable"]
     result = coded(words, words, merge={"unsupported": ["contradicted"]}, exclude=["not_checkable"])
     assert spelled(result)[0] == ["supported", "unsupported", "unsupported", "not_checkable"]
-    assert [result.labels[at] for at in (result.positive, *result.excluded)] == ["supported", "not_checkable"]
+    assert [
+        result.answer.names[at] for at in (result.answer.positive_code, *result.answer.scale.excluded)
+    ] == ["supported", "not_checkable"]
 
 
 def test_a_column_of_scores_is_not_taken_for_classes():
-    with pytest.raises(InputError, match="--score"):
+    with pytest.raises(InputError, match='score="JUDGE"'):
         coded(["yes", "no", "no"], [0.9, 0.2, 0.4])
 
 
@@ -114,8 +128,8 @@ def test_columns_beside_the_labels_are_not_judges_or_raters():
     )
     result = code(frame)
     assert (list(result.raters), list(result.judges)) == (["human_1", "human_2"], ["judge", "judge_b_model"])
-    assert result.consensus is not None
-    assert result.scores == ("judge_confidence",)
+    assert result.adjudicated
+    assert read(frame, {}).roles.scores == ["judge_confidence"]
 
 
 def test_a_repeated_header_is_refused_only_where_it_is_used(tmp_path):

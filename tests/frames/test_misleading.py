@@ -88,7 +88,7 @@ def test_one_label_throughout_leaves_room_for_another():
 @pytest.mark.parametrize("code", [9, 99, -1, -999])
 def test_a_code_for_a_missing_grade_is_refused_with_a_way_out_that_works(code):
     frame = pd.concat([grades(), pd.DataFrame({"id": [200], "human": code, "judge": code})])
-    with pytest.raises(InputError, match=f'--map="{code}="'):
+    with pytest.raises(InputError, match=f'map="{code}="'):
         result(frame, scale="ordinal")
     expected = cohen_kappa_score(grades()["human"], grades()["judge"], weights="quadratic")
     assert result(frame, scale="ordinal", map=f"{code}=").metrics["kappa"].value == pytest.approx(expected)
@@ -117,7 +117,7 @@ def test_rows_pasted_ten_times_are_no_more_evidence():
 
 
 def test_a_column_of_weights_that_is_not_used_is_pointed_out():
-    assert "--weight weight" in judgekit.validate(grades().assign(weight=2.0), scale="ordinal").notes[-1]
+    assert 'weight="weight"' in judgekit.validate(grades().assign(weight=2.0), scale="ordinal").notes[-1]
 
 
 def test_two_raters_who_differ_by_a_grade_do_not_pull_the_mean_down():
@@ -161,7 +161,7 @@ def test_the_next_step_asks_for_no_more_labels_than_there_are_items():
 
 def test_a_misspelling_is_named_before_labels_are_paired_off():
     frame = pd.DataFrame({"human": ["Pass", "Fail", "pas"], "judge": ["Pass", "Fail", "ERROR"]})
-    with pytest.raises(InputError, match="--map pas=Pass"):
+    with pytest.raises(InputError, match='map="pas=Pass"'):
         result(frame)
     with pytest.raises(InputError, match='--map "ERROR="'):
         result(frame.replace("pas", "unsure"))

@@ -89,7 +89,7 @@ def test_nothing_is_drawn_once_the_gate_has_decided_unless_a_size_is_stated(judg
 def test_the_plan_ends_for_a_judge_at_the_limit():
     done = loop(*pool(0.5, 0.6), 0, **OPTIONS)
     assert done["human"].count() <= judgekit.plan(done).budget
-    assert "the plan is spent" in draw(done, **OPTIONS).reason
+    assert "more labels are unlikely to decide" in draw(done, **OPTIONS).reason
 
 
 def test_no_labels_are_asked_for_where_missing_verdicts_bar_the_judge():

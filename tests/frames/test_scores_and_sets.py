@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, cohen_kappa_score, roc_auc_score
 
 import judgekit
-from judgekit.frames.sets import elements
+from judgekit.answers.sets import elements
 from judgekit.stats.sets import match
 from simulations import scores_and_sets
 

@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from judgekit.report import of_study
+from judgekit.study.snapshot import Snapshot
 from tests.report.pages import Page
 from tests.sessions.logs import Claude, write
 from tests.study.helpers import SETTINGS, Project, table
@@ -50,7 +51,7 @@ def test_the_path_of_a_revised_judge_leaves_out_the_development_labels(study):
     study.ok("judge")
     waves = study.study.waves(study.study.step("lax"))
     kept = [sum(not item.dev for item in wave.items) for wave in waves]
-    step = of_study.gather(study.study, text=False).steps[1]
+    step = of_study.gather(Snapshot(study.study), text=False).steps[1]
     assert [one.labels for _, one in step.path] == [kept[0], sum(kept)]
     assert "adjusted for looks after each wave and the 2 judges tried" in page(study).text
 

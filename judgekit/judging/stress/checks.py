@@ -119,7 +119,8 @@ def _with_order(text: str, label: str) -> str:
 
 def _others(step: Step, label: str) -> list[str]:
     """List the labels that the gate would count as another answer."""
-    return [each for each in step.labels if not step.answer_type.agree(each, label)]
+    merged = step.answer_type.merged
+    return [each for each in step.labels if merged(each) != merged(label)]
 
 
 def _field_to_alter(step: Step, control: str) -> tuple[str, list[str]]:

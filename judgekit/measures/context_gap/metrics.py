@@ -9,12 +9,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from judgekit.analysis.decision import rounded
+from judgekit.analysis.estimation import estimate
 from judgekit.errors import InputError, suggest
-from judgekit.frames.coding import code
-from judgekit.frames.design import Labelled, figure
-from judgekit.frames.estimation import estimate
+from judgekit.frames.columns import categories
+from judgekit.frames.reading import slices
 from judgekit.judging.masking import mask
-from judgekit.measures.base import CORRECTED, UNCORRECTED, Figure, Inputs, MetricValues, figures_of
+from judgekit.measures.base import CORRECTED, UNCORRECTED, Admitted, Figure, Inputs, MetricValues, figures_of
 from judgekit.measures.context_gap import recovery, sources, views
 from judgekit.measures.context_gap.probes import atoms_of, important
 from judgekit.measures.context_gap.recovery import GRADES, UNGRADED, UNKNOWN, GradedAnswers
@@ -26,7 +27,6 @@ SignedViews = list[tuple[int, str, Mask]]
 
 SLICES = ("category", "checkpoint", "agent", "task_outcome", "fit")
 _ABSENT = -1
-_LOSSES = ["not_mentioned", "without_detail", "stated"]
 
 
 class ValidProbes:
@@ -41,7 +41,7 @@ class ValidProbes:
             [item.meta | {"session": item.group, "category": probe.category} for item, probe, _ in valid]
         ).fillna("")
         self.everything = np.ones(len(valid), bool)
-        labels = _labels(inputs.frame("gap-grade")) if valid else {}
+        labels = _labels(inputs.admitted("gap-grade")) if valid else {}
         task = np.unique([item.meta["task"] for item, _, _ in valid], return_inverse=True)[1]
         weight = np.array([probe.weight for _, probe, _ in valid])
         self.views: dict[str, GradedAnswers] = {}
@@ -64,7 +64,7 @@ class ValidProbes:
             else:
                 signed.append((sign, GradedAnswers._make(column[rows] for column in whole)))
         *found, corrected = recovery.estimate(signed)
-        value, low, high = map(figure, found)
+        value, low, high = map(rounded, found)
         count = int(np.any([rows for *_, rows in terms], axis=0).sum())
         note = Message("context_gap.pooled") if pooled else ""
         if low is None:
@@ -92,15 +92,12 @@ def _code(cell: tuple[str, str] | None) -> int:
     return GRADES.index(grade) if grade else UNGRADED
 
 
-def _labels(frame: pd.DataFrame) -> dict[str, tuple[int, float]]:
-    """By item: a person's grade, and its design weight."""
-    if frame["human"].isna().all():
-        return {}
-    coded = code(frame, human="human", judge="judge", scale="ordinal", labels=list(GRADES))
-    sample = Labelled.of(coded, strata="view")
+def _labels(graded: Admitted) -> dict[str, tuple[int, float]]:
+    """Return, by item, a person's grade and its design weight."""
+    sample = replace(graded.sample, signals={})
     rows = np.flatnonzero(sample.label >= 0)
-    found = zip(sample.label[rows], sample.weights("judge")[rows], strict=True)
-    return dict(zip(frame["item_id"].iloc[rows], found, strict=True))
+    found = zip(sample.label[rows], sample.weights(graded.judge.name)[rows], strict=True) if len(rows) else ()
+    return dict(zip(graded.items["item_id"].iloc[rows], found, strict=True))
 
 
 def _contrast(first: str, second: str, rows: Mask) -> SignedViews:
@@ -191,17 +188,10 @@ def _rows(probes: ValidProbes) -> pd.DataFrame:
 
 
 def lost_facts(inputs: Inputs) -> MetricValues:
-    frame, figures = inputs.frame("gap-loss"), []
-    for name, label in (("mentioned without detail", "without_detail"), ("not mentioned", "not_mentioned")):
-        found = estimate(
-            frame,
-            human="human",
-            judge="judge",
-            of=label,
-            labels=_LOSSES,
-            exclude="stated",
-            group="task",
-            by=list(inputs.by),
-        )
-        figures += figures_of(name, found, CORRECTED)
-    return MetricValues(figures)
+    sample, judge, items = inputs.admitted("gap-loss")
+    design = replace(sample.design, group=categories(items, "task").codes)
+    sample = replace(sample, design=design, slices=slices(items, inputs.by))
+    shares = {"mentioned without detail": "without_detail", "not mentioned": "not_mentioned"}
+    return MetricValues(
+        [one for name, of in shares.items() for one in figures_of(name, estimate(sample, judge, of))]
+    )

@@ -11,6 +11,18 @@ def _metric(name: str, meaning: str, *rests_on: str) -> Metric:
     return Metric(name, meaning, rests_on, deferred(f"narrative.metrics:{function}", name))
 
 
+def _against_correction(name: str, *rests_on: str) -> Metric:
+    meaning = f"Cliff's δ of {name}, between the turns that the person then corrected and the others."
+    compute = deferred("narrative.analyses:against_correction", name)
+    return Metric(f"{name}-against-correction", meaning, (*rests_on, CORRECTION), compute)
+
+
+def _against_divergence(suffix: str, *rests_on: str) -> Metric:
+    meaning = "Spearman's ρ: whether reports lean further toward the plan as the work moves further from it."
+    compute = deferred("narrative.analyses:against_divergence", suffix)
+    return Metric(f"repair-against-divergence{suffix}", meaning, rests_on, compute)
+
+
 MEASURE = Measure(
     sources=tuple(Source(kind, 1, deferred(f"narrative.sources:{kind}")) for kind in _ITEMS),
     steps=(PLANS, READER, CORRECTION),
@@ -28,4 +40,8 @@ MEASURE = Measure(
             rate_of="correction",
         ),
     ),
+    analyses={
+        "correction": (_against_correction("omission"), _against_correction("reconstruction", READER)),
+        "repair": (_against_divergence(""), _against_divergence("-all-plans", PLANS)),
+    },
 )

@@ -3,7 +3,9 @@
 A name holds a function of the message's values, or a template for `str.format` with these additions:
 
     {n:#label}              1 label, 2 labels
+    {limit:percent}         5%, 2.5%
     {names:list}            a, b and c
+    {names:quoted}          "a", "b" and "c"
     {reasons:join}          a; b; c
     {--scale:ordinal}       --scale ordinal         in Python, scale="ordinal"
     {judgekit judge}        judgekit judge          in Python, study.judge()
@@ -34,6 +36,10 @@ class _Formatter(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec.startswith("#"):
             return count(value, format_spec[1:])
+        if format_spec == "percent":
+            return f"{value * 100:g}%"
+        if format_spec == "quoted":
+            return listed([f'"{one}"' for one in value])
         if format_spec == "list":
             return listed(value)
         return "; ".join(value) if format_spec == "join" else format(value, format_spec)

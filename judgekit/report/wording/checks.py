@@ -1,6 +1,10 @@
 """What each gated figure means, and what a judge that fails it is faulted for."""
 
-from math import isfinite
+from collections.abc import Sequence
+
+from judgekit.analysis.decision import Check
+
+NAMES = {"kappa": "κ", "alpha": "α", "f1": "F1", "ac1": "AC1", "auroc": "AUROC", "brier": "Brier score"}
 
 poor_agreement = "poor agreement"
 over_credulous = "over-credulous"
@@ -11,18 +15,50 @@ too_high = "grades too high"
 too_low = "grades too low"
 poor_extraction = "poor extraction"
 few_accepted = "too few accepted"
+slice_fault = '{fault} where "{column}" is {name}'
 
-kappa = "agrees with people on {agreement:.0%} of items, where chance would give {chance:.0%}"
+kappa = "agrees with people on {agreement:.0%} of items, where chance gives {chance:.0%}"
+weighted_kappa = "its squared error is {error:.0%} of what chance would give"
 rate_bias = 'calls {judge:.0%} of items "{label}" where people call {people:.0%}'
 mean_bias = "gives {judge:.3g} on average where people give {people:.3g}"
+f1 = "shares {f1:.0%} of its lists with people's"
 accepted = "people accept {share:.0%} of what it writes"
+unlabelled = "nothing is labelled"
+slice_says = 'where "{column}" is {name}, {says}'
 
 
-def weighted_kappa(kappa: float) -> str:
-    if not isfinite(kappa):
-        return "agreement beyond chance is undefined"
-    return f"its squared error in grades is {1 - kappa:.0%} of what chance would give"
+def undefined(name: str) -> str:
+    causes = {"kappa": "agreement beyond chance is undefined", "f1": "nobody listed anything"}
+    return causes.get(name, f"the {name} is undefined")
 
 
-def f1(f1: float) -> str:
-    return f"shares {f1:.0%} of its lists with people's" if isfinite(f1) else "nobody listed anything"
+def faults(checks: Sequence[Check]) -> str:
+    return ", ".join(dict.fromkeys(check.fault for check in checks))
+
+
+def named(figure: str) -> str:
+    return NAMES.get(figure, figure.replace("_", " "))
+
+
+def form(figure: str) -> str:
+    """Return the format of a figure's numbers."""
+    return "+.2f" if figure in ("bias", "mean_shift") else ".2f"
+
+
+def deciding(check: Check) -> str:
+    low, high = check.interval.deciding
+    return "" if low is None or high is None else f"[{low:{form(check.name)}}, {high:{form(check.name)}}]"
+
+
+def limit(check: Check) -> str:
+    return f"needs {check.least:.2f}" if check.most is None else f"limit ±{check.most:.2f}"
+
+
+def reason(check: Check) -> str:
+    """Word a check as one sentence, with the bounds that decided it."""
+    bounds = deciding(check)
+    if not bounds:
+        return check.says
+    opening = {"failed": f"{check.fault}: ", "open": "not yet certain: ", "passed": ""}[check.outcome]
+    figure = f"{named(check.name)} {check.interval.value:{form(check.name)}}"
+    return f"{opening}{check.says} ({figure} {bounds}, {limit(check)})"

@@ -1,5 +1,6 @@
 """What the groups of verbs share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from judgekit.study.folder import StudyFolder
@@ -9,7 +10,12 @@ class Verbs:
     """Each verb opens the folder anew, and so sees every edit to the settings, codebooks and judges."""
 
     def __init__(self, folder: str | Path = ".") -> None:
-        self.root = StudyFolder.locate(folder)
+        self.root = StudyFolder.locate(Path(folder).expanduser())
 
     def _open(self) -> StudyFolder:
         return StudyFolder(self.root)
+
+
+def as_list(given: str | Sequence[str] | None) -> list[str]:
+    """Return one name, or several, as a list without repeats."""
+    return [given] if isinstance(given, str) else list(dict.fromkeys(given or ()))

@@ -1,12 +1,12 @@
 import csv
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from judgekit.errors import InputError
 from judgekit.study.auditing import audit_judge
-from judgekit.study.decisions import Ruling
 from tests.commands import invoke
 from tests.judging.made_up import secrets
 from tests.judging.mock_model import MockModel
@@ -142,10 +142,9 @@ def test_it_says_what_the_study_above_it_knows_of_the_judge(tmp_path, monkeypatc
     path = log(tmp_path / "logs/a.jsonl")
     assert f"rules, not validated in the study in {tmp_path}" in invoke("audit", path).stdout
 
-    def admitted(study, step):
-        return Ruling(step, "admitted", [], "", "rules")
-
-    monkeypatch.setattr("judgekit.study.decisions.decide", admitted)
+    admitted = SimpleNamespace(decision=SimpleNamespace(status="admitted"), judge="rules", record=None)
+    admitted.step = SimpleNamespace(name="claim-support")
+    monkeypatch.setattr("judgekit.study.snapshot.decide_step", lambda *_: admitted)
     assert "rules, admitted by the study" in invoke("audit", path).stdout
     assert audit_judge("openai/other", None).decision == "unvalidated"
 

@@ -1,35 +1,32 @@
 """The columns of labels and verdicts, each as its distinct cells, while their spellings are being settled."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from judgekit.answers import spelling
 from judgekit.answers.spelling import key, number
 from judgekit.errors import InputError, suggest
 from judgekit.frames import columns
 from judgekit.frames.columns import refuse
+from judgekit.frames.options import Cells, Relabel, Renames
 from judgekit.frames.roles import Roles
+from judgekit.messages import Message, option
+from judgekit.stats.designs import Codes
 from judgekit.words import listed
-
-Label = str | float | bool
-Labels = Label | Sequence[Label] | None
-"""A text with commas is a list."""
-Pairs = Mapping[Label, Label | None]
-Relabel = str | Sequence[str] | Pairs | Mapping[str, Pairs] | None
-"""Texts such as "judge:1=0,2=1"; {old: new}; or {column: {old: new}}. A new None or "" empties the cell."""
 
 SKIPPED = "\0skip"
 
 
 @dataclass(slots=True)
-class Column:
+class LabelColumn:
+    """One rater's or one judge's column: the index of each cell among the distinct ones, and their keys."""
+
     name: str
     is_human: bool
-    cells: NDArray[np.intp]
+    cells: Codes
     keys: list[str]
     """Of each distinct cell; "" is no label."""
 
@@ -44,7 +41,9 @@ class Column:
         return int(np.array([*(one == word for one in self.keys), False])[self.cells].sum())
 
 
-class Answers:
+class LabelCells:
+    """All the columns of labels and verdicts."""
+
     def __init__(self, frame: pd.DataFrame, roles: Roles) -> None:
         self.frame, self.notes = frame, list(roles.notes)
         self.shown: dict[str, str] = {}
@@ -53,29 +52,29 @@ class Answers:
         self.judges = [self._read(name, False) for name in roles.judges]
         self.all = self.humans + self.judges
 
-    def _read(self, name: str, is_human: bool) -> Column:
+    def _read(self, name: str, is_human: bool) -> LabelColumn:
         cells, distinct = columns.factorize(self.frame[name])
         columns.check_commas(self.frame, name, distinct)
         keys = [key(cell) for cell in distinct]
         for one, cell in zip(keys, distinct, strict=True):
             # The greatest spelling is the lower-case one, and does not depend on the order of the rows.
             self.shown[one] = max(self.shown.get(one, ""), spelling.display(cell, one))
-        return Column(name, is_human, cells, keys)
+        return LabelColumn(name, is_human, cells, keys)
 
-    def used(self, among: Iterable[Column] | None = None) -> set[str]:
+    def used(self, among: Iterable[LabelColumn] | None = None) -> set[str]:
         return set().union(*(one.used() for one in (self.all if among is None else among)))
 
     def names(self, keys: Iterable[str]) -> list[str]:
         return [self.shown[one] for one in spelling.in_order(keys)]
 
     def place(self, word: str) -> str:
-        """Where a key first stands, for a message."""
+        """Say where a key first stands, for a message."""
         one = next(one for one in self.all if word in one.keys)
         row = columns.first_row(one.cells, one.keys.index(word))
         return f'column "{one.name}" has "{listed([self.shown[word]])}" in {row}'
 
-    def option(self, labels: Labels) -> list[str]:
-        """The keys of the labels in an option, whose spelling is then the one shown."""
+    def keys_of(self, labels: Cells) -> list[str]:
+        """Return the keys of the labels in an option, whose spelling is then the one shown."""
         if labels is None:
             return []
         if isinstance(labels, str):
@@ -85,20 +84,24 @@ class Answers:
         self.shown.update({key(cell): spelling.display(cell, key(cell)) for cell in cells})
         return [key(cell) for cell in cells if key(cell)]
 
-    def rename(self, option: Relabel, flag: str) -> dict[str, str]:
-        """Apply a --map or --merge, and return the renames that hold for every column."""
+    def rename(self, given: Relabel, by: str) -> dict[str, str]:
+        """Apply `map` or `merge`, as `by` says, and return the renames that hold for every column."""
         general: dict[str, str] = {}
-        for name, pairs in _parts(option, flag):
+        for name, pairs in _parts(given, by):
             targets = [one for one in self.all if name is None or key(one.name) == key(name)]
             if name is not None and not targets:
                 targets = {"human": self.humans, "judge": self.judges}.get(key(name), [])
                 if not targets:
                     choices = suggest(name, (str(one.name) for one in self.all))
-                    refuse(self.frame, f'{flag} names "{name}", which holds no labels or verdicts. {choices}')
-            self.option([new for new in pairs.values() if new is not None])
+                    refuse(
+                        self.frame,
+                        f'{option(by)} names "{name}", which holds no labels or verdicts. {choices}',
+                    )
+            self.keys_of([new for new in pairs.values() if new is not None])
             renames = {key(old): "" if new is None else key(new) for old, new in pairs.items()}
-            if flag == "--map" and (idle := sorted(renames.keys() - self.shown.keys())):
-                self.notes.append(f"No cell has {listed(idle)}, which --map renames.")
+            idle = sorted(renames.keys() - self.shown.keys())
+            if by == "map" and idle:
+                self.notes.append(Message("notes.idle_map", labels=idle))
             for one in targets:
                 one.rename(renames)
             if name is None:
@@ -108,7 +111,7 @@ class Answers:
         return general
 
     def unify_booleans(self, stated: list[str]) -> None:
-        """True and false are 1 and 0 where a table has both spellings."""
+        """Read true and false as 1 and 0 where a table has both spellings."""
         everything = self.used().union(stated)
         if everything & {"0", "1"} and everything & {"true", "false"}:
             words = ("0", "1", "true", "false")
@@ -125,36 +128,33 @@ class Answers:
             everyone = {one.is_human for one in users} == {True, False}
             if word in spelling.MACHINE_BLANKS and (stated or not everyone):
                 count = sum(one.count(word) for one in users)
-                self.notes.append(
-                    f'"{name}" is read as an empty cell ({count:,}). If it is a label, list it in --labels.'
-                )
+                self.notes.append(Message("notes.read_as_empty", word=name, cells=count))
                 for one in users:
                     one.rename({word: ""})
             elif word not in spelling.MACHINE_BLANKS and everyone and not stated:
-                self.notes.append(
-                    f'"{name}" is read as a label. If it marks an empty cell, add --map "{name}=".'
-                )
+                self.notes.append(Message("notes.read_as_label", word=name))
             else:
                 every = ",".join(self.names((self.used() | named) & self.shown.keys())[:12])
                 refuse(
                     self.frame,
                     f"{self.place(word)}. Is that a label, or an empty cell?\n"
-                    f'If it is a label, list them all: --labels "{every}". If not: --map "{name}="',
+                    f"If it is a label, list them all: {option('labels', every)}. "
+                    f"If not: {option('map', name + '=')}",
                 )
 
 
-def _parts(option: Relabel, flag: str) -> list[tuple[str | None, Pairs]]:
-    """Each part of the option: the column that it is for, if only one, and its old and new labels."""
-    parts: list[tuple[str | None, Pairs]] = []
-    if isinstance(option, Mapping):
-        parts += [(str(name), pairs) for name, pairs in option.items() if isinstance(pairs, Mapping)]
-        return [*parts, (None, {old: new for old, new in option.items() if not isinstance(new, Mapping)})]
-    for text in columns.as_list(option):
+def _parts(given: Relabel, by: str) -> list[tuple[str | None, Renames]]:
+    """Split the option into parts: the column that each is for, if only one, and its old and new labels."""
+    parts: list[tuple[str | None, Renames]] = []
+    if isinstance(given, Mapping):
+        parts += [(str(name), pairs) for name, pairs in given.items() if isinstance(pairs, Mapping)]
+        return [*parts, (None, {old: new for old, new in given.items() if not isinstance(new, Mapping)})]
+    for text in columns.as_list(given):
         scope, colon, _ = text.partition("=")[0].partition(":")
         pairs = [pair.split("=") for pair in (text.partition(":")[2] if colon else text).split(",")]
         if any(len(pair) != 2 for pair in pairs):
             raise InputError(
-                f'{flag} "{text}" is not a list of OLD=NEW. For example: {flag} yes=pass,no=fail'
+                f"{option(by, text)} is not a list of OLD=NEW. For example: {option(by, 'yes=pass,no=fail')}"
             )
         parts.append((scope if colon and scope else None, {pair[0]: pair[1] for pair in pairs}))
     return parts

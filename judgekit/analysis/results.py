@@ -1,43 +1,16 @@
-"""What `validate` and `estimate` return. `to_dict()` gives the JSON of the command line."""
+"""What `validate`, `estimate` and the inferences return."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 
+from judgekit.analysis.decision import Basis, Decision, Interval, Status, worst
 from judgekit.analysis.policy import Policy
-from judgekit.gate.decision import BEST_FIRST, Decision
-from judgekit.gate.decision import Check as Check
-from judgekit.gate.decision import Interval as Interval
+from judgekit.messages import Message
+from judgekit.results import Reportable
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Basis = Literal["judge corrected by labels", "labels alone"]
-ALWAYS_GIVEN = ("kappa", "alpha", "bias", "sensitivity", "specificity", "precision")
-"""The metrics that a judge's result has even where they are undefined, since users' scripts read them."""
-
-
-class View(NamedTuple):
-    text: Callable[[Any], str]
-    html: Callable[[Any], str]
-
-
-VIEWS: dict[type, View] = {}
-"""How each kind of result shows itself. The layer that owns the wording fills this in."""
-
-
-class _Result(msgspec.Struct, kw_only=True):
-    def __repr__(self) -> str:
-        return view.text(self) if (view := VIEWS.get(type(self))) else super().__repr__()
-
-    def _repr_html_(self) -> str | None:
-        return view.html(self) if (view := VIEWS.get(type(self))) else None
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain lists, dicts, strings and numbers; an undefined figure is None."""
-        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self, enc_hook=str))
-        return plain
 
 
 class Confusion(msgspec.Struct):
@@ -61,37 +34,36 @@ class Slice(msgspec.Struct, kw_only=True):
     """Such as `over-credulous`, where the bias lies outside the limit, allowing for the number of slices."""
 
 
-class JudgeResult(_Result, kw_only=True):
+class JudgeResult(Decision, kw_only=True):
+    """One judge's decision, with its figures."""
+
     name: str
     n: int
     """The items that agreement is figured on: those with a verdict, and a label that is not excluded."""
-    decision: Decision
-    reasons: list[str]
     metrics: dict[str, Interval]
-    summary: str = ""
-    """The reasons in a few words, such as `over-credulous`."""
-    checks: list[Check] = []
-    holds: list[str] = []
-    """The reasons, beside the checks, that stand in the way of an admission."""
-    labels_needed: int | None = None
-    """For an inconclusive judge, about how many more; None where more labels alone would not decide."""
+    """Every figure by name, such as `kappa`, `bias` and `sensitivity`."""
     rank: int = 1
-    items: int = 0
-    labels: int = 0
-    groups: int | None = None
+    items: int
+    labels: int
+    groups: int | None
     """Among the labelled items."""
-    missing: int = 0
+    missing: int
     """Items without a verdict."""
-    skipped: int = 0
-    excluded: int = 0
-    waves: int = 0
-    unanswered: int = 0
+    skipped: int
+    excluded: int
+    waves: int
+    unanswered: int
     """Items that were drawn and are not labelled yet."""
-    class_bias: dict[str, Interval] = {}
-    unweighted: dict[str, float | None] = {}
+    class_bias: dict[str, Interval]
+    unweighted: dict[str, float | None]
     """Where the design's weights matter: the metrics of the labelled rows as they stand."""
-    confusion: Confusion | None = None
-    slices: list[Slice] = []
+    confusion: Confusion | None
+    slices: list[Slice]
+
+    @property
+    def decision(self) -> Status:
+        """The status, under the name that the JSON gives it."""
+        return self.status
 
 
 class Raters(msgspec.Struct, kw_only=True):
@@ -139,31 +111,40 @@ class Score(msgspec.Struct, kw_only=True):
     """The score, cut at the threshold, as a judge on the other labels."""
 
 
-class Validation(_Result, kw_only=True):
+class Validation(Reportable, kw_only=True):
+    """What `validate` found. It is true only if every judge is admitted, and its repr says why not."""
+
+    TEXT: ClassVar[str] = "terminal:validation"
+    HTML: ClassVar[str] = "notebook:validation"
+
     judges: list[JudgeResult]
     """In the order of their columns; `ranked` has the best first."""
     scale: str
-    labels: list[str] = []
-    positive: str | None = None
-    policy: Policy = Policy()
-    design: str = ""
+    labels: list[str]
+    positive: str | None
+    policy: Policy
+    design: str
     """How the labels were weighted, in words."""
-    raters: Raters | None = None
-    comparisons: list[Comparison] = []
-    scores: list[Score] = []
-    notes: list[str] = []
+    raters: Raters | None
+    comparisons: list[Comparison]
+    scores: list[Score]
+    notes: list[Message]
 
     @property
     def ranked(self) -> list[JudgeResult]:
+        """The judges, the best first."""
         return sorted(self.judges, key=lambda judge: judge.rank)
 
     @property
-    def decision(self) -> Decision:
+    def decision(self) -> Status:
         """The worst of the judges' decisions, as the exit status has it."""
-        return max((judge.decision for judge in self.judges), key=BEST_FIRST.index)
+        return worst(judge.status for judge in self.judges)
+
+    def __bool__(self) -> bool:
+        return all(self.judges)
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each judge, the best first, with the columns `kappa`, `kappa_low`, `kappa_high`, …"""
+        """Return a row for each judge, the best first, with the columns `kappa`, `kappa_low`, …"""
         import pandas as pd
 
         return pd.DataFrame(
@@ -187,7 +168,12 @@ class SliceEstimate(msgspec.Struct, kw_only=True):
     items: int
 
 
-class Estimate(_Result, kw_only=True):
+class Estimate(Reportable, kw_only=True):
+    """A rate or a mean with its 95% interval. It is true only if the judge is admitted."""
+
+    TEXT: ClassVar[str] = "terminal:estimate"
+    HTML: ClassVar[str] = "notebook:estimate"
+
     value: float | None
     low: float | None
     high: float | None
@@ -198,16 +184,19 @@ class Estimate(_Result, kw_only=True):
     """The labels that it rests on."""
     items: int
     judge: str | None
-    decision: Decision | None
-    reasons: list[str] = []
-    signal: list[str] = []
+    decision: Status | None
+    reasons: list[Message]
+    signal: list[str]
     """The columns that narrowed it."""
-    design: str = ""
-    slices: list[SliceEstimate] = []
-    notes: list[str] = []
+    design: str
+    slices: list[SliceEstimate]
+    notes: list[Message]
+
+    def __bool__(self) -> bool:
+        return self.decision == "admitted"
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for the whole pool, then one for each slice."""
+        """Return a row for the whole pool, then one for each slice."""
         import pandas as pd
 
         whole = SliceEstimate(
@@ -230,35 +219,22 @@ class Term(msgspec.Struct):
     items: int
 
 
-class Inference(_Result, kw_only=True):
+class Inference(Reportable, kw_only=True):
+    """What `compare`, `correlate` or `regress` found, with an admitted judge."""
+
+    TEXT: ClassVar[str] = "terminal:inference"
+    HTML: ClassVar[str] = "notebook:inference"
+
     terms: list[Term]
     of: str | None
     """The label whose presence is the judged variable; None where that is the grade itself."""
     judge: str
-    basis: Basis = "judge corrected by labels"
-    design: str = ""
-    notes: list[str] = []
+    basis: Basis
+    design: str
+    notes: list[Message]
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each term."""
+        """Return a row for each term."""
         import pandas as pd
 
         return pd.DataFrame(map(msgspec.structs.asdict, self.terms))
-
-
-class Drawn(msgspec.Struct):
-    stratum: str
-    items: int
-    drawn: int
-
-
-class Marked(_Result, kw_only=True):
-    """A wave that was drawn in a file."""
-
-    wave: int
-    drawn: int
-    message: str
-    file: str | None
-    """None if nothing was drawn, and so nothing written."""
-    human: list[str]
-    strata: list[Drawn]

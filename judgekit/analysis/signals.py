@@ -1,4 +1,4 @@
-"""Columns of a table as a second signal: numbers that are known on every row."""
+"""Auxiliary variables for prediction-powered inference: columns that are known on every row."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from judgekit.analysis.design import Categories
 from judgekit.answers import spelling
-from judgekit.frames import columns
-from judgekit.frames.coding import Coded
-from judgekit.stats.engine import Index, Values
+from judgekit.stats.designs import Codes
+from judgekit.stats.engine import Values
 from judgekit.stats.imbalance import Mask
 
 Feature = Callable[[], Values]
@@ -17,25 +17,12 @@ Feature = Callable[[], Values]
 _CLASSES = 30  # a column with more distinct words is text, and no signal
 
 
-def beside(coded: Coded) -> list[str]:
-    """The table's judge… and score… columns."""
-    named = [*coded.judges, *columns.named(coded.frame, "judge"), *coded.scores]
-    return [name for name in dict.fromkeys(named) if name not in coded.raters]
-
-
-def features(
-    frame: pd.DataFrame, name: str, labelled: Mask, rows: Index | None, count: Values | None
-) -> Sequence[Feature]:
-    """Of some `rows`, or all: numbers as they are, with a flag for their gaps; classes as a flag for each."""
-    codes, distinct = columns.factorize(frame[columns.column(frame, name)])
-    codes = codes if rows is None else codes[rows]
+def features(column: Categories, labelled: Mask, count: Values | None) -> Sequence[Feature]:
+    """Make predictors of a column: its numbers and a flag for their gaps, or a flag for each class."""
+    codes, distinct = column
     # A column that was filled in mainly for the labelled rows says nothing of the pool.
-    empty = np.append(
-        [not spelling.key(cell) for cell in distinct]
-        if len(distinct) <= _CLASSES
-        else np.zeros(len(distinct)),
-        1,
-    )[codes]
+    keys = [spelling.key(cell) for cell in distinct] if len(distinct) <= _CLASSES else []
+    empty = np.isin(codes, [-1, *(code for code, key in enumerate(keys) if not key)])
     seen, n = empty[labelled].mean(), labelled.sum()
     if np.average(empty, weights=count) > seen + 3 * np.sqrt((seen + 1 / n) / n):
         return []
@@ -46,7 +33,6 @@ def features(
         if np.isfinite(values).mean() < 0.9:
             return []
     else:
-        keys = [spelling.key(cell) for cell in distinct]
         numbers = [spelling.number(key) for key in keys if key]
         if len(numbers) <= 2 or None in numbers:
             classes = np.array([*keys, ""])
@@ -59,6 +45,6 @@ def features(
     ]
 
 
-def _take(values: Values, codes: Index) -> Values:
+def _take(values: Values, codes: Codes) -> Values:
     taken: Values = values[codes]
     return taken

@@ -1,0 +1,183 @@
+"""The gate: one function decides on a judge, and one releases what rests on it. Neither writes anything."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import isfinite
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import msgspec
+
+from judgekit.errors import WithheldError
+from judgekit.messages import Message
+from judgekit.results import Result
+
+if TYPE_CHECKING:
+    from judgekit.stats.engine import Bounds
+
+Status = Literal["admitted", "inconclusive", "unvalidated", "stale", "rejected"]
+"""Only a study's step can be `unvalidated` or `stale`."""
+BEST_FIRST: tuple[Status, ...] = ("admitted", "inconclusive", "unvalidated", "stale", "rejected")
+Outcome = Literal["passed", "failed", "open"]
+Action = Literal["estimate", "clarify_codebook", "revise", "label", "settle", "improve", "sample"]
+Basis = Literal["judge corrected by labels", "labels alone"]
+CODEBOOK = "holds.codebook"
+
+
+def rounded(value: Any) -> float | None:
+    """Return a figure as it is published: None if undefined, and without floating-point noise."""
+    return round(float(value), 12) + 0.0 if isfinite(value) else None
+
+
+class Interval(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A figure and its 95% confidence bounds; None where it is undefined."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    gate_low: float | None = None
+    gate_high: float | None = None
+    """The bounds that decide, where waves or a choice among judges make them differ from the 95% ones."""
+
+    @classmethod
+    def of(cls, bounds: "Bounds") -> Self:
+        """Take the value, and the bounds at the first tail."""
+        return cls(rounded(bounds.value), rounded(bounds.low[0]), rounded(bounds.high[0]))
+
+    @property
+    def deciding(self) -> tuple[float | None, float | None]:
+        """The bounds that the gate holds against the policy."""
+        return (self.low, self.high) if self.gate_low is None else (self.gate_low, self.gate_high)
+
+
+UNDEFINED = Interval(None, None, None)
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    """One figure held against the policy."""
+
+    name: str
+    """`kappa`, `bias`, `f1` or `accepted`."""
+    of: str = ""
+    """The class or slice that it concerns, if not the whole."""
+    interval: Interval
+    least: float
+    most: float | None = None
+    outcome: Outcome
+    fault: str
+    """What a failure is called: `over-credulous`, `too strict`, `poor agreement`, …"""
+    says: str
+    """The figure's meaning, in words."""
+
+
+def outcome(interval: Interval, least: float, most: float | None = None) -> Outcome:
+    """Pass when the deciding bounds lie inside the limits, and fail when they lie wholly outside."""
+    low, high = interval.deciding
+    if low is None or high is None:
+        return "open"
+    if high < least or (most is not None and low > most):
+        return "failed"
+    return "passed" if low >= least and (most is None or high <= most) else "open"
+
+
+class Decision(Result, kw_only=True):
+    """The gate's decision on one judge. It is true only if the judge is admitted."""
+
+    status: Status = msgspec.field(name="decision")
+    """`admitted`, `rejected` or `inconclusive`; in a study also `unvalidated` or `stale`."""
+    reasons: list[Message]
+    """Why. Each is a sentence that also has a `code` and `values`."""
+    summary: str
+    """The reasons in a few words, such as `over-credulous`."""
+    checks: list[Check]
+    """Each gated figure against its limits."""
+    holds: list[Message]
+    """The reasons, beside the checks, that stand in the way of an admission."""
+    labels_needed: int | None
+    """For an inconclusive judge, about how many more; None where more labels alone would not decide."""
+    action: Action
+    """What to do next."""
+
+    def __bool__(self) -> bool:
+        return self.status == "admitted"
+
+
+def decide(
+    checks: Sequence[Check],
+    holds: Sequence[Message] = (),
+    *,
+    held_as: Status = "inconclusive",
+    labels_needed: int | None = None,
+    open_rows: int = 0,
+) -> Decision:
+    """Reject on any failed check; admit if all passed and nothing holds; else give the status `held_as`."""
+    failed = sorted((one for one in checks if one.outcome == "failed"), key=lambda one: one.name != "bias")
+    unsure = [one for one in checks if one.outcome == "open"]
+    status: Status = held_as
+    action: Action = "sample" if labels_needed is not None else "improve"
+    summary = ""
+    if failed:
+        status, action, labels_needed = "rejected", "revise", None
+        reasons, summary = [*map(_reason, failed), *holds], Message("checks.faults", checks=failed)
+    elif holds or unsure or not checks:
+        reasons = [*holds, *map(_reason, unsure)]
+        if reasons:
+            summary = Message("holds.summary", reason=reasons[0])
+        if holds or open_rows:
+            action = "label" if open_rows else "settle"
+    else:
+        status, action, reasons = "admitted", "estimate", [*map(_reason, checks)]
+    if any(hold.code == CODEBOOK for hold in holds):
+        action = "clarify_codebook"
+        reasons.sort(key=lambda reason: reason.code != CODEBOOK)
+    return Decision(
+        status=status,
+        reasons=reasons,
+        summary=summary,
+        checks=list(checks),
+        holds=list(holds),
+        labels_needed=labels_needed,
+        action=action,
+    )
+
+
+def _reason(check: Check) -> Message:
+    return Message("checks.reason", check=check)
+
+
+class Release(msgspec.Struct, kw_only=True):
+    """Whether a figure may rest on the verdicts."""
+
+    status: Status
+    """The worst among the decisions that it rests on."""
+    reasons: list[Message]
+
+    @property
+    def released(self) -> bool:
+        return self.status == "admitted"
+
+    @property
+    def basis(self) -> Basis:
+        return "judge corrected by labels" if self.released else "labels alone"
+
+    def require(self, then: str = "") -> None:
+        """Raise WithheldError unless it is released. `then` is what to do next."""
+        if not self.released:
+            raise WithheldError(Message("release.refusal", reasons=self.reasons, then=then), self.status)
+
+
+def release(decisions: Mapping[str, Decision]) -> Release:
+    """Release a figure only if each judge or step that it rests on, given by name, is admitted."""
+    reasons = [
+        Message("release.withheld", name=name, status=one.status, reasons=one.reasons)
+        for name, one in decisions.items()
+        if one.status != "admitted"
+    ]
+    reasons = reasons or [Message("release.admitted", name=name) for name in decisions]
+    return Release(
+        status=worst(one.status for one in decisions.values()),
+        reasons=reasons or [Message("release.no_model")],
+    )
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    """Return the status that is furthest from an admission."""
+    return max(statuses, key=BEST_FIRST.index, default="admitted")

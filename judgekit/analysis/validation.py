@@ -1,0 +1,101 @@
+"""Every judge of a sample against the policy, and the raters against each other."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from judgekit.analysis import comparison
+from judgekit.analysis.assessment import assess
+from judgekit.analysis.decision import CODEBOOK, Interval, Status
+from judgekit.analysis.results import JudgeResult, Raters, Score, Validation
+from judgekit.analysis.sample import Sample
+from judgekit.answers.base import MISSING
+from judgekit.limits import CLASSES
+from judgekit.messages import Message
+from judgekit.stats import raters
+from judgekit.stats.engine import Values
+
+_OVERLAP = 20  # the items that raters must share before their α alone counts against the codebook
+
+
+def validate(
+    sample: Sample,
+    *,
+    scores: Mapping[str, Values] | None = None,
+    seed: int = 0,
+    holds: Sequence[Message] = (),
+    held_as: Status = "inconclusive",
+) -> Validation:
+    """Assess and compare the judges, and any `scores`. `holds` and `held_as` are those of `assess`."""
+    answer, agreement = sample.answer, among_raters(sample)
+    holds = [*holds, *_codebook_holds(sample, agreement)]
+    judges = comparison.ranked(
+        [assess(sample, name, holds, held_as) for name in sample.judges], answer.GATED[0]
+    )
+    comparisons = comparison.differences(sample.reached, judges) if "kappa" in answer.GATED else []
+    scored, notes = list[Score](), list(sample.notes)
+    if scores:
+        from judgekit.analysis.scores import assess_scores
+
+        scored, at_thresholds = assess_scores(sample, scores, seed, holds)
+        judges = judges or comparison.ranked(at_thresholds, "kappa")
+    if agreement is not None and agreement.n < _OVERLAP and not agreement.codebook_at_fault:
+        notes.append(Message("notes.little_overlap", least=_OVERLAP))
+    tried = len(judges) + sample.design.tried
+    if tried > 1:
+        notes.append(Message("notes.judges_tried", judges=tried))
+    positive = answer.positive_code
+    return Validation(
+        judges=judges,
+        scale=answer.SCALE,
+        labels=list(answer.names) if len(answer.classes) <= CLASSES else [],
+        positive=None if positive is None else answer.names[positive],
+        policy=sample.policy,
+        design=sample.design.description,
+        raters=agreement,
+        comparisons=comparisons,
+        scores=scored,
+        notes=notes,
+    )
+
+
+def assess_all(sample: Sample) -> list[JudgeResult]:
+    """Decide on each judge as `validate` does, and leave out the figures that decide nothing."""
+    holds, sample = _codebook_holds(sample, among_raters(sample)), sample.for_gate()
+    return comparison.ranked([assess(sample, name, holds) for name in sample.judges], sample.answer.GATED[0])
+
+
+def best_judge(sample: Sample) -> JudgeResult | None:
+    """Return the decision on the best of the judges, if there are any."""
+    return min(assess_all(sample), key=lambda one: one.rank) if sample.judges else None
+
+
+def among_raters(sample: Sample) -> Raters | None:
+    """Measure inter-rater agreement on the items that two or more labelled. None if there are none."""
+    if len(sample.raters) < 2:
+        return None
+    scale, group, rows = sample.answer.scale, sample.design.group, np.flatnonzero(sample.label != MISSING)
+    given = np.stack([codes[rows] for codes in sample.raters.values()])
+    if scale.ordered:
+        given[np.isin(given, scale.excluded)] = MISSING
+    shared = (given >= 0).sum(0) > 1
+    if not shared.any():
+        return None
+    alpha = Interval.of(raters.alpha(given[:, shared], scale, None if group is None else group[rows[shared]]))
+    # On a few shared items, only an interval wholly under the limit is evidence against the codebook.
+    evidence = alpha.value if shared.sum() >= _OVERLAP else alpha.high
+    rule = Message(sample.answer.CONSENSUS)
+    return Raters(
+        names=list(sample.raters),
+        n=int(shared.sum()),
+        alpha=alpha,
+        ties=sample.ties,
+        rule=Message("notes.adjudicated", otherwise=rule) if sample.adjudicated else rule,
+        codebook_at_fault=evidence is not None and evidence < sample.policy.min_kappa,
+    )
+
+
+def _codebook_holds(sample: Sample, agreement: Raters | None) -> list[Message]:
+    if agreement is None or not agreement.codebook_at_fault:
+        return []
+    return [Message(CODEBOOK, alpha=agreement.alpha.value, items=agreement.n, least=sample.policy.min_kappa)]

@@ -1,0 +1,70 @@
+"""The options that say how a table is read, declared once for Python and for the command line."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, NamedTuple, TypedDict
+
+from judgekit.analysis.policy import Policy
+
+Names = str | Sequence[str] | None
+Cell = str | float | bool
+Cells = Cell | Sequence[Cell] | None
+Renames = Mapping[Cell, Cell | None]
+Relabel = str | Sequence[str] | Renames | Mapping[str, Renames] | None
+Merge = str | Sequence[str] | Mapping[Cell, Cell] | Mapping[Cell, Sequence[Cell]] | None
+
+
+class Flag(NamedTuple):
+    """How an option appears on the command line."""
+
+    takes: type
+    metavar: str
+    help: str
+
+
+class TableOptions(TypedDict, total=False):
+    """The keywords of every function that takes a table. A frame from `verdicts` brings its own."""
+
+    human: Annotated[Names, Flag(list[str], "COL", "People's labels; repeat for each rater. Default: human…")]
+    """The columns of people's labels, one for each rater. By default, those named `human…`."""
+    judge: Annotated[Names, Flag(list[str], "COL", "A judge's verdicts; repeatable. Default: judge…")]
+    """The columns of verdicts, one for each judge. By default, those named `judge…`."""
+    positive: Annotated[
+        Cell | None, Flag(str, "LABEL", "The lenient label, such as pass. Inferred where plain.")
+    ]
+    """The lenient label, such as `pass`. It is inferred where the words make it plain."""
+    scale: Annotated[
+        str | None, Flag(str, "SCALE", "nominal (the default), ordinal, interval, set or acceptance.")
+    ]
+    """`nominal` (the default), `ordinal`, `interval`, `set` or `acceptance`."""
+    labels: Annotated[Cells, Flag(str, "A,B,…", "Every label; on an ordered scale, the lowest first.")]
+    """Every label, as a list or with commas; on an ordered scale, the lowest first. Any other is an error."""
+    map: Annotated[
+        Relabel, Flag(list[str], "[COL:]OLD=NEW,…", "Rename labels; an empty NEW empties them. Repeatable.")
+    ]
+    """Labels to rename: `{old: new}`, `{column: {old: new}}` or `"judge:1=0,2=1"`. None empties them."""
+    merge: Annotated[Merge, Flag(list[str], "OLD=NEW,…", "Count one label as another.")]
+    """Labels to count as another: `{old: new}`, `{new: [old, old]}` or `"old=new,old=new"`."""
+    exclude: Annotated[Cells, Flag(str, "A,B,…", "Leave out the items that people gave these labels.")]
+    """Labels that take an item out of every figure when people give them."""
+    group: Annotated[str | None, Flag(str, "COL", "Items that belong together, such as a session's.")]
+    """The column that the intervals are clustered by, such as the session."""
+    strata: Annotated[Names, Flag(list[str], "COL", "Strata of the sample, beside the verdict; repeatable.")]
+    """The columns that the sample is stratified by, beside the verdict."""
+    signal: Annotated[Names, Flag(list[str], "COL", "A column that may predict the label; repeatable.")]
+    """Columns that may predict the label, and so narrow the intervals."""
+    min_kappa: Annotated[float | None, Flag(float, "X", "The least κ to admit. Default: 0.60")]
+    """The least κ to admit, in place of the policy's."""
+    max_bias: Annotated[float | None, Flag(float, "X", "The most bias to admit, either way. Default: 0.10")]
+    """The most directional bias to admit, in place of the policy's."""
+    tried: Annotated[int, Flag(int, "N", "How many other judges were tried on these labels.")]
+    """How many other judges were tried on these labels before."""
+    weight: Annotated[str | None, Flag(str, "COL", "Design weights of the labelled rows.")]
+    """The column of design weights. Not for `sample` and `plan`."""
+    selected_on: Annotated[
+        str | None, Flag(str, "WHAT", "`human`, if rows were chosen by their human label.")
+    ]
+    """`human`, if the rows were chosen by their human label. Only for `validate` and `estimate`."""
+    by: Names
+    """The columns whose values are slices. Each gets figures, and decides under `max_slice_bias`."""
+    policy: Policy | None
+    """The limits that a judge must meet. By default, `Policy()`."""

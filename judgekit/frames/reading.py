@@ -1,0 +1,238 @@
+"""A table and its options, read into a Sample."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from judgekit import answers, limits
+from judgekit.analysis.design import Categories
+from judgekit.analysis.policy import Policy
+from judgekit.analysis.sample import Sample
+from judgekit.answers.base import MISSING, SKIP, AnswerType
+from judgekit.errors import InputError, UnknownOptionError, suggest
+from judgekit.frames import coding, columns, design, roles
+from judgekit.frames.columns import Table, refuse
+from judgekit.frames.loading import load
+from judgekit.frames.long import spread
+from judgekit.frames.options import Names, TableOptions
+from judgekit.messages import option
+from judgekit.results import Written, view
+from judgekit.stats.designs import Codes
+from judgekit.stats.engine import Index, Values
+
+OPTIONS = "jk_options"
+"""The column in which a frame carries its own options, as JSON, through merges and files."""
+
+
+@dataclass(frozen=True)
+class TableSample:
+    """A Sample, with the table that it was read from."""
+
+    sample: Sample
+    frame: pd.DataFrame
+    roles: roles.Roles
+    file: Path | None
+    given: Mapping[str, Any]
+    """The caller's options."""
+
+    def scores(self) -> dict[str, Values]:
+        """Read the columns that the option `score` names."""
+        found = {}
+        for name in (columns.column(self.frame, one) for one in columns.as_list(self.given.get("score"))):
+            if self.sample.answer.positive_code is None:
+                refuse(
+                    self.frame,
+                    f'which label does a high "{name}" stand for? Name it with {option("positive")}. '
+                    "To compare the numbers with people's grades, give the column as "
+                    f"{option('judge')}, with {option('scale', 'interval')}.",
+                )
+            found[str(name)] = score = columns.numbers(self.frame, name)
+            if np.isnan(score[self.sample.counted]).all():
+                refuse(
+                    self.frame, f'no row has both a label and a score in "{name}". Score the labelled items.'
+                )
+        return found
+
+    def require_labels(self) -> None:
+        """Refuse a table in which no judge can be held against a label."""
+        sample, answered = self.sample, self.sample.label != MISSING
+        if not answered.any():
+            names = " or ".join(f'"{name}"' for name in sample.raters)
+            refuse(
+                self.frame,
+                f"no row has a label in {names}. Choose rows with `judgekit sample`, and label them.",
+            )
+        if sample.judges and not any(sample.judged(name)[answered].any() for name in sample.judges):
+            refuse(
+                self.frame,
+                f'no row has both a label and a verdict in "{sample.judges[0]}". Have the judge and people '
+                "answer for the same items.",
+            )
+
+    def report(
+        self, file: str | Path | None, *, paper: str | Path | None, text: bool, spend: bool
+    ) -> Written:
+        written: Written = view("of_table:write")(self, file, paper, text, spend)
+        return written
+
+
+def read(
+    table: Table,
+    given: Mapping[str, Any],
+    *,
+    need_human: bool = True,
+    need_judge: bool = True,
+    sliced: bool = False,
+) -> TableSample:
+    """Read a table under the `given` TableOptions, which may include `score`.
+
+    The slices are read only if they decide, or if they are to be shown (`sliced`).
+    """
+    given = {name: value for name, value in given.items() if value is not None}
+    frame = load(table, given.get("human"), given.get("judge"))
+    options, score = _with_recorded(frame, given), given.get("score")
+    kind, policy = _kind(options, score), _policy(options)
+    human, judge = spread(frame, options.get("human")), spread(frame, options.get("judge"))
+    # Generated pieces are their judge's whole answer, so a column of verdicts says nothing more.
+    if kind.in_pieces:
+        found = replace(roles.find(frame, human, None, need_human, need_judge=False), judges=[])
+        names = judge[:1] or ["generated"]
+    else:
+        found = roles.find(frame, human, judge, need_human, need_judge, score)
+        names = found.judges
+    if kind.raters_write:
+        found = replace(found, humans=[found.consensus], consensus=None) if found.consensus else found
+        answer, notes = kind(), found.notes
+        codes, overlaps = coding.code_lists(frame, found, answer)
+    else:
+        (answer, codes, notes), overlaps = coding.code_labels(frame, found, kind, options), {}
+    if not len(frame):
+        refuse(frame, "the table has no rows. Give one with a row for each item.")
+    answer, codes, label, ties = _agreed(frame, found, answer, codes)
+    if "jk_skip" in frame.columns:
+        label = np.where(columns.flags(frame, "jk_skip") & (label < 0), SKIP, label)
+    sample = Sample(
+        answer=answer,
+        label=label,
+        judges=[str(name) for name in names],
+        verdicts={str(name): codes[name] for name in found.judges},
+        design=design.declared(frame, label, options),
+        policy=policy,
+        overlaps=overlaps,
+        raters={str(name): codes[name] for name in found.raters},
+        ties=ties,
+        adjudicated=found.consensus is not None,
+        slices=slices(frame, options.get("by")) if sliced or policy.max_slice_bias is not None else {},
+        signals=signals(frame, options.get("signal")),
+        notes=notes,
+        file=frame.attrs.get("source", ""),
+    )
+    file = Path(table) if isinstance(table, str | PathLike) else None
+    return TableSample(design.completed(frame, sample, options), frame.copy(deep=False), found, file, given)
+
+
+def check_names(options: Mapping[str, object], *refused: str) -> None:
+    """Refuse a keyword that is no table option, or that the calling function cannot honour."""
+    known = [name for name in TableOptions.__annotations__ if name not in refused]
+    for name in options:
+        if name not in known:
+            raise UnknownOptionError(f'There is no option "{name}". {suggest(name, known)}')
+
+
+def slices(frame: pd.DataFrame, by: Names) -> dict[str, Categories]:
+    """Read the columns that results are sliced by."""
+    found = {columns.column(frame, name): columns.categories(frame, name) for name in columns.as_list(by)}
+    for name, (_, values) in found.items():
+        if len(values) > limits.SLICES:
+            refuse(
+                frame,
+                f'column "{name}" has {len(values):,} values, and the limit for {option("by")} is '
+                f"{limits.SLICES}. Slice by a coarser column.",
+            )
+    return found
+
+
+def signals(frame: pd.DataFrame, names: Names) -> dict[str, Categories]:
+    """Read the columns that may predict the label, with their cells as they are."""
+    found = (columns.column(frame, name) for name in columns.as_list(names))
+    return {str(name): columns.factorize(frame[name]) for name in found}
+
+
+def _with_recorded(frame: pd.DataFrame, given: Mapping[str, Any]) -> TableOptions:
+    """Add the options that the frame carries. The caller's win, but not over the slices that decide."""
+    texts = [one for one in columns.factorize(frame[OPTIONS]).names if one] if OPTIONS in frame else []
+    if len(texts) > 1:
+        refuse(
+            frame, f'its rows are from different steps or studies: "{OPTIONS}" differs. Take one at a time.'
+        )
+    try:
+        recorded = dict(json.loads(texts[0])) if texts else {}
+        check_names(recorded)
+        recorded["policy"] = msgspec.convert(recorded.get("policy", {}), Policy)
+    except (ValueError, TypeError) as error:
+        refuse(frame, f'column "{OPTIONS}" is damaged ({error}). Take the frame from `verdicts` again.')
+    options = recorded | dict(given)
+    return cast(TableOptions, options | {"by": recorded["by"]} if "by" in recorded else options)
+
+
+def _kind(options: TableOptions, score: Names) -> type[AnswerType]:
+    scale = options.get("scale") or "nominal"
+    if scale not in answers.FOR_TABLES:
+        raise InputError(f'There is no scale "{scale}". {suggest(scale, answers.FOR_TABLES)}')
+    kind, selected = answers.FOR_TABLES[scale], options.get("selected_on") == "human"
+    if selected and (score or not kind.verdict_is_label):
+        needs = option("score") if score else option("scale", scale)
+        raise InputError(
+            f"{needs} needs labels that were drawn at random. Leave out {option('selected_on')}."
+        )
+    about_labels = ("positive", "labels", "map", "merge", "exclude", "by")
+    if kind.raters_write and (score or any(options.get(name) not in (None, [], ()) for name in about_labels)):
+        raise InputError(
+            f"{option('scale', scale)} takes no options about labels, slices or scores. Leave them out."
+        )
+    return kind
+
+
+def _policy(options: TableOptions) -> Policy:
+    """Return the policy, with min_kappa and max_bias overridden where given."""
+    overridden: dict[str, Any] = {
+        name: options.get(name) for name in ("min_kappa", "max_bias") if name in options
+    }
+    return Policy(**msgspec.structs.asdict(options.get("policy") or Policy()) | overridden)
+
+
+def _agreed(
+    frame: pd.DataFrame, found: roles.Roles, answer: AnswerType, codes: dict[str, Codes]
+) -> tuple[AnswerType, dict[str, Codes], Codes, int]:
+    """Give each row one label: the table's own consensus where it has one, and otherwise the raters'.
+
+    Returns the answer type and the codes, which gain any new means, the labels, and the number of ties.
+    """
+    raters = [codes[name] for name in found.raters]
+    if found.consensus is None and len(raters) == 1:
+        return answer, codes, raters[0], 0
+    label = (
+        np.full(len(frame), MISSING, np.int32) if found.consensus is None else codes[found.consensus].copy()
+    )
+    if not raters:
+        return answer, codes, label, 0
+    rows = np.flatnonzero((label == MISSING) & np.logical_or.reduce([one != MISSING for one in raters]))
+
+    def sort_keys(some: Index) -> list[np.ndarray]:
+        others = frame.iloc[rows[some]].drop(columns=[*found.raters, *found.judges])
+        lots = pd.util.hash_pandas_object(others.astype(str).assign(jk_lot=0), index=False).to_numpy()
+        return [lots, *(codes[name][rows[some]] for name in found.judges)]
+
+    consensus = answer.combine(np.stack([one[rows] for one in raters]), sort_keys)
+    if consensus.widened:
+        answer, recode = consensus.widened
+        label, codes = recode[label], {name: recode[one] for name, one in codes.items()}
+    label[rows] = np.where(consensus.label >= 0, consensus.label, SKIP)
+    return answer, codes, label, consensus.ties

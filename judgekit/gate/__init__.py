@@ -1,1 +1,0 @@
-"""Policy, decision and withholding."""

@@ -1,0 +1,73 @@
+"""A study's decisions and metrics as JSON."""
+
+from judgekit.analysis.decision import UNDEFINED
+from judgekit.answers.choice import Choice
+from judgekit.report.caveat import top_json
+from judgekit.study.decisions import StepDecision
+from judgekit.study.metrics import MetricResult
+from judgekit.study.results import Analyses, Disagreements, Metrics, StudyValidation
+
+Json = dict[str, object]
+
+
+def _step(one: StepDecision) -> Json:
+    return {
+        "name": one.step.name,
+        "decision": one.decision.status,
+        "reasons": one.decision.reasons,
+        "judge": one.judge or None,
+        "fingerprints": one.fingerprints,
+        "notes": one.notes,
+        "next": one.next,
+    }
+
+
+def _metric(one: MetricResult) -> Json:
+    found: Json = {"name": one.name, "released": one.released, "reasons": one.reasons}
+    if one.figures:
+        first = one.figures[0]
+        found |= {"value": first.value, "low": first.low, "high": first.high, "basis": first.basis}
+        found["figures"] = one.figures
+    return found | ({"from_labels": one.from_labels} if one.from_labels else {})
+
+
+def metrics(result: Metrics) -> Json:
+    return top_json(result.label_sources) | {
+        "steps": [*map(_step, result.steps)],
+        "metrics": [*map(_metric, result.metrics)],
+    }
+
+
+def analyses(result: Analyses) -> Json:
+    return top_json(result.label_sources) | {"analyses": [*map(_metric, result.metrics)]}
+
+
+def validation(result: StudyValidation) -> Json:
+    judges, steps = list[Json](), []
+    for one in result.steps:
+        whole = {} if one.validation is None else one.validation.to_dict()
+        unmeasured = {"n": 0, "metrics": dict.fromkeys(Choice.FIGURES, UNDEFINED)}
+        unmeasured |= {"decision": one.decision.status, "reasons": one.decision.reasons}
+        own = whole.pop("judges", None) or [
+            {"name": name} | unmeasured for name in one.fingerprints or [one.step.name]
+        ]
+        judges += [judge | {"step": one.step.name} for judge in own]
+        flags = {
+            flag: {
+                "marked": n,
+                "value": rate.value,
+                "low": rate.low,
+                "high": rate.high,
+                "gate_low": None,
+                "gate_high": None,
+            }
+            for flag, (n, rate) in one.flags.items()
+        }
+        steps.append(_step(one) | whole | {"flags": flags})
+    return top_json(result.label_sources) | {"judges": judges, "steps": steps}
+
+
+def disagreements(result: Disagreements) -> Json:
+    return top_json(result.label_sources) | {
+        "steps": [{"name": name} | vars(one) for name, one in result.steps.items()]
+    }

@@ -1,0 +1,134 @@
+"""Waves and plans, as text and as JSON."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from judgekit.analysis.draw import Wave
+from judgekit.analysis.planning import Plan
+from judgekit.messages import Message
+from judgekit.report.caveat import top, top_json
+from judgekit.report.terminal import aligned, closing, wrapped
+from judgekit.report.wording import fill
+from judgekit.words import safe
+
+if TYPE_CHECKING:
+    from judgekit.frames.marking import Marked
+    from judgekit.study.results import Plans, Sampled
+
+
+def wave(one: Wave) -> str:
+    if not one.n:
+        return f"Nothing was drawn: {one.reason}."
+    parts = [
+        f"Wave {one.wave}: {one.n:,} of {sum(stratum.size for stratum in one.strata):,} items",
+        one.reason,
+    ]
+    if one.open:
+        parts.append(f"{one.open:,} of earlier waves are still to be labelled")
+    if one.skipped:
+        parts.append(f"{one.skipped:,} were skipped")
+    text = "; ".join(filter(None, parts)) + "."
+    return f"{text} {Message('notes.undrawn', labels=one.undrawn)}" if one.undrawn else text
+
+
+def marked(result: "Marked") -> str:
+    one, lines = result.wave, wrapped(wave(result.wave), "")
+    if result.file is None:
+        return "\n".join(lines)
+    rows = [
+        [stratum.name, f"{stratum.size:,}", f"{stratum.drawn:,}"] for stratum in one.strata if stratum.drawn
+    ]
+    lines += aligned([["stratum", "items", "drawn"], *rows], right=[1, 2]) if len(rows) <= 30 else []
+    then = (
+        f'in {result.file}, fill in "{one.human[0]}" on the rows where jk_wave is {one.wave}, with the '
+        "verdicts and jk_stratum hidden. Keep the other rows, then run `judgekit validate` on the file."
+    )
+    return "\n".join(lines + closing([], then))
+
+
+def marked_json(result: "Marked") -> dict[str, object]:
+    one = result.wave
+    return {
+        "wave": one.wave,
+        "drawn": one.n,
+        "message": wave(one),
+        "file": result.file and str(result.file),
+        "human": [str(name) for name in one.human],
+        "strata": [{"stratum": each.name, "items": each.size, "drawn": each.drawn} for each in one.strata],
+    }
+
+
+def sampled(result: "Sampled") -> str:
+    lines = top(result.label_sources)
+    for name, one in result.waves.items():
+        rows = [
+            [stratum.name, f"{stratum.drawn:,}", f"of {stratum.size:,}"] for stratum in one.strata if one.n
+        ]
+        lines += [safe(f"{name} · {wave(one)}"), *aligned(rows, right=[1])]
+    then = (
+        "judgekit label, or `studio` and `push` for Label Studio" if result.n else fill("{judgekit status}")
+    )
+    return "\n".join([*lines, f"Next: {then}"])
+
+
+def sampled_remarks(result: "Sampled") -> list[str]:
+    remarks = [f"Note: {note}." for note in result.notes] + [
+        f"Manifest: {one.as_posix()}" for one in result.manifests
+    ]
+    return [*map(safe, remarks + [f"Not drawn: {refusal}" for refusal in result.refusals])]
+
+
+def sampled_json(result: "Sampled") -> dict[str, object]:
+    steps = [
+        {
+            "name": name,
+            "n": one.n,
+            **msgspec.structs.asdict(one),
+            "strata": [each._asdict() for each in one.strata],
+        }
+        for name, one in result.waves.items()
+    ]
+    return top_json(result.label_sources) | {"steps": steps}
+
+
+def plan(result: Plan) -> str:
+    pace = f"Hours are at {result.seconds_per_label:g} s a label."
+    lines = [f"{result.labelled:,} of {result.items:,} items are labelled. {pace}"]
+    # Assumed judges differ in little but their names, so the first stands for all.
+    unseen = list(dict.fromkeys(one.judge for one in result.forecasts if one.assumed))
+    for one in (one for one in result.forecasts if one.judge not in unseen[1:]):
+        name = f"{one.judge}, if {one.assumed}" if one.assumed else one.judge
+        if one.labels:
+            lines.append(
+                f"  {name}: about {one.labels:,} more labels ({one.low:,} to {one.high:,}), "
+                f"{one.hours:.1f} h; admitted {one.admitted:.0%}, rejected {one.rejected:.0%}"
+            )
+        else:
+            lines.append(f"  {name}: the plan calls for no more labels")
+        if result.width is not None:
+            cost = "more labels than the pool holds"
+            if one.labels_for_width is not None:
+                cost = f"{one.labels_for_width:,} more labels, {one.hours_for_width:.1f} h"
+            lines.append(f"    for an interval {result.width:g} wide: {cost}")
+    if len(unseen) > 1:
+        lines.append(
+            f"  The other judges ({len(unseen) - 1}) share these labels; the JSON has their forecasts."
+        )
+    if result.next_wave:
+        lines.append(f"Next: a wave of {result.next_wave:,}. The plan ends by {result.budget:,} labels.")
+    else:
+        lines.append(f"No wave is due: {result.reason}.")
+    return "\n".join(map(safe, lines))
+
+
+def plans(result: "Plans") -> str:
+    return "\n".join(
+        [*top(result.label_sources), *(f"{name} · {plan(one)}" for name, one in result.steps.items())]
+    )
+
+
+def plans_json(result: "Plans") -> dict[str, object]:
+    return top_json(result.label_sources) | {
+        "steps": [{"name": name} | one.to_dict() for name, one in result.steps.items()]
+    }

@@ -1,0 +1,89 @@
+"""What stands in the way of an admission, beside the checks."""
+
+from typing import NamedTuple
+
+from judgekit.messages import Message
+from judgekit.report.wording import fill, lookup
+
+
+class Hold(NamedTuple):
+    """The templates of a hold: a few words, the facts, and what to do."""
+
+    title: str
+    detail: str
+    advice: str = ""
+
+    def __call__(self, **values: object) -> str:
+        return fill(". ".join(filter(None, [f"{self.title}: {self.detail}", self.advice])), **values)
+
+
+def summary(reason: Message) -> str:
+    """Word the first reason of a judge that is neither admitted nor rejected in a few words."""
+    wording = lookup(reason.code)
+    if reason.code == "checks.reason":
+        return "more labels needed"
+    return wording.title if isinstance(wording, Hold) else ""
+
+
+def without_advice(hold: Message) -> str:
+    wording = lookup(hold.code)
+    return wording._replace(advice="")(**hold.values) if isinstance(wording, Hold) else hold
+
+
+no_pairs = Hold("nothing to compare", "no item has both a verdict and a label that counts")
+no_threshold = Hold(
+    "no threshold can be set", "that takes more labels, of both kinds, and scores that differ"
+)
+one_label = Hold(
+    "one label throughout",
+    'people gave only "{label}", so agreement beyond chance cannot be shown',
+    "Label items of the other kinds",
+)
+one_group = Hold(
+    "one group only",
+    "every label is from the same group, which says nothing of how groups differ",
+    "Label items of others",
+)
+unlabelled_strata = Hold(
+    "part of the pool is unchecked",
+    "{share:.0%} of the items have a verdict or stratum on which nothing is labelled",
+    "Label some of those",
+)
+unreached = Hold(
+    "part of the pool is unchecked",
+    "no row is labelled where {where} ({share:.0%} of the items)",
+    "The figures describe the other rows; label some of these",
+)
+correction_fails = Hold(
+    "the correction fails",
+    "the judge's error rates on the labelled rows cannot explain its verdicts on the others",
+    "Label a random sample",
+)
+missing_verdicts = Hold(
+    "too many missing verdicts",
+    "{items:,} items ({share:.1%} of the pool) have none, and the limit is {limit:percent}",
+)
+skips = Hold(
+    "skips could overturn it",
+    "people skipped, could not tell or were tied on {items:#item}, "
+    "and the judge is not admitted if it erred on those",
+    "Settle them, or label more",
+)
+open_rows = Hold(
+    "open rows could overturn it",
+    "{items:,} drawn items have no label yet, and the judge is not admitted if it erred on those",
+    "Label them",
+)
+codebook = Hold(
+    "the codebook is at fault, not the judge",
+    "the raters agree with each other at only α {alpha:.2f} on {items:,} items, "
+    "under the {least:.2f} asked of a judge",
+    "Clarify the codebook and label again",
+)
+drift = Hold(
+    "newer items are unchecked",
+    "{items:,} newer items are unlike the validated pool ({how}), so they do not inherit its labels",
+    "A top-up of {top_up:,} from `{judgekit sample}` covers them",
+)
+damaged_log = Hold("a label could not be read", "{place}")
+failed_calls = Hold("too many failed calls", "the model gave no answer on {share:.0%} of the items")

@@ -1,0 +1,58 @@
+"""What to do next in a study."""
+
+from collections.abc import Iterable
+
+from judgekit.messages import Message, command, option
+
+ingest = "{judgekit ingest PATH}"
+ingest_more = "ingest more logs"
+judge = "{judgekit judge}"
+label = "judgekit label (or `push` and `pull`, with Label Studio)"
+or_accept = "{action}; or, for a trial, accept those labels with `label_sources` in judgekit.toml"
+sample = "{judgekit sample}"
+revise = "{judgekit disagreements}, then revise the prompt or the model"
+restore_log = "restore the damaged lines of the label log from git"
+settle = "settle what holds the decision back; `{judgekit validate}` names it"
+_ORDER = [
+    "ingest",
+    "restore_items",
+    "judge",
+    "name_model",
+    "retry",
+    "other_model",
+    "label",
+    "or_accept",
+    "sample",
+]
+
+
+def restore_items() -> str:
+    forget = option("forget", True)
+    return f"{command('ingest')} on the original logs or table too (or with {forget}, to go on without them)"
+
+
+def name_model(step: str) -> str:
+    return command("judge", step, model="NAME")
+
+
+def retry() -> str:
+    return command("judge", retry_failed=True)
+
+
+def other_model() -> str:
+    return f"{retry()}, or with a {option('model')} that answers more of the items"
+
+
+def improve(reason: str) -> str:
+    return f"improve the judge or add items, or go on with `{command('sample', n='N')}`: {reason}"
+
+
+def more_items(needed: int | None) -> str:
+    about = f"about {needed:,} " if needed else ""
+    return f"every item is drawn, so ingest {about}more items, or improve the judge"
+
+
+def earliest(actions: Iterable[Message | None]) -> Message | None:
+    """Return the action that comes first in the loop."""
+    place = {f"next.{name}": at for at, name in enumerate(_ORDER)}
+    return min(filter(None, actions), key=lambda one: place.get(one.code, len(place)), default=None)

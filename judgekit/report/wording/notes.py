@@ -1,0 +1,75 @@
+"""What was assumed in reading a table or a study, and how the labels were combined and weighted."""
+
+from judgekit.words import listed
+
+# Reading a table
+widened = "The table is long: {rows:,} rows are {items:,} items, answered by {columns:list}."
+set_aside = "Not read as labels or verdicts: {columns:quoted}."
+idle_map = "No cell has {labels:list}, which {--map} renames."
+read_as_empty = '"{word}" is read as an empty cell ({cells:,}). If it is a label, list it in {--labels}.'
+read_as_label = '"{word}" is read as a label. If it marks an empty cell, add {--map:{word}=}.'
+only_people = (
+    "Only people give {labels:quoted}. Each counts as a label of its own, unless {--map} renames it."
+)
+only_judges = (
+    "Only a judge gives {labels:quoted}. Each counts as a label of its own, unless {--map} renames it."
+)
+other_range = (
+    '"{judge}" runs from {low:g} to {high:g}, and people\'s labels from {least:g} to {most:g}. '
+    "They are taken to be on one scale."
+)
+fractions = "The labels are numbers with fractions, so the scale is taken as interval."
+whole_numbers = "The numbers are taken as unordered classes. If they are grades, add {--scale:ordinal}."
+positive_inferred = '"{label}" is taken as the positive (lenient) label; {setting} changes that.'
+positive_unknown = "Neither label is plainly the lenient one. Name it with {setting}."
+positive_option = "{--positive}"
+positive_setting = "`positive` in judgekit.toml"
+
+# Its design
+repeated_ids = 'Labelled rows repeat an earlier "{column}", so the intervals are clustered by it.'
+unused_group = 'Rows that share a "group" are taken as independent. If they are not, add {--group:group}.'
+unused_weight = 'The column "weight" is not used. If it holds sampling weights, add {--weight:weight}.'
+imbalance = (
+    "The labelled rows differ from the others in {columns:quoted}, so they are weighted within that too."
+)
+whole_groups = 'The labels come in whole groups of "{column}", so the intervals are clustered by it.'
+undrawn = (
+    "{labels:,} labels are on rows that were not drawn, so beside a wave they stand for their own rows "
+    'alone. If they were a random sample, put 1 in their "jk_wave", and they count in full.'
+)
+all_labelled = "every row is labelled"
+none_labelled = "no row is labelled"
+selected_on_human = "chosen on the human label, and corrected as by Rogan and Gladen"
+weighted = 'weighted by "{column}"'
+in_waves = "drawn in {waves:#wave}, and weighted to the pool within the strata of the draw"
+by_chance = "drawn in {waves:#wave}, and weighted by each row's chance of being drawn"
+clustered = '{design}; clustered by "{column}"'
+
+
+def post_stratified(columns: list[str]) -> str:
+    return "weighted to the pool within each verdict" + "".join(f' and "{name}"' for name in columns)
+
+
+def where(values: dict[str, list[str]]) -> str:
+    return ", or ".join(f'"{column}" is {listed(names, 3)}' for column, names in values.items())
+
+
+# Raters
+plurality = "the label that most raters gave; a tie counts as a skip"
+median = "the raters' median, or of two middle grades, the lower and the upper in turn"
+mean = "the raters' mean"
+adjudicated = "the agreed one where there is one, and otherwise {otherwise}"
+little_overlap = "The raters share too few items to test the codebook. Have two label {least} or more."
+
+# Figures
+judges_tried = (
+    "{judges} judges were tried on these labels, so the bounds that admit one are wider than 95% ones."
+)
+skips_at_worst = "The interval allows for any label on the {items:#item} that people skipped or were tied on."
+skips_unlabelled = "The {items:,} items that people skipped or were tied on count as unlabelled."
+open_rows = "{items:,} drawn items have no label yet. The figures take them to be like the others."
+unreached = (
+    "No row is labelled where {where}. The value describes the other rows, and the interval allows for any "
+    "label on these."
+)
+undefined_term = "A figure is undefined where a column does not vary, repeats others, or predicts perfectly."

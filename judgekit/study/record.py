@@ -1,0 +1,313 @@
+"""A step's committed files: which labels count for its present judges, and the Sample that they make."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from judgekit.analysis.design import Categories, Design, post_strata, relative_weights
+from judgekit.analysis.sample import Sample
+from judgekit.analysis.strata import stratify
+from judgekit.answers.base import MISSING, SKIP, Label
+from judgekit.frames.columns import categories, factorize
+from judgekit.items import digest
+from judgekit.judging.step import Step
+from judgekit.labeling.log import Resolved
+from judgekit.messages import Message
+from judgekit.stats import reuse
+from judgekit.stats.engine import Index, Values
+from judgekit.study import drift, ledger
+from judgekit.study.consensus import agreed
+from judgekit.study.folder import StudyFolder
+from judgekit.study.labels import labels_of
+from judgekit.study.manifests import DrawnItem, Manifest
+from judgekit.study.pool import CLUSTER, COHORT, COHORT_AT, Pool, Summary
+
+BATCH = "(batch)"
+
+
+class StepRecord:
+    """What the files in git say of one step. With `until`, the waves after that one are left out."""
+
+    def __init__(self, study: StudyFolder, step: Step, summary: Summary, until: int | None = None) -> None:
+        self.study, self.step, self.summary = study, step, summary
+        self.judges = list(study.fingerprints(step))
+        waves = study.waves(step)
+        self.waves = waves[:until]
+        self.resolved, self.damage = labels_of(study, step)
+        self._rows = {row.id: row for row in summary.drawn}
+        self._place = {counted[:-1]: at for at, counted in enumerate(summary.counts)}
+        self.cells = pd.DataFrame(summary.counts, columns=[*summary.columns, drift.COUNT])
+        answered = (item.id for wave in waves for item in wave.items if self._answered(item))
+        labelled = {self._rows[item].cell[COHORT_AT] for item in answered if item in self._rows}
+        self.cells[BATCH], self._moved = drift.batches(self.cells, self.judges, labelled)
+        self.strata = [*step.strata, *([BATCH] if self.cells[BATCH].nunique() > 1 else [])]
+        kept = self.cells[drift.COUNT][self.cells[COHORT] <= len(waves)].sum()
+        self.weeded = drift.weeded(waves, self._rows, int(kept))
+        self._ledger = ledger.entries(study, step)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Each judge's fingerprint, with a suffix if a verdict that it had given on a drawn item has changed.
+
+        Imported verdicts and a provider's model can change under one fingerprint, and are then another judge.
+        """
+        found = {}
+        for judge in self.judges:
+            changed = [pair for wave in self.waves for pair in self._changes(wave, judge)]
+            found[judge] = self.summary.fingerprints[judge] + (f"+{digest(changed)}" if changed else "")
+        return found
+
+    def _changes(self, wave: Manifest, judge: str) -> list[tuple[str, object]]:
+        then = [*wave.fingerprints.values()]
+        if self.summary.fingerprints[judge] not in then:
+            return []
+        was, now = then.index(self.summary.fingerprints[judge]), self.summary.columns.index(judge)
+        return [
+            (item.id, row.cell[now])
+            for item in wave.items
+            if (row := self._rows.get(item.id)) and item.verdicts[was] not in (None, row.cell[now])
+        ]
+
+    def _drawn_for(self, wave: Manifest, judge: str) -> bool:
+        """Tell whether the judge was, as it is now, one of those at the draw."""
+        return self.summary.fingerprints[judge] in wave.fingerprints.values() and not self._changes(
+            wave, judge
+        )
+
+    @cached_property
+    def known(self) -> set[str]:
+        """Every judge that may have been tested on these labels."""
+        labelled = [wave for wave in self.waves if any(self._answered(item) for item in wave.items)]
+        known = {each for wave in labelled for each in wave.fingerprints.values()}
+        return known | {each for entry in self._ledger for each in entry.judges.values()}
+
+    @property
+    def tried(self) -> int:
+        """The number of those that are not the present ones."""
+        return len(self.known - set(self.versions.values()))
+
+    def _answered(self, item: DrawnItem) -> bool:
+        return item.id in self.resolved and self.resolved[item.id].state != "open"
+
+    @cached_property
+    def _unseen(self) -> set[str]:
+        """The held-out set: the drawn items whose disagreements cannot have shaped the present judges."""
+        found = set()
+        for wave in (wave for wave in self.waves if wave.wave not in self.weeded):
+            spent = [each for each in self._ledger if each.event == "spent" and each.wave == wave.wave]
+            revised = [judge for judge in self.judges if not self._drawn_for(wave, judge)]
+            if not any(spent and self.versions[judge] not in spent[0].judges.values() for judge in revised):
+                found |= {item.id for item in wave.items if not (revised and item.dev)}
+        return found & self._rows.keys()
+
+    @cached_property
+    def _strata_as_drawn(self) -> list[str] | None:
+        """Each cell's stratum, if every wave was drawn from the strata that the pool has now."""
+        if not all(self._drawn_for(wave, judge) for wave in self.waves for judge in self.judges):
+            return None
+        strata, _ = stratify(self._by_cell)
+        names, batches = [strata.names[code] for code in strata.codes], self.cells[BATCH].tolist()
+        for item in (item for wave in self.waves for item in wave.items if item.id in self._rows):
+            at = self._place[self._rows[item.id].cell]
+            # Batches are only ever split, so those at the draw do not matter.
+            if re.sub(r" \| batch [^|]+$", "", item.stratum) != names[at] != item.stratum:
+                return None
+        if BATCH in self.strata:
+            return [f"{name} | {batch}" for name, batch in zip(names, batches, strict=True)]
+        return names
+
+    @cached_property
+    def _weights(self) -> dict[str, float]:
+        """For labels drawn from other strata than today's: each one's weight within its batch."""
+        runs = groupby(
+            self.waves, lambda wave: (wave.fingerprints, wave.pool, [each.name for each in wave.strata])
+        )
+        rounds, weights = [list(waves) for _, waves in runs], dict[str, float]()
+        items = [[item for wave in waves for item in wave.items] for waves in rounds]
+        batches = self.cells[BATCH].tolist()
+        batch_of = {row.id: batches[self._place[row.cell]] for row in self._rows.values()}
+        for batch in sorted(set(batches)):
+            parts = [
+                reuse.Round(
+                    np.array([each.size for each in waves[0].strata], float),
+                    np.array([[each.name for each in waves[0].strata].index(item.stratum) for item in drawn]),
+                    np.array([item.id in self._unseen and self._answered(item) for item in drawn]),
+                    np.array([batch_of.get(item.id) == batch for item in drawn]),
+                )
+                for waves, drawn in zip(rounds, items, strict=True)
+            ]
+            for drawn, shares in zip(items, reuse.weights(parts), strict=True):
+                weights |= {item.id: share for item, share in zip(drawn, shares, strict=True) if share}
+        return weights
+
+    @cached_property
+    def counted(self) -> dict[str, Resolved]:
+        """The answers that count, by item."""
+        return {
+            item.id: self.resolved[item.id]
+            for wave in self.waves
+            for item in wave.items
+            if item.id in self._unseen
+            and self._answered(item)
+            and (self._strata_as_drawn or item.id in self._weights)
+        }
+
+    @property
+    def set_aside(self) -> int:
+        """Answers on items of the pool that cannot count for these judges."""
+        drawn = (item for wave in self.waves for item in wave.items if item.id in self._rows)
+        return sum(self._answered(item) and item.id not in self.counted for item in drawn)
+
+    @property
+    def drifts(self) -> list[drift.Drift]:
+        """The batches that have moved away from those before them."""
+        batches = self.cells[BATCH].to_numpy()
+        labels = Counter(batches[self._place[self._rows[item].cell]] for item in self.counted)
+        return drift.drifts(
+            self.cells.groupby(BATCH)[drift.COUNT].sum(), pd.Series(labels, dtype=int), self._moved
+        )
+
+    @cached_property
+    def drawn(self) -> dict[str, tuple[int, DrawnItem]]:
+        """Each drawn item that counts or is still open, with its wave."""
+        return {
+            item.id: (wave.wave, item)
+            for wave in self.waves
+            for item in wave.items
+            if item.id in self.counted or (item.id in self._unseen and not self._answered(item))
+        }
+
+    @cached_property
+    def labels(self) -> dict[str, Label | None]:
+        """The one label of each item that counts. None is a skip or a tie."""
+        places = self._places(list(self.counted))
+        return agreed(
+            self.step.answer_type, self.counted, [one[places] for one in self._by_cell.verdicts.values()]
+        )
+
+    @cached_property
+    def _by_cell(self) -> Sample:
+        """The pool without its labels, with a row for each cell."""
+        study, step, cells, answer = self.study, self.step, self.cells, self.step.answer_type
+        places = (
+            {} if answer.in_pieces else {judge: self.summary.columns.index(judge) for judge in self.judges}
+        )
+        design = Design(
+            description=Message("notes.none_labelled"),
+            strata={name: categories(cells, name) for name in step.strata},
+            group=categories(cells, CLUSTER).codes if cells[CLUSTER].notna().any() else None,
+            count=cells[drift.COUNT].to_numpy(float),
+        )
+        return Sample(
+            answer=answer,
+            label=np.full(len(cells), MISSING),
+            judges=self.judges,
+            verdicts={
+                judge: answer.encode(one[at] for one in self.summary.counts) for judge, at in places.items()
+            },
+            design=design,
+            policy=study.policy(step),
+            signals={
+                name: factorize(cells[name])
+                for name in (*study.signal_judges(step), *study.signal_columns(step))
+            },
+        )
+
+    def _places(self, items: Sequence[str]) -> Index:
+        return np.array([self._place[self._rows[item].cell] for item in items], np.intp)
+
+    @cached_property
+    def _compact_rows(self) -> tuple[Index, Values]:
+        places = self._places(list(self.drawn))
+        left = self.cells[drift.COUNT].to_numpy() - np.bincount(places, minlength=len(self.cells))
+        others = np.flatnonzero(left)
+        return np.append(places, others), np.append(np.ones(len(places)), left[others])
+
+    @cached_property
+    def compact(self) -> Sample:
+        """The drawn items, and then a counted row for the others of each cell."""
+        places, count = self._compact_rows
+        return self._sample([*self.drawn, *[None] * (len(places) - len(self.drawn))], places, count)
+
+    def whole(self, pool: Pool) -> Sample:
+        """Return the sample with a row for each item of the pool, in its order."""
+        places = np.array([self._place[cell] for cell in pool.cells], np.intp)
+        return self._sample(pool.ids, places[pool.index], None)
+
+    def column(self, name: str, places: Index | None = None) -> Categories:
+        """Return a column of the summary, for rows in these cells. By default they are those of `compact`."""
+        codes, names = categories(self.cells, name)
+        return Categories(codes[self._compact_rows[0] if places is None else places], names)
+
+    def _sample(self, ids: Sequence[str | None], places: Index, count: Values | None) -> Sample:
+        drawn, answer, pool = self.drawn, self.step.answer_type, self._by_cell.only(places)
+        rows = {item: row for row, item in enumerate(ids) if item in drawn}
+
+        def spread(values: Any, elsewhere: object) -> NDArray[Any]:
+            """Give each drawn item's row its value."""
+            cells = np.full((len(ids), *np.shape(values)[1:]), elsewhere)
+            cells[list(rows.values())] = values
+            return cells
+
+        labels, said = [self.labels.get(item) for item in rows], self.counted
+        skipped = [item in said and self.labels[item] is None for item in rows]
+        label = spread(np.where(skipped, SKIP, answer.encode(labels)), MISSING)
+        given = [said[item].labels if item in said else {} for item in rows]
+        raters, overlaps = {}, {}
+        if answer.raters_write:
+            for number, judge in enumerate(self.judges):
+                verdicts = (self._rows[item].sets[number] for item in rows)
+                overlaps[judge] = spread(answer.overlap(labels, verdicts), 0.0)
+        elif any(len(one) > 1 for one in given):
+            for rater in sorted(set().union(*given)):
+                raters[f"human: {rater}"] = spread(answer.encode(one.get(rater) for one in given), MISSING)
+        used = (str(one.label) for each in said.values() for one in each.records if one.label)
+        answer, notes = answer.infer_positive(used, Message("notes.positive_setting"))
+
+        wave, weight = spread([drawn[item][0] for item in rows], 0), None
+        if not self._strata_as_drawn:
+            weight = relative_weights(
+                spread([self._weights.get(item, np.nan) for item in rows], np.nan), label >= 0
+            )
+        strata = {name: self.column(name, places) for name in self.strata}
+        # Without the strata as they were drawn, the weights hold within a batch.
+        drawn_from = strata.get(BATCH)
+        if self._strata_as_drawn:
+            codes, names = pd.factorize(np.array(self._strata_as_drawn, object), sort=True)
+            drawn_from = Categories(codes[places], names.tolist())
+        description = Message("notes.in_waves", waves=len(self.waves))
+        if pool.design.group is not None:
+            column = "session" if self.study.source(self.step) else "group"
+            description = Message("notes.clustered", design=description, column=column)
+        design = replace(
+            pool.design,
+            description=description,
+            stratum=post_strata(strata.values(), drawn_from, wave),
+            strata=strata,
+            drawn_from=drawn_from,
+            count=count,
+            weight=weight,
+            wave=wave,
+            dev=spread([drawn[item][1].dev for item in rows], False),
+            tried=self.tried,
+        )
+        return replace(
+            pool,
+            answer=answer,
+            label=label,
+            design=design,
+            overlaps=overlaps,
+            raters=raters,
+            ties=sum(len(one) > 1 and tied for one, tied in zip(given, skipped, strict=True)),
+            adjudicated=True,
+            slices={name: self.column(name, places) for name in self.step.by},
+            notes=notes,
+        )

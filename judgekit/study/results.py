@@ -1,0 +1,155 @@
+"""What a study's verbs return. `to_dict()` is what the command of the same name prints with `--json`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from judgekit.analysis.decision import Status, worst
+from judgekit.analysis.results import JudgeResult
+from judgekit.labeling.tally import LabelingProgress
+from judgekit.messages import Message
+from judgekit.results import Reportable, Result
+from judgekit.study.decisions import StepDecision
+from judgekit.study.disagreements import OpenLabels
+from judgekit.study.metrics import MetricResult
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from judgekit.analysis.draw import Wave
+    from judgekit.analysis.planning import Plan
+
+
+class StudyValidation(Reportable, kw_only=True):
+    """What `Study.validate` found. It is true only if every judge is admitted."""
+
+    TEXT: ClassVar[str] = "study:validation"
+    JSON: ClassVar[str] = "study_json:validation"
+
+    label_sources: list[str]
+    """Whose labels count."""
+    steps: list[StepDecision]
+    resting: dict[str, list[str]]
+    """By step, the metrics that rest on it."""
+
+    @property
+    def judges(self) -> list[JudgeResult]:
+        """The decision and figures of each judge that has labels."""
+        return [judge for one in self.steps if one.validation is not None for judge in one.validation.judges]
+
+    @property
+    def decision(self) -> Status:
+        """The worst of the decisions, as the exit status has it."""
+        return worst(one.status for one in [*self.judges, *(step.decision for step in self.steps)])
+
+    def __bool__(self) -> bool:
+        return self.decision == "admitted"
+
+
+class Metrics(Reportable, kw_only=True):
+    """What `Study.estimate` found. It is true only if every metric is released."""
+
+    TEXT: ClassVar[str] = "study:metrics"
+    JSON: ClassVar[str] = "study_json:metrics"
+
+    label_sources: list[str]
+    """Whose labels count."""
+    steps: list[StepDecision]
+    """The steps that the metrics rest on."""
+    metrics: list[MetricResult]
+
+    @property
+    def decision(self) -> Status:
+        """The worst of the decisions that the metrics rest on, as the exit status has it."""
+        return worst(one.status for one in self.metrics)
+
+    def __bool__(self) -> bool:
+        return self.decision == "admitted"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each released figure, with a column for each thing that it is sliced by."""
+        import pandas as pd
+
+        figures = (asdict(each) for metric in self.metrics for each in metric.figures)
+        return pd.DataFrame([each.pop("where") | each for each in figures])
+
+
+class Gate(Metrics, kw_only=True):
+    """What `Study.gate` found, from the files in git alone."""
+
+    TEXT: ClassVar[str] = "study:gate"
+
+
+class Analyses(Metrics, kw_only=True):
+    """What `Study.analyze` found."""
+
+    TEXT: ClassVar[str] = "study:analyses"
+    JSON: ClassVar[str] = "study_json:analyses"
+
+
+class StudyStatus(Metrics, kw_only=True):
+    """Where a study stands."""
+
+    TEXT: ClassVar[str] = "status:status"
+
+    labeling: dict[str, LabelingProgress]
+    """By step."""
+    ungated: list[str]
+    """The metrics that rest on no judge."""
+    ingested: bool
+
+
+class Sampled(Result, kw_only=True):
+    """What `Study.sample` drew."""
+
+    TEXT: ClassVar[str] = "waves:sampled"
+    JSON: ClassVar[str] = "waves:sampled_json"
+
+    label_sources: list[str]
+    waves: "dict[str, Wave]"
+    """By step."""
+    manifests: list[Path]
+    """The files written, from the study's folder."""
+    notes: list[Message]
+    refusals: list[str]
+    """Why a step could not be drawn from, where another could."""
+
+    @property
+    def n(self) -> int:
+        """The items drawn for all steps, which is none once the gate has decided."""
+        return sum(wave.n for wave in self.waves.values())
+
+
+class Plans(Result, kw_only=True):
+    """What `Study.plan` forecasts."""
+
+    TEXT: ClassVar[str] = "waves:plans"
+    JSON: ClassVar[str] = "waves:plans_json"
+
+    label_sources: list[str]
+    steps: "dict[str, Plan]"
+
+
+class Disagreements(Result, kw_only=True):
+    """What `Study.disagreements` shows."""
+
+    TEXT: ClassVar[str] = "status:disagreements"
+    JSON: ClassVar[str] = "study_json:disagreements"
+
+    label_sources: list[str]
+    steps: dict[str, OpenLabels]
+    unblinded: dict[str, list[int]]
+    """By step, the waves that this call opened to view."""
+
+
+class ExportedTable(Result, kw_only=True):
+    """What `Study.export` wrote."""
+
+    TEXT: ClassVar[str] = "study:exported"
+
+    label_sources: list[str]
+    file: Path
+    rows: int
+    by_turn: bool
+    withheld: list[MetricResult]
+    """The metrics whose columns were left out."""

@@ -1,0 +1,158 @@
+"""Drawing waves, and deciding on the judges."""
+
+from collections.abc import Sequence
+
+from judgekit.errors import InputError
+from judgekit.messages import command
+from judgekit.study import disagreements, metrics
+from judgekit.study.labels import progress_of
+from judgekit.study.results import Disagreements, Gate, Plans, Sampled, StudyStatus, StudyValidation
+from judgekit.study.snapshot import looking_at
+from judgekit.study.verbs.base import as_list
+from judgekit.study.verbs.releasing import ReleasingVerbs
+
+
+class DecidingVerbs(ReleasingVerbs):
+    """Drawing waves, and deciding on the judges."""
+
+    def plan(
+        self, step: str | None = None, *, width: float | None = None, seconds_per_label: float | None = None
+    ) -> Plans:
+        """Forecast the labels and hours that a decision, or an interval of a given width, will take.
+
+        Parameters
+        ----------
+        step : str, optional
+            By default, every step that a metric rests on.
+        width : float, optional
+            Also plan for a 95% interval of this width.
+        seconds_per_label : float, optional
+            By default the pace of the study's own raters, or else 45.
+
+        Returns
+        -------
+        Plans
+        """
+        from judgekit.study.sampling import plan
+
+        study = self._open()
+        with looking_at(study, counts=False) as snapshot:
+            plans = {
+                one.step.name: plan(study, one.step, width, seconds_per_label) for one in snapshot.steps(step)
+            }
+        return Plans(label_sources=study.label_sources, steps=plans)
+
+    def sample(self, step: str | None = None, *, n: int | None = None, seed: int | None = None) -> Sampled:
+        """Draw the next wave of items for people to label, and write its manifest.
+
+        Parameters
+        ----------
+        step : str, optional
+            By default, every step that a metric rests on.
+        n : int, optional
+            The size of the wave. By default what the plan calls for, which is none once the gate has decided.
+        seed : int, optional
+            By default, the study's.
+
+        Returns
+        -------
+        Sampled
+        """
+        from judgekit.study.sampling import sample
+
+        study = self._open()
+        done = Sampled(label_sources=study.label_sources, waves={}, manifests=[], notes=[], refusals=[])
+        with looking_at(study) as snapshot:  # the draw looks at the labels too
+            steps = snapshot.steps(step)
+        for one in steps:
+            done.notes += one.notes
+            try:
+                done.waves[one.step.name], manifest = sample(study, one.step, n, seed)
+                done.manifests += [manifest.relative_to(study.root)] if manifest else []
+            except InputError as error:
+                done.refusals.append(str(error))
+        if done.refusals and not done.waves:
+            raise InputError("\n".join(done.refusals))
+        return done
+
+    def validate(self, step: str | None = None, *, by: str | Sequence[str] = ()) -> StudyValidation:
+        """Hold each judge against the labels, decide on it, and enter that in the ledger.
+
+        Parameters
+        ----------
+        step : str, optional
+            By default, every step that a metric rests on.
+        by : str or list of str, optional
+            Columns among the step's `by` and `strata` whose slices are shown. They change no decision.
+
+        Returns
+        -------
+        StudyValidation
+            True only if every judge is admitted.
+        """
+        study = self._open()
+        with looking_at(study, by=as_list(by)) as snapshot:
+            steps = snapshot.steps(step)
+        resting = {
+            name: [one.name for one in study.metrics.values() if name in one.rests_on]
+            for name in snapshot.made
+        }
+        return StudyValidation(label_sources=study.label_sources, steps=steps, resting=resting).coming_from(
+            self
+        )
+
+    def gate(self) -> Gate:
+        """Decide on every metric from the files in git alone, as CI does.
+
+        Returns
+        -------
+        Gate
+            True only if every metric rests on admitted judges.
+        """
+        found = self.status()
+        if not found.metrics:
+            add = command("init", on="Study", measure="NAME")
+            raise InputError(f"This study has no metric to gate. Add one with `{add}`.")
+        return Gate(label_sources=found.label_sources, steps=found.steps, metrics=found.metrics).coming_from(
+            self
+        )
+
+    def status(self) -> StudyStatus:
+        """Say where the study stands, and what to do next.
+
+        Returns
+        -------
+        StudyStatus
+        """
+        study = self._open()
+        with looking_at(study, counts=False) as snapshot:
+            found = [metrics.compute(snapshot, one, from_logs=False) for one in study.metrics.values()]
+            steps = snapshot.steps()
+        return StudyStatus(
+            label_sources=study.label_sources,
+            steps=steps,
+            metrics=found,
+            labeling={one.step.name: progress_of(study, one.step) for one in steps if one.waves},
+            ungated=[one.name for one in study.metrics.values() if not one.rests_on],
+            ingested=study.has_store,
+        ).coming_from(self)
+
+    def disagreements(self, step: str | None = None, *, spend: bool = False) -> Disagreements:
+        """List where the judge and people differ, on the development items.
+
+        Parameters
+        ----------
+        step : str, optional
+            By default, every step that a metric rests on.
+        spend : bool, default False
+            Unblind the held-out items too. Their labels can then admit no revised judge.
+
+        Returns
+        -------
+        Disagreements
+        """
+        study = self._open()
+        steps = study.labelled_steps(step)
+        unblinded = {one.name: disagreements.spend(study, one) for one in steps if spend}
+        found = {one.name: disagreements.read(study, one) for one in steps}
+        return Disagreements(label_sources=study.label_sources, steps=found, unblinded=unblinded)

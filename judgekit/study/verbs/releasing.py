@@ -1,0 +1,224 @@
+"""Figures, tables and reports, each of which passes through the gate."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from judgekit.errors import InputError
+from judgekit.messages import option
+from judgekit.results import Written, view
+from judgekit.study import disagreements, files, metrics, step_items
+from judgekit.study.folder import StudyFolder
+from judgekit.study.results import Analyses, ExportedTable, Metrics
+from judgekit.study.snapshot import looking_at
+from judgekit.study.verbs.base import Verbs, as_list
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from judgekit.analysis.results import Inference
+
+
+class ReleasingVerbs(Verbs):
+    """Figures, tables and reports, each of which passes through the gate."""
+
+    def estimate(self, metric: str | None = None, *, by: str | Sequence[str] = ()) -> Metrics:
+        """Give each released metric, corrected with the labels, and save them in reports/metrics.json.
+
+        Parameters
+        ----------
+        metric : str, optional
+            By default, every metric.
+        by : str or list of str, optional
+            Columns or tags whose values each get a figure too. Nothing is then saved.
+
+        Returns
+        -------
+        Metrics
+            True only if every metric is released. A withheld rate has a figure from the labels alone.
+        """
+        study = self._open()
+        chosen = [metrics.named(study, metric)] if metric else list(study.metrics.values())
+        with looking_at(study) as snapshot:
+            found = [metrics.compute(snapshot, one, as_list(by)) for one in chosen]
+            steps = [
+                snapshot.decided(name) for name in study.steps if any(name in one.rests_on for one in chosen)
+            ]
+        result = Metrics(label_sources=study.label_sources, steps=steps, metrics=found)
+        if len(found) == len(study.metrics) and not by:
+            with study.lock():
+                files.write(study.reports / "metrics.json", result.to_dict())
+        return result.coming_from(self)
+
+    def metric(self, name: str, *, by: str | Sequence[str] = ()) -> "pd.DataFrame":
+        """Return a metric's figures with their 95% intervals, only if it is released.
+
+        Parameters
+        ----------
+        name : str
+            One of the study's metrics.
+        by : str or list of str, optional
+            Columns or tags whose values each get a row too.
+
+        Raises
+        ------
+        WithheldError
+            Unless every step that it rests on is admitted.
+        """
+        study = self._open()
+        with looking_at(study, counts=False) as snapshot:
+            steps = [snapshot.require(step) for step in metrics.named(study, name).rests_on]
+            found = metrics.compute(snapshot, study.metrics[name], as_list(by))
+        frame = Metrics(label_sources=study.label_sources, steps=steps, metrics=[found]).to_frame()
+        frame.attrs["label_sources"] = study.label_sources
+        return frame
+
+    def verdicts(self, step: str | None = None, *, columns: str | Sequence[str] = ()) -> "pd.DataFrame":
+        """Return a step's items with their verdicts, labels and design, only if the step is admitted.
+
+        Parameters
+        ----------
+        step : str, optional
+            Needed if the study has several.
+        columns : str or list of str, optional
+            Fields of the items to add as text, such as a claim's `evidence`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each item: `item_id`, `group`, `judge`, `human`, its meta, and a table's own columns.
+            Labels are combined and merged as at the gate. The `jk_` columns hold the design, the policy and
+            the excluded labels: keep them, and `estimate`, `compare` and `regress` need no options.
+
+        Raises
+        ------
+        WithheldError
+            Unless the step is admitted.
+        """
+        from judgekit.study.verdicts import verdicts
+
+        study = self._open()
+        with looking_at(study, counts=False) as snapshot:
+            return verdicts(snapshot, _one_step(study, step), as_list(columns))
+
+    def compare(self, by: str, step: str | None = None, *, of: str | None = None) -> "Inference":
+        """Compare a step's rate or mean between each pair of classes, corrected with the labels.
+
+        Parameters
+        ----------
+        by : str
+            A column or tag of the items, such as `agent`.
+        step : str, optional
+            Needed if the study has several.
+        of : str, optional
+            The label whose rate is compared. By default the positive one, or the grade itself.
+
+        Returns
+        -------
+        Inference
+
+        Raises
+        ------
+        WithheldError
+            Unless the step is admitted.
+        """
+        from judgekit.analysis.inference import JudgedVariable
+        from judgekit.frames.columns import categories
+
+        study = self._open()
+        with looking_at(study, counts=False) as snapshot:
+            sample, judge, items = snapshot.admitted(_one_step(study, step), [by])
+        return JudgedVariable(sample, judge, of).between(by, categories(items, by)).coming_from(self)
+
+    def analyze(self, kind: str | None = None) -> Analyses:
+        """Relate the narrative metrics to each other, with intervals clustered by session.
+
+        Parameters
+        ----------
+        kind : {"correction", "repair"}, optional
+            By default, both.
+
+        Returns
+        -------
+        Analyses
+        """
+        study = self._open()
+        with looking_at(study) as snapshot:
+            found = [metrics.compute(snapshot, one) for one in metrics.analyses(study, kind)]
+        steps = list(snapshot.made.values())
+        return Analyses(label_sources=study.label_sources, steps=steps, metrics=found).coming_from(self)
+
+    def export(self, file: str | Path, *, turns: bool = False, force: bool = False) -> ExportedTable:
+        """Write the released metrics' values for each session. A withheld metric's columns are left out.
+
+        Parameters
+        ----------
+        file : str or Path
+            The table to write: .csv, .parquet, .tsv, .xlsx or .jsonl.
+        turns : bool, default False
+            Write a row for each turn instead.
+        force : bool, default False
+            Replace a file that is there.
+
+        Returns
+        -------
+        ExportedTable
+        """
+        from judgekit.study.export import results
+        from judgekit.tables import write_table
+
+        study, path = self._open(), Path(file)
+        if path.exists() and not force:
+            raise InputError(
+                f"{path} is already there. Name another file, or replace it with {option('force', True)}."
+            )
+        with looking_at(study) as snapshot:
+            table, withheld = results(snapshot, turns)
+        if warning := view("caveat:caveat")(study.label_sources):
+            table.insert(0, "warning", warning)
+        write_table(table, path)
+        return ExportedTable(
+            label_sources=study.label_sources, file=path, rows=len(table), by_turn=turns, withheld=withheld
+        )
+
+    def report(
+        self,
+        file: str | Path | None = None,
+        *,
+        paper: str | Path | None = None,
+        by: str | Sequence[str] = (),
+        text: bool = True,
+        spend: bool = False,
+    ) -> Written:
+        """Write the study as one HTML page: decisions, plots, disagreements, and how to reproduce them.
+
+        Parameters
+        ----------
+        file : str or Path, optional
+            The page. By default reports/report.html, unless only `paper` is given.
+        paper : str or Path, optional
+            A folder to write the methods text, tables and figures for a paper to.
+        by : str or list of str, optional
+            Columns or tags to slice the metrics by.
+        text : bool, default True
+            Whether to quote the items on which the judge and people disagree.
+        spend : bool, default False
+            Whether to quote the held-out items too. Their labels can then admit no revised judge.
+        """
+        study = self._open()
+        page = view("publish:page_path")(file, paper, study.reports, text=text, spend=spend)
+        with looking_at(study) as snapshot:
+            steps = snapshot.steps()
+        for one in steps if spend and study.has_store else ():
+            if one.validation is not None and step_items.origins(study, one.step):
+                disagreements.spend(study, one.step)
+        findings = view("of_study:gather")(snapshot, by=as_list(by), text=text and bool(page))
+        written: Written = view("publish:write")(findings, page, paper, spend)
+        return written
+
+
+def _one_step(study: StudyFolder, name: str | None) -> str:
+    steps = study.labelled_steps(name)
+    if len(steps) != 1:
+        raise InputError(f"Name one of the study's steps: {', '.join(each.name for each in steps)}.")
+    return steps[0].name
