@@ -10,7 +10,7 @@ CONTEXT = {"ignore_unknown_options": True, "allow_extra_args": True}
 
 
 def command() -> None:
-    """As Claude Code's Stop hook, send contradicted claims back.
+    """Send contradicted claims back, as Claude Code's Stop hook.
 
     It sends each once, needs no key, and lets the agent stop on any failure of its own. Run by hand, it
     prints the settings that install it.

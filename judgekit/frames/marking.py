@@ -10,6 +10,7 @@ from judgekit.frames import columns
 from judgekit.frames.loading import load
 from judgekit.frames.options import TableOptions
 from judgekit.frames.sampling import Draw, draw
+from judgekit.messages import option
 from judgekit.results import Result
 from judgekit.tables import write_table
 from judgekit.tables.amend import amend
@@ -40,10 +41,8 @@ def mark(
     source = open_table(path, [*human, *judge])
     table = load(source.found.frame, human, judge)
     if out is None and "spread" in table.attrs:
-        why = (
-            "a long table has no one row to mark for an item. Add --out FILE to write it with a row for each."
-        )
-        columns.refuse(table, why)
+        way_out = f"Add {option('out', 'FILE')} to write it with a row for each."
+        columns.refuse(table, f"a long table has no one row to mark for an item. {way_out}")
     done = draw(table, n=n, seed=seed, **options)
     if done.n:
         design = done.frame.filter(items=["jk_wave", "jk_stratum", "jk_dev", "jk_chance", "jk_weight"])

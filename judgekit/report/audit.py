@@ -169,7 +169,7 @@ def _facts(facts: list[Fact], turns: int) -> Iterator[str]:
             if fact.action:
                 yield from _action(_summary(fact.action, fact.line))
         elif shown[fact.category] == _MOST_OF_A_KIND + 1:
-            yield f"  and {totals[fact.category] - _MOST_OF_A_KIND} more of that kind, which --json lists"
+            yield f"  and {totals[fact.category] - _MOST_OF_A_KIND} more of that kind, which the JSON lists"
 
 
 def _action(seen: ActionSummary) -> Iterator[str]:

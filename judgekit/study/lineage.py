@@ -53,7 +53,10 @@ def extend_lineage(study: "StudyFolder", step: Step) -> Iterator[Message]:
             limit = max(judged_by, max(_times(narrow).values(), default=0) + _ONE_COPY_SECONDS)
             newer = sorted(file for file, time in _times(judge).items() if time > limit)
             study.lineage.continued[earlier] = "" if newer else current
-            yield Message("judging.not_continued" if newer else "judging.continued", judge=name, files=newer)
+            if newer:
+                yield Message("judging.not_continued", judge=name, files=newer)
+            else:
+                yield Message("judging.continued", judge=name)
 
 
 def _times(judge: Judge) -> dict[str, float]:

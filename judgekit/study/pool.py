@@ -68,7 +68,7 @@ class Summary(msgspec.Struct, frozen=True):
     """Drawn items that another copy of the study holds, and that were never ingested into this one."""
 
     def verdicts(self, judge: str) -> Counter[str | int | None]:
-        """The items by verdict; None stands for a missing one."""
+        """Count the items by verdict; None stands for a missing one."""
         tally, place = Counter[str | int | None](), self.columns.index(judge)
         for cell in self.counts:
             tally[cell[place]] += int(cell[-1] or 0)

@@ -18,6 +18,7 @@ from examples import simulate
 from judgekit.labeling.log import LabelLog
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures import catalog
+from judgekit.study.consensus import agreed
 from tests.study.helpers import SETTINGS, Project, table
 
 
@@ -37,11 +38,12 @@ def reading(project):
         step = study.step(judge["step"])
         book = codebook_hash(step, study.codebook(step))
         resolved = LabelLog(study.annotation(step)).resolve(sources=["simulated"], codebook=book)
+        labels = agreed(step.answer_type, resolved)
         steps[step.name] = {
             "decision": judge["decision"],
             "n": judge["n"],
             "drawn": [" ".join(item.id for item in wave.items) for wave in study.waves(step)],
-            "labels": {item: f"{one.state} {one.label}" for item, one in sorted(resolved.items())},
+            "labels": {item: f"{one.state} {labels[item]}" for item, one in sorted(resolved.items())},
             "figures": {name: _figure(judge["metrics"][name]) for name in ("kappa", "alpha", "bias")},
         }
     gate = project.json("gate")[1]
