@@ -22,7 +22,7 @@ JUDGES = [
     (0.97, 0.95),
     (0.99, 0.98),
 ]
-BINARY = Scale("nominal", np.arange(2.0))
+BINARY = Scale(np.arange(2.0))
 
 Case = tuple[str, np.ndarray]  # a name, and the coverage of κ, bias and the rate (or mean)
 
@@ -159,7 +159,7 @@ def classes(n: int, runs: int) -> Iterator[Case]:
             shares = (np.eye(3) * right + (1 - np.eye(3)) * (1 - right) / 2) * rates
             yield (
                 f"rates {np.round(rates, 2)}, right {right}",
-                simulate(shares[None], Scale("nominal", np.arange(3.0)), n, runs),
+                simulate(shares[None], Scale(np.arange(3.0)), n, runs),
             )
 
 
@@ -176,7 +176,7 @@ def ordinal(n: int, runs: int) -> Iterator[Case]:
             shares = graded(np.array(rates, float), noise, lenience)
             yield (
                 f"rates {rates}, noise {noise}",
-                simulate(shares[None], Scale("ordinal", np.arange(5.0)), n, runs),
+                simulate(shares[None], Scale(np.arange(5.0), ordered=True, ranked=True), n, runs),
             )
 
 
@@ -188,7 +188,7 @@ def interval(n: int, runs: int) -> Iterator[Case]:
             shares = graded(np.exp(-(((scores - centre) / 20) ** 2) / 2), noise, 3)
             yield (
                 f"centre {centre}, noise {noise}",
-                simulate(shares[None], Scale("interval", scores), n, runs, uniform=True),
+                simulate(shares[None], Scale(scores, ordered=True), n, runs, uniform=True),
             )
 
 

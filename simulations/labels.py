@@ -16,7 +16,7 @@ from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
 
 ITEMS = 20_000
 UNIFORM = {0.5: 164, 0.9: 382, 0.97: 1206}  # labels in the fixed uniform sample with 90% power at κ 0.8
-BINARY = Scale("nominal", np.arange(2.0))
+BINARY = Scale(np.arange(2.0))
 
 
 class Judge(NamedTuple):

@@ -310,7 +310,7 @@ _OF_A_KIND = re.compile(r"\banswer\b|answer_type|scale", re.IGNORECASE)
 def branches_on_the_kind_of_answer(modules):
     classes = {kind.__name__ for kind in KINDS.values()}
     for module in modules:
-        if module.path.startswith(("judgekit/answers/", "judgekit/stats/")):
+        if module.path.startswith("judgekit/answers/"):
             continue
         constants = {
             ast.unparse(node.targets[0]): node.value

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from judgekit.stats.designs import Codes, crossed, distinct
-from judgekit.stats.engine import Index, Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.designs import crossed, distinct
+from judgekit.stats.engine import Codes, Index, Mask, Values
 
 
 class Categories(NamedTuple):

@@ -15,8 +15,7 @@ from judgekit.messages import Message
 from judgekit.results import Result
 from judgekit.stats import allocation
 from judgekit.stats.designs import FEW
-from judgekit.stats.engine import Index, Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.engine import Index, Mask, Values
 
 DEV_SHARE = 0.25
 _FLOOR = 0.5  # of a stratum's proportional share

@@ -15,8 +15,7 @@ from judgekit.messages import Message, option
 from judgekit.stats import effects
 from judgekit.stats.corrected import Judged, Statistic, corrected
 from judgekit.stats.effects import Fit
-from judgekit.stats.engine import Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.engine import Mask, Values
 
 _LEAST = 5  # labels in each class that is compared
 

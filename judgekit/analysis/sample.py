@@ -14,9 +14,8 @@ from judgekit.answers.base import MISSING, SKIP, AnswerType, Pairs
 from judgekit.errors import InputError
 from judgekit.messages import Message, option
 from judgekit.stats import designs, planning
-from judgekit.stats.designs import Codes, Rows, WeightedSample
-from judgekit.stats.engine import TAIL, Bounds, Index, Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.designs import Rows, WeightedSample
+from judgekit.stats.engine import TAIL, Bounds, Codes, Index, Mask, Values
 from judgekit.stats.selected import selected_on_label
 from judgekit.stats.spending import InterimAnalysis
 

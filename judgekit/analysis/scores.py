@@ -14,8 +14,7 @@ from judgekit.answers.choice import Choice
 from judgekit.messages import Message
 from judgekit.stats import scores
 from judgekit.stats.designs import crossed
-from judgekit.stats.engine import TAIL, Index, Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.engine import TAIL, Index, Mask, Values
 
 _BINS = 5
 _TRAINING = 1 / 3  # of the labels choose the threshold, and the others test it

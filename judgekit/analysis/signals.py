@@ -8,9 +8,7 @@ import pandas as pd
 
 from judgekit.analysis.design import Categories
 from judgekit.answers import spelling
-from judgekit.stats.designs import Codes
-from judgekit.stats.engine import Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.engine import Codes, Mask, Values
 
 Feature = Callable[[], Values]
 

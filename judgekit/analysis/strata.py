@@ -7,7 +7,7 @@ import numpy as np
 from judgekit import limits
 from judgekit.analysis.design import Categories
 from judgekit.analysis.sample import Sample
-from judgekit.stats.designs import Codes
+from judgekit.stats.engine import Codes
 
 _NONE = "(no verdict)"
 _JOINT = 3  # up to this many judges, each combination of their verdicts is a stratum

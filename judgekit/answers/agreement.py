@@ -79,7 +79,7 @@ def _figures(
     """Return the post-stratified sample, its figures by name, and each class's bias by its code."""
     scale = answer.scale
     weighted = pairs.corrected or stratified(pairs.rows, scale)
-    few = 2 < len(scale.values) <= MOST_CLASSES and scale.kind != "interval"
+    few = 2 < len(scale.values) <= MOST_CLASSES and not scale.continuous
     each_class = few or (_leading_class(answer) is None and not scale.ordered)
     codes = np.flatnonzero(scale.counted).tolist() if each_class else []
     ratios = _ratios(answer, weighted.table)
@@ -111,7 +111,7 @@ def _ratios(answer: AnswerType, table: Table) -> dict[str, Ratio]:
             ratios[formula.__name__] = formula(table, leading)
         ratios["human_rate"] = table.ratio(table.label == leading)
         ratios["judge_rate"] = table.ratio(table.verdict == leading)
-    if scale.kind != "interval":
+    if not scale.continuous:
         ratios["agreement"] = formulas.agreement(table)
         ratios["baseline"] = table.ratio(table.label == table.margin(table.label).argmax())
     if not scale.ordered:

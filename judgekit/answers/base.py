@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from judgekit.answers import spelling
 from judgekit.errors import InputError, suggest
@@ -21,16 +21,14 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from judgekit.stats.agreement import Scale, Table
-    from judgekit.stats.designs import Codes, Rows, WeightedSample
-    from judgekit.stats.engine import Bounds, Index, Values
-    from judgekit.stats.imbalance import Mask
+    from judgekit.stats.designs import Rows, WeightedSample
+    from judgekit.stats.engine import Bounds, Codes, Index, Mask, Values
 
 Label = str | list[str]
 """What a person gives."""
 Piece = dict[str, str]
 Answer = str | Sequence[str | Piece]
 """What a judge gives."""
-Level = Literal["nominal", "ordinal", "interval"]
 Masker = Callable[[str], str]
 SortKeys = Callable[["Index"], Sequence["NDArray[Any]"]]
 """For some items, keys for `numpy.lexsort` that put like beside like, whatever the order of the rows."""
@@ -99,8 +97,6 @@ class AnswerType(ABC):
 
     SCALE: ClassVar[str]
     """Its name in a table's `scale` option."""
-    LEVEL: ClassVar[Level] = "nominal"
-    """The level of measurement of its labels."""
     GATED: ClassVar[tuple[str, ...]]
     """The figures that decide. Judges are ranked by the first."""
     FIGURES: ClassVar[tuple[str, ...]]
@@ -111,6 +107,8 @@ class AnswerType(ABC):
     """What a rater is asked where the step has no question of its own."""
     ordered: ClassVar[bool] = False
     """Whether the labels are grades, from the lowest to the highest."""
+    ranked: ClassVar[bool] = False
+    """Whether α compares the grades by their ranks, and not by their values."""
     verdict_is_label: ClassVar[bool] = False
     """Whether a judge answers with one of the labels. It then gives a reason, and has a rate."""
     raters_write: ClassVar[bool] = False
@@ -219,7 +217,7 @@ class AnswerType(ABC):
             values = np.arange(len(values), dtype=float)
         else:
             values[excluded] = counted[0] if len(counted) else 0.0
-        return Scale(self.LEVEL, values, tuple(excluded))
+        return Scale(values, tuple(excluded), self.ordered, self.ranked)
 
     def code(self, label: object, named_by: str) -> int:
         """Return the code of a class that the option `named_by` names, however it is spelled."""

@@ -13,7 +13,7 @@ from judgekit.messages import Message
 
 if TYPE_CHECKING:
     from judgekit.stats.agreement import Table
-    from judgekit.stats.designs import Codes
+    from judgekit.stats.engine import Codes
 
 MOST_CLASSES = 30
 """The most classes that get a confusion table, a bias each, and a turn as the label of every skip."""

@@ -26,7 +26,7 @@ from judgekit.items import Item, digest
 from judgekit.messages import Message
 
 if TYPE_CHECKING:
-    from judgekit.stats.designs import Codes
+    from judgekit.stats.engine import Codes
 
 ACCEPT, REJECT = "accept", "reject"
 

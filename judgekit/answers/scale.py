@@ -6,25 +6,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from judgekit.answers import spelling
-from judgekit.answers.base import MISSING, SKIP, Answer, Consensus, Level, Measurement, Pairs, SortKeys
+from judgekit.answers.base import MISSING, SKIP, Answer, Consensus, Measurement, Pairs, SortKeys
 from judgekit.answers.choice import OneLabel
 
 if TYPE_CHECKING:
-    from judgekit.stats.designs import Codes
-    from judgekit.stats.engine import Values
-    from judgekit.stats.imbalance import Mask
+    from judgekit.stats.engine import Codes, Mask, Values
 
 
 class OrdinalScale(OneLabel):
     """Grades in an order. Raters are combined by their median."""
 
     SCALE = "ordinal"
-    LEVEL: ClassVar[Level] = "ordinal"
     CONSENSUS = "notes.median"
     ordered = True
+    ranked = True
 
     @cached_property
     def classes(self) -> Sequence[str]:
@@ -85,8 +83,8 @@ class IntervalScale(OrdinalScale):
     """Numbers whose distances count. Raters are combined by their mean, which the scale then gains."""
 
     SCALE = "interval"
-    LEVEL = "interval"
     CONSENSUS = "notes.mean"
+    ranked = False
 
     def _middle(self, grades: Codes, sort_keys: SortKeys) -> Consensus:
         import numpy as np

@@ -31,9 +31,7 @@ from judgekit.items import digest
 from judgekit.messages import Message
 
 if TYPE_CHECKING:
-    from judgekit.stats.designs import Codes
-    from judgekit.stats.engine import Bounds, Values
-    from judgekit.stats.imbalance import Mask
+    from judgekit.stats.engine import Bounds, Codes, Mask, Values
 
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,3}[.)])\s+")
 _NOTHING = frozenset({"none", "(none)", "nothing"})

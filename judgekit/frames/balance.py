@@ -9,9 +9,9 @@ import pandas as pd
 
 from judgekit.answers import spelling
 from judgekit.frames import columns
-from judgekit.stats.designs import FEW, Codes, crossed
-from judgekit.stats.engine import Values
-from judgekit.stats.imbalance import Mask, bunched, imbalance, unreached
+from judgekit.stats.designs import FEW, crossed
+from judgekit.stats.engine import Codes, Mask, Values
+from judgekit.stats.imbalance import bunched, imbalance, unreached
 
 _FALSE_ALARMS = 0.001  # of a table whose labels are a random sample
 _LEVELS = 30  # with more, numbers and dates are cut into bands, and words are taken for groups

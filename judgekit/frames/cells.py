@@ -14,7 +14,7 @@ from judgekit.frames.columns import refuse
 from judgekit.frames.options import Cells, Relabel, Renames
 from judgekit.frames.roles import Roles
 from judgekit.messages import Message, option
-from judgekit.stats.designs import Codes
+from judgekit.stats.engine import Codes
 from judgekit.words import listed
 
 SKIPPED = "\0skip"

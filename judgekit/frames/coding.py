@@ -22,8 +22,7 @@ from judgekit.frames.columns import refuse
 from judgekit.frames.options import Cell, Merge, Relabel, TableOptions
 from judgekit.frames.roles import Roles
 from judgekit.messages import Message, option
-from judgekit.stats.designs import Codes
-from judgekit.stats.engine import Index, Values
+from judgekit.stats.engine import Codes, Index, Values
 from judgekit.words import listed
 
 _TOO_DEEP = re.compile(rf"(?:\s*+\[){{{limits.JSON_DEPTH + 1}}}")

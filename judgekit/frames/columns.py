@@ -7,13 +7,12 @@ from typing import NoReturn
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from judgekit.analysis.design import Categories
 from judgekit.answers import spelling
 from judgekit.errors import InputError, suggest
 from judgekit.frames.options import Names as Names
-from judgekit.stats.designs import Codes
+from judgekit.stats.engine import Codes, Mask, Values
 from judgekit.words import listed
 
 Table = pd.DataFrame | str | PathLike[str]
@@ -85,7 +84,7 @@ def check_commas(frame: pd.DataFrame, name: str, cells: Iterable[object]) -> Non
         )
 
 
-def numbers(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
+def numbers(frame: pd.DataFrame, name: str) -> Values:
     """Read a column as finite numbers, with NaN for empty cells. Decimal commas and percentages are read."""
     name = column(frame, name)
     cells = frame[name]
@@ -115,7 +114,7 @@ def numbers(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
     return np.append(values, np.nan)[codes]
 
 
-def flags(frame: pd.DataFrame, name: str) -> NDArray[np.bool_]:
+def flags(frame: pd.DataFrame, name: str) -> Mask:
     """Read a column of true and false; an empty cell is false."""
     codes, distinct = factorize(frame[column(frame, name)])
     keys = [spelling.key(cell) for cell in distinct]

@@ -14,9 +14,8 @@ from judgekit.frames import balance, columns
 from judgekit.frames.columns import refuse
 from judgekit.frames.options import TableOptions
 from judgekit.messages import Message, option
-from judgekit.stats.designs import Codes, crossed
-from judgekit.stats.engine import Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.designs import crossed
+from judgekit.stats.engine import Codes, Mask, Values
 
 
 def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design:

@@ -7,8 +7,7 @@ from judgekit.answers.spelling import key
 from judgekit.frames import columns
 from judgekit.frames.columns import Names, refuse
 from judgekit.messages import Message
-from judgekit.stats.designs import Codes
-from judgekit.stats.engine import Index
+from judgekit.stats.engine import Codes, Index
 from judgekit.tables.grid import check_size
 
 _ITEMS = ("item id", "item", "example id", "sample id", "question id", "task id", "example", "id")

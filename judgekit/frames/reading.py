@@ -24,8 +24,7 @@ from judgekit.frames.long import spread
 from judgekit.frames.options import Names, TableOptions
 from judgekit.messages import option
 from judgekit.results import Written, view
-from judgekit.stats.designs import Codes
-from judgekit.stats.engine import Index, Values
+from judgekit.stats.engine import Codes, Index, Values
 
 OPTIONS = "jk_options"
 """The column in which a frame carries its own options, as JSON, through merges and files."""

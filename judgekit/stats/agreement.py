@@ -7,35 +7,43 @@ is the product, and whose deviations from it are the product's influence functio
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from judgekit.stats.engine import Index, Ratio, Values
+from judgekit.stats.engine import Index, Mask, Ratio, Values
 
-Cells = Values | NDArray[np.bool_]
+Cells = Values | Mask
 
 
 @dataclass(frozen=True)
 class Scale:
-    """The level of measurement, and the numeric value of each label. Labels are codes from zero."""
+    """The numeric value of each label, and what the values mean. Labels are codes from zero."""
 
-    kind: Literal["nominal", "ordinal", "interval", "free"]
-    """On a `free` scale the codes stand for sorted outcomes, such as counts, that are not verdicts."""
     values: Values
     excluded: tuple[int, ...] = ()
+    ordered: bool = False
+    """Whether the labels are grades, so that a near miss counts for less than a far one."""
+    ranked: bool = False
+    """Whether α places the grades at their mid-ranks (an ordinal scale), and not at their values."""
+    of_verdicts: bool = True
+    """Whether verdicts share the codes. If not, these stand for sorted outcomes, such as counts."""
 
     @cached_property
-    def counted(self) -> NDArray[np.bool_]:
+    def counted(self) -> Mask:
         """Whether each label is in scope. An item with an excluded label leaves every figure."""
         counted = np.ones(len(self.values), bool)
         counted[list(self.excluded)] = False
         return counted
 
     @property
-    def ordered(self) -> bool:
-        return self.kind in ("ordinal", "interval")
+    def categorical(self) -> bool:
+        """Whether the labels are only names (a nominal scale), so that the values mean nothing."""
+        return self.of_verdicts and not self.ordered
+
+    @property
+    def continuous(self) -> bool:
+        """Whether the labels are measurements (an interval scale), which need never match exactly."""
+        return self.ordered and not self.ranked
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -118,13 +126,13 @@ def alpha(table: Table) -> Ratio:
 
     It differs from κ in taking the expected disagreement from the pooled marginal distribution.
     """
-    if table.scale.kind == "nominal":
+    if table.scale.categorical:
         observed, chance = (table.label != table.verdict).astype(float), _pooled_mismatch(table)
     else:
-        x, y = _midranks(table) if table.scale.kind == "ordinal" else table.points
+        x, y = _midranks(table) if table.scale.ranked else table.points
         centre = table.mean(x + y) / 2
         observed, chance = (x - y) ** 2, (x - centre) ** 2 + (y - centre) ** 2
-        if table.scale.kind == "ordinal":
+        if table.scale.ranked:
             observed = observed + _through_ranks(table, 2 * (x - y), 2 * (y - x))
             chance = chance + _through_ranks(table, 2 * (x - centre), 2 * (y - centre))
     pairable = 2 * (table.count * table.inside).sum(-1, keepdims=True)

@@ -39,7 +39,7 @@ def judge(
     shares, counted = verdict_shares(shares)
     shares = np.add.reduceat(np.sort(shares)[::-1], np.arange(min(len(shares), _CLASSES)))
     classes = np.arange(len(shares))
-    truth, scale = allocation.reference(shares, max(kappa, 0)), Scale("nominal", classes.astype(float))
+    truth, scale = allocation.reference(shares, max(kappa, 0)), Scale(classes.astype(float))
 
     def expected(n: float, aim: float | None) -> WeightedSample:
         counts = (n * shares * np.eye(len(shares)))[..., None] * truth

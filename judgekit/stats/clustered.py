@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from judgekit.stats import effects
 from judgekit.stats.effects import Fit
-from judgekit.stats.engine import TAIL, Values
+from judgekit.stats.engine import TAIL, Index, Values
 
 Limits = tuple[float, float] | None
 
@@ -182,7 +182,7 @@ def interval(
     value: float,
     influence: Values,
     leverage: Values,
-    group: NDArray[np.intp],
+    group: Index,
     limits: Limits,
     unseen: float = 0,
 ) -> Effect:

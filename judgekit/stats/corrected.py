@@ -14,8 +14,7 @@ import numpy as np
 
 from judgekit.stats.clustered import Effect, interval
 from judgekit.stats.effects import Fit
-from judgekit.stats.engine import Index, Values
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.engine import Index, Mask, Values
 
 Statistic = Callable[[Index, Values, Values], Fit]
 """A function of row numbers in the pool, the judged variable's value in each, and their weights."""

@@ -6,13 +6,12 @@ signal lowers it. `engine` divides its counts by the design effect, which gives 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from judgekit.stats.engine import Index, Values
+from judgekit.stats.engine import Codes, Index, Strata, Values
 from judgekit.stats.signal import Calibration
 
 # A sample with few errors also shows little clustering, so its interval would be narrowest just when the
@@ -29,7 +28,7 @@ class Members(NamedTuple):
 
     stratum: Index
     weight: Values
-    group: NDArray[np.signedinteger[Any]] | None
+    group: Codes | None
     size: Values | float = 1.0
 
 
@@ -40,10 +39,8 @@ class Dependence:
     labelled: Members
     pool: Members
     cell: Index
-    """The cell of each labelled row. The next three fields are as in `engine.Strata`."""
-    cell_stratum: Index
-    mass: Values
-    share: Values
+    """The cell of each labelled row."""
+    strata: Strata
     fit: Calibration | None
 
     @cached_property
@@ -58,14 +55,14 @@ class Dependence:
 
     def __call__(self, contrast: Values, tails: Values) -> Values:
         """Return the design effect at each tail probability, with the correction for Student's t."""
-        labelled, pool = self.labelled, self.pool
-        means = np.bincount(self.cell_stratum, self.mass * contrast)
+        labelled, pool, strata = self.labelled, self.pool, self.strata
+        means = np.bincount(strata.stratum, strata.mass * contrast)
         deviations = contrast[self.cell] - means[labelled.stratum]
         influence = labelled.weight * deviations
-        shares = pool.weight * (means - self.share @ means)[pool.stratum]
+        shares = pool.weight * (means - strata.share @ means)[pool.stratum]
         of_shares = (shares**2 / pool.size).sum()
         flat = influence @ influence + of_shares
-        starts = np.flatnonzero(np.diff(self.cell_stratum, prepend=-1))
+        starts = np.flatnonzero(np.diff(strata.stratum, prepend=-1))
         reach = np.maximum.reduceat(contrast, starts) - np.minimum.reduceat(contrast, starts)
         one_error = labelled.weight**3 @ reach[labelled.stratum] ** 2 / labelled.weight.sum()
         if not flat + one_error > 0:
@@ -73,7 +70,7 @@ class Dependence:
 
         factor = np.ones_like(tails)
         if self.fit is not None:
-            influence = self.fit.part * self.share[labelled.stratum] * self.fit.residuals(deviations)
+            influence = self.fit.part * strata.share[labelled.stratum] * self.fit.residuals(deviations)
             left = influence @ influence + of_shares
             factor *= (left + max(flat - left, 0) * self.fit.sampled + one_error) / (flat + one_error)
             flat = left

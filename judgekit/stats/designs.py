@@ -8,18 +8,15 @@ interval.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from judgekit.stats import engine
 from judgekit.stats.agreement import Scale, Table
 from judgekit.stats.dependence import Dependence, Members
-from judgekit.stats.engine import TAIL, Bounds, Index, Ratio, Strata, Values
+from judgekit.stats.engine import TAIL, Bounds, Codes, Index, Mask, Ratio, Strata, Values
 from judgekit.stats.signal import calibrate
-
-Codes = NDArray[np.signedinteger[Any]]
 
 FEW = 12  # up to this many labels, each is taken as possible in every stratum, and each verdict is a block
 # The prior's weight on an ordered scale, in labels. It is under Jeffreys's 1, because the prior lies at the
@@ -106,7 +103,7 @@ def tabulated(pool: ArrayLike, counts: ArrayLike, scale: Scale | None = None) ->
     flat = (*counts.shape[:-2], -1)
     squares = (counts / np.maximum(n, 1) ** 2).reshape(flat)
     strata = Strata(verdict, mass.reshape(flat), squares, pool / total, pool / total**2, np.arange(verdicts))
-    scale = scale or Scale("nominal", np.arange(labels, dtype=float))
+    scale = scale or Scale(np.arange(labels, dtype=float))
     return WeightedSample(Table(label, verdict, strata.weights, counts.reshape(flat), scale), strata)
 
 
@@ -127,7 +124,7 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
     weights = part * share[within]
 
     # The cells are those observed, and the empty ones on which the prior may put weight.
-    matching = np.full(len(pool), -1) if scale.kind == "free" else typical
+    matching = typical if scale.of_verdicts else np.full(len(pool), -1)
     possible = np.column_stack([np.tile(support, (len(pool), 1)), matching])
     allowed = (possible >= 0) & scale.counted[possible]
     if scale.ordered and not rows.gross_errors:
@@ -148,7 +145,7 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
     if rows.signal and pool.sum() > 1.1 * len(taken):
         signals = (make() for make in rows.signal)
         columns = ((_totals(stratum, x, rows.count, len(pool)), x[taken]) for x in signals)
-        target = (label[:, None] == support) * 1.0 if scale.kind == "nominal" else scale.values[label, None]
+        target = (label[:, None] == support) * 1.0 if scale.categorical else scale.values[label, None]
         fit = calibrate(columns, target, within, block[within], part, pool)
     mass = np.bincount(cell, part if fit is None else fit.part, len(found)).astype(float)
     if (n == 0).any():
@@ -156,16 +153,15 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
         borrowed = np.column_stack([borrowed / borrowed.sum(1, keepdims=True), np.zeros(len(pool))])
         np.add.at(mass, unseen, borrowed[at, column] * (n[at] == 0))
 
-    inflation = None
+    squares = np.bincount(cell, part**2, len(found)).astype(float)
+    share_squares, unreached = pool_squares / pool.sum() ** 2, _unreached(n, pool, band)
+    prior = _ORDERED_PRIOR if scale.ordered else 1.0
+    strata = Strata(cell_stratum, mass, squares, share, share_squares, block, unreached, prior)
     if rows.group is not None or fit is not None:
         labelled = Members(within, weights, None if rows.group is None else rows.group[taken])
         sizes = np.ones(len(stratum)) if rows.count is None else rows.count
         everyone = labelled if rows.weighted_pool else Members(stratum, sizes / pool.sum(), rows.group, sizes)
-        inflation = Dependence(labelled, everyone, cell, cell_stratum, mass, share, fit)
-    squares = np.bincount(cell, part**2, len(found)).astype(float)
-    share_squares, unreached = pool_squares / pool.sum() ** 2, _unreached(n, pool, band)
-    prior = _ORDERED_PRIOR if scale.ordered else 1.0
-    strata = Strata(cell_stratum, mass, squares, share, share_squares, block, unreached, inflation, prior)
+        strata = replace(strata, inflation=Dependence(labelled, everyone, cell, strata, fit))
     count = np.bincount(cell, minlength=len(found)).astype(float)
     table = Table(cell_label, found % verdicts - 1, strata.weights, count, scale)
     return WeightedSample(table, strata, weights=weights, signalled=fit is not None)
@@ -190,7 +186,7 @@ def _stratify(rows: Rows, scale: Scale, support: Index, labels: int) -> tuple[In
     typical = banded = found // size - 1
     if band is not rows.verdict:
         typical = np.rint(_totals(stratum, rows.verdict, rows.count, len(pool)) / pool).astype(np.intp)
-    elif scale.kind != "free":
+    elif scale.of_verdicts:
         # A verdict that this pool lacks is a stratum of size zero: the next pool may hold it.
         absent = np.setdiff1d(support, typical)
         typical = banded = np.append(typical, absent)
@@ -207,7 +203,7 @@ def _support(label: Codes, scale: Scale) -> Index:
     codes = np.flatnonzero(scale.counted) if scale.counted.any() else np.arange(len(scale.values))
     if len(codes) <= FEW:
         return codes
-    if scale.kind == "nominal":
+    if scale.categorical:
         counts = np.bincount(label, minlength=len(scale.values))[codes]
         return np.sort(codes[np.argsort(-counts, stable=True)[:FEW]])
     values = scale.values[codes]
@@ -215,15 +211,13 @@ def _support(label: Codes, scale: Scale) -> Index:
     return np.unique(codes[spaced.clip(max=len(codes) - 1)])
 
 
-def _within_reach(
-    possible: Index, typical: Index, label: Codes, verdict: Codes, scale: Scale
-) -> NDArray[np.bool_]:
+def _within_reach(possible: Index, typical: Index, label: Codes, verdict: Codes, scale: Scale) -> Mask:
     """Mark the grades that lie at most one step further from the verdict than the largest error seen."""
     values, (low, high) = scale.values, scale.limits
     paired = (verdict >= 0) & scale.counted[label] & scale.counted[verdict]
     furthest = np.abs(values[label[paired]] - values[verdict[paired]]).max(initial=0)
     step = (high - low) / max(min(int(scale.counted.sum()), FEW) - 1, 1)
-    near: NDArray[np.bool_] = np.abs(values[possible] - values[typical, None]) <= furthest + step * 1.001
+    near: Mask = np.abs(values[possible] - values[typical, None]) <= furthest + step * 1.001
     return near | ((typical < 0) | ~scale.counted[typical])[:, None]
 
 
@@ -232,7 +226,7 @@ def _borrowed(
 ) -> Values:
     """Impute each stratum's distribution over the `support` from its verdict's labels, or else from all."""
     nearest = np.searchsorted((support[1:] + support[:-1]) / 2, label)
-    known = scale.counted[label] & ((support[nearest] == label) | (scale.kind != "nominal"))
+    known = scale.counted[label] & ((support[nearest] == label) | (not scale.categorical))
     size = (int(bands.max()) + 2) * len(support)
     sums = np.bincount((band + 1) * len(support) + nearest, weights * known, size).reshape(-1, len(support))
     own = sums[bands + 1]
@@ -247,7 +241,7 @@ def _unreached(n: Index, pool: Values, band: Index) -> bool:
     return too_many_empty(expected, n == 0)
 
 
-def too_many_empty(expected: Values, empty: NDArray[np.bool_]) -> bool:
+def too_many_empty(expected: Values, empty: Mask) -> bool:
     """Test whether the `empty` cells were expected to hold far more labels than Poisson counts would miss."""
     return bool(expected[empty].sum() > 5 + 2 * (expected * np.exp(-expected)).sum())
 
@@ -272,7 +266,7 @@ def of_values(
     order = np.argsort(contrast, stable=True)
     label = np.full(len(taken), -1)
     label[taken] = np.argsort(order)[codes[: taken.sum()]]
-    design = stratified(replace(rows, label=label), Scale("free", contrast[order]))
+    design = stratified(replace(rows, label=label), Scale(contrast[order], of_verdicts=False))
     if limits is None:
         own = pairs.real[pairs.imag != 0] / pairs.imag[pairs.imag != 0]
         limits = (own.min(), own.max()) if len(own) else (0.0, 0.0)

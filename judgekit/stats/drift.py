@@ -1,15 +1,14 @@
 """A test for distribution shift between a batch of new items and the pool before it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Counts = NDArray[np.float64]
+from judgekit.stats.engine import Mask, Values
 
 _Z = 3.3  # two-sided 0.1% for a category: every batch is tested on several, and a false alarm costs labels
 _SHIFT = 0.05  # the least change in a share that matters in practice
 
 
-def moved(old: Counts, new: Counts, *, clustered: bool) -> NDArray[np.bool_]:
+def moved(old: Values, new: Values, *, clustered: bool) -> Mask:
     """Mark the categories whose share has changed both significantly and by enough to matter.
 
     `old` and `new` count items by [cluster, category]. The test is the two-proportion z-test, with the design
@@ -26,7 +25,7 @@ def moved(old: Counts, new: Counts, *, clustered: bool) -> NDArray[np.bool_]:
     return np.asarray(real & ((np.abs(after - before) > _SHIFT) | doubled))
 
 
-def _intraclass(counts: Counts, share: Counts) -> Counts:
+def _intraclass(counts: Values, share: Values) -> Values:
     """Estimate each category's intraclass correlation by the method of moments."""
     sizes, spread = counts.sum(1, keepdims=True), share * (1 - share)
     excess = ((counts - sizes * share) ** 2).sum(0) - sizes.sum() * spread
@@ -34,7 +33,7 @@ def _intraclass(counts: Counts, share: Counts) -> Counts:
     return np.asarray(np.divide(excess, pairs, out=np.zeros_like(share), where=pairs > 0).clip(0, 1))
 
 
-def _inverse_size(counts: Counts, correlation: Counts) -> Counts:
+def _inverse_size(counts: Values, correlation: Values) -> Values:
     """Return one over the effective sample size."""
     sizes = counts.sum(1)
     return np.asarray((correlation * (sizes**2).sum() + (1 - correlation) * sizes.sum()) / sizes.sum() ** 2)

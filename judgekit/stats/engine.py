@@ -13,7 +13,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,8 @@ from scipy.special import betaincinv
 
 Values = NDArray[np.float64]
 Index = NDArray[np.intp]
+Codes = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
 
 TAIL = 0.025  # each tail of a 95% interval
 _TINY = 1e-12
@@ -65,9 +67,9 @@ class Strata:
     """The block of each stratum. A block has one prior, so that many small strata do not multiply it."""
     unreached: bool = False
     """Whether strata without labels could not be drawn (undercoverage), and were not missed by chance."""
-    inflation: Inflation | None = None
     prior: float = 1.0
     """The prior's weight in each block, in labels. One is Jeffreys's."""
+    inflation: Inflation | None = None
 
     @property
     def weights(self) -> Values:

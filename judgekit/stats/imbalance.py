@@ -1,13 +1,10 @@
 """Tests that labels are missing at random within their strata, as far as another column can show it."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtrc, xlogy
 
-from judgekit.stats.designs import Codes, distinct, too_many_empty
-from judgekit.stats.engine import Values
-
-Mask = NDArray[np.bool_]
+from judgekit.stats.designs import distinct, too_many_empty
+from judgekit.stats.engine import Codes, Mask, Values
 
 
 def imbalance(

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from judgekit.stats.allocation import moments, reference, toward_limit
-from judgekit.stats.engine import TAIL, Values
+from judgekit.stats.engine import TAIL, Mask, Values
 from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
 
 # Information time is counted in horizons. `benchmarks.labels` set _FIRST, _PACE, _END and _HOPE together with
@@ -96,8 +96,8 @@ class Runs(NamedTuple):
 
     labels: Values
     waves: Values
-    admitted: NDArray[np.bool_]
-    rejected: NDArray[np.bool_]
+    admitted: Mask
+    rejected: Mask
 
 
 def forecast(

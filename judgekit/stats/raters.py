@@ -3,12 +3,13 @@
 Labels are an array of [rater, item], with a negative code where a rater gave none.
 """
 
+from typing import Literal
+
 import numpy as np
-from numpy.typing import NDArray
 
 from judgekit.stats.agreement import Scale
-from judgekit.stats.designs import Codes, Rows, distinct, of_values
-from judgekit.stats.engine import Bounds, Index, Values
+from judgekit.stats.designs import Rows, distinct, of_values
+from judgekit.stats.engine import Bounds, Codes, Index, Mask, Values
 
 # The `krippendorff` package builds arrays of rows × values² cells: 745 GiB for the case of 1,000 values in
 # `benchmarks.validate_speed`. Within these two limits it adds at most about 5 ms and 25 MB.
@@ -23,7 +24,7 @@ def _votes(labels: Codes, size: int) -> tuple[Index, Index, Index]:
     return found // size, found % size, np.bincount(place, minlength=len(found))
 
 
-def plurality(labels: Codes, size: int) -> tuple[Index, NDArray[np.bool_]]:
+def plurality(labels: Codes, size: int) -> tuple[Index, Mask]:
     """Return each item's plurality vote (-1 for a tie or no label), and whether it was tied."""
     item, label, votes = _votes(labels, size)
     most, winner = np.zeros(labels.shape[1], np.intp), np.full(labels.shape[1], -1)
@@ -58,11 +59,13 @@ def alpha(labels: Codes, scale: Scale, group: Codes | None = None) -> Bounds:
     given = by_item(np.ones(len(item)))
     shares = np.bincount(label, votes, len(scale.values)) / given.sum()
     # Each item's observed and expected disagreement, and the disagreement of two neighbouring values.
-    if scale.kind == "nominal":
+    if scale.categorical:
+        level: Literal["nominal", "ordinal", "interval"] = "nominal"
         observed = (given**2 - by_item(votes)) / (given - 1)
         chance, split = by_item(1 - 2 * shares[label] + shares @ shares), 1.0
     else:
-        points = shares.cumsum() - shares / 2 if scale.kind == "ordinal" else scale.values
+        level = "ordinal" if scale.ranked else "interval"
+        points = shares.cumsum() - shares / 2 if scale.ranked else scale.values
         points = (points - shares @ points) / (np.ptp(points[shares > 0]) or 1)
         squares = by_item(points[label] ** 2)
         observed = 2 * (given * squares - by_item(points[label]) ** 2) / (given - 1)
@@ -85,10 +88,8 @@ def alpha(labels: Codes, scale: Scale, group: Codes | None = None) -> Bounds:
 
     column = ((shares > 0).cumsum() - 1)[label]
     row = np.where(disputed[item], size - 1 + disputed.cumsum()[item], column)
-    value = krippendorff.alpha(
-        value_counts=np.bincount(row * size + column, votes, rows * size).reshape(rows, size),
-        value_domain=used if scale.kind in ("nominal", "ordinal") else points[used],
-        level_of_measurement="interval" if scale.kind == "free" else scale.kind,
-    )
+    counts = np.bincount(row * size + column, votes, rows * size).reshape(rows, size)
+    domain = points[used] if scale.continuous else used
+    value = krippendorff.alpha(value_counts=counts, value_domain=domain, level_of_measurement=level)
     # The two values can differ by rounding, which must not put the estimate outside its bounds.
     return Bounds(np.asarray(value), np.minimum(found.low, value), np.maximum(found.high, value))

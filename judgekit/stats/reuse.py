@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from judgekit.stats.engine import Index, Mask, Values
 
 _UNCOVERED = 0.01  # the share of the pool that may lie in a round's strata without labels
 
@@ -11,17 +12,17 @@ _UNCOVERED = 0.01  # the share of the pool that may lie in a round's strata with
 class Round(NamedTuple):
     """A stratified simple random sample of the items that no earlier round had drawn."""
 
-    sizes: NDArray[np.float64]
+    sizes: Values
     """The items that it could draw from, by stratum."""
-    strata: NDArray[np.intp]
+    strata: Index
     """The stratum of each item drawn."""
-    usable: NDArray[np.bool_]
+    usable: Mask
     """Whether each drawn item has an answer that may count."""
-    present: NDArray[np.bool_]
+    present: Mask
     """Whether each drawn item is in the part of the pool that is to be described."""
 
 
-def weights(rounds: list[Round]) -> list[NDArray[np.float64]]:
+def weights(rounds: list[Round]) -> list[Values]:
     """Return each drawn item's share of the pool, round by round, by Des Raj's ordered estimator (1956).
 
     Every round gives an unbiased estimate of its own: the items drawn before it stand for themselves, and its
@@ -30,7 +31,7 @@ def weights(rounds: list[Round]) -> list[NDArray[np.float64]]:
     gives no estimate.
     """
     combined = [np.zeros(len(each.strata)) for each in rounds]
-    themselves: list[NDArray[np.float64]] = []
+    themselves: list[Values] = []
     for each in rounds:
         counted = each.usable & each.present
         drawn, present, labelled = (

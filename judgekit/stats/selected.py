@@ -11,7 +11,7 @@ import numpy as np
 from judgekit.stats.agreement import Scale, Table
 from judgekit.stats.dependence import Dependence, Members
 from judgekit.stats.designs import Rows, WeightedSample
-from judgekit.stats.engine import Index, Ratio, Strata, Values
+from judgekit.stats.engine import Ratio, Strata, Values
 
 
 def selected_on_label(rows: Rows, scale: Scale) -> WeightedSample:
@@ -49,18 +49,12 @@ def selected_on_label(rows: Rows, scale: Scale) -> WeightedSample:
     squares = (counts / n**2).ravel()
     strata = Strata(cell_stratum, mass.ravel(), squares, thirds, np.zeros(3), np.arange(3))
     if rows.group is not None:
-        members = Members(stratum, sizes / n[stratum, 0] / 3, rows.group, sizes)
-        strata = replace(strata, inflation=_clustered(members, cell, strata))
+        # The design effect needs each counted row expanded into its items.
+        each = np.repeat(np.arange(len(cell)), sizes.astype(np.intp))
+        items = Members(stratum[each], 1 / n[stratum[each], 0] / 3, rows.group[each])
+        known_shares = items._replace(weight=np.zeros(len(each)))
+        strata = replace(strata, inflation=Dependence(items, known_shares, cell[each], strata, None))
     rates = np.clip(scaled / youden, 1e-9, 1) if youden > 0 else np.full(2, np.nan)
     label, verdict = np.divmod(np.arange(4), 2)
     table = Table(label, verdict, (rates[:, None] * mass[:2]).ravel(), counts[:2].ravel(), scale)
     return WeightedSample(table, strata, lift)
-
-
-def _clustered(members: Members, cell: Index, strata: Strata) -> Dependence:
-    """Build the design effect of the three samples, with each counted row expanded into its items."""
-    assert members.group is not None
-    each = np.repeat(np.arange(len(cell)), np.asarray(members.size).astype(np.intp))
-    items = Members(members.stratum[each], (members.weight / members.size)[each], members.group[each])
-    known_shares = items._replace(weight=np.zeros(len(each)))
-    return Dependence(items, known_shares, cell[each], strata.stratum, strata.mass, strata.share, None)

@@ -7,7 +7,7 @@ from judgekit.answers.base import AnswerType, Label
 from judgekit.labeling.log import Resolved
 
 if TYPE_CHECKING:
-    from judgekit.stats.designs import Codes
+    from judgekit.stats.engine import Codes
 
 
 def agreed(

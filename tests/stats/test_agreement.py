@@ -102,7 +102,7 @@ def test_the_raters_alpha_is_the_published_one(monkeypatch, library_rows, scale,
 
 def test_the_library_gives_the_raters_alpha_wherever_it_can(monkeypatch):
     def alpha(labels):
-        scale = agreement.Scale("interval", np.arange(labels.max() + 1.0))
+        scale = agreement.Scale(np.arange(labels.max() + 1.0), ordered=True)
         return float(raters.alpha(labels, scale).value)
 
     monkeypatch.setattr(krippendorff, "alpha", lambda **_: 0.123)
@@ -124,11 +124,11 @@ def test_ac1_stays_high_where_one_label_is_rare():
     assert metrics["baseline"].value == pytest.approx(123 / 125)
 
 
-@pytest.mark.parametrize("kind", ["nominal", "ordinal", "interval"])
+@pytest.mark.parametrize(("ordered", "ranked"), [(False, False), (True, True), (True, False)])
 @pytest.mark.parametrize("statistic", [agreement.kappa, agreement.alpha, agreement.ac1])
-def test_the_cells_of_a_statistic_are_its_derivative(kind, statistic):
+def test_the_cells_of_a_statistic_are_its_derivative(ordered, ranked, statistic):
     label, verdict = np.divmod(np.arange(16), 4)
-    scale = agreement.Scale(kind, np.array([0.0, 1, 3, 7]))
+    scale = agreement.Scale(np.array([0.0, 1, 3, 7]), ordered=ordered, ranked=ranked)
 
     def at(weights):
         ratio = statistic(agreement.Table(label, verdict, weights, np.ones(16), scale))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from judgekit.stats.agreement import Scale
 from judgekit.stats.allocation import apportion, neyman
 
-BINARY = Scale("nominal", np.arange(2.0))
+BINARY = Scale(np.arange(2.0))
 STRATUM = st.tuples(st.floats(1e-6, 1), st.integers(0, 500), st.integers(0, 10**6), st.integers(0, 3))
 
 

@@ -42,7 +42,7 @@ def test_counts_and_rows_give_the_same_bounds():
     rows = designs.Rows(np.append(label, rest * 0 - 1), np.append(verdict, rest))
     both = (
         designs.tabulated(pool, counts),
-        designs.stratified(rows, agreement.Scale("nominal", np.arange(3.0))),
+        designs.stratified(rows, agreement.Scale(np.arange(3.0))),
     )
     first, second = (np.hstack(one.bounds([agreement.kappa(one.table)])[0]) for one in both)
     assert first == pytest.approx(second)

@@ -20,7 +20,7 @@ from judgekit.measures.context_gap import recovery, sources, views
 from judgekit.measures.context_gap.probes import atoms_of, important
 from judgekit.measures.context_gap.recovery import GRADES, UNGRADED, UNKNOWN, GradedAnswers
 from judgekit.messages import Message, command, option
-from judgekit.stats.imbalance import Mask
+from judgekit.stats.engine import Mask
 
 SignedViews = list[tuple[int, str, Mask]]
 """A sum of recoveries: the sign, the view and the probes of each."""
