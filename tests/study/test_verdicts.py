@@ -1,0 +1,160 @@
+"""A frame from `verdicts()` gives the study's own figures, whatever pandas has done to it. All is simulated."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import judgekit
+from tests.study.helpers import SETTINGS, Project, table
+
+EXCLUDING = """
+[policy]
+min_kappa = 0.3
+max_bias = 0.2
+
+[steps.quality]
+prompt = "Is this answer right? {{ answer }}"
+labels = ["pass", "fail", "unclear"]
+positive = "pass"
+exclude = ["unclear"]
+model = "column:judge_a"
+"""
+GRADES = """
+[steps.quality]
+answer = "scale"
+prompt = "Grade this: {{ answer }}"
+labels = ["1", "2", "3", "4", "5"]
+model = "column:judge_a"
+"""
+
+
+def bounds(one):
+    return pytest.approx((one.value, one.low, one.high), abs=1e-9)
+
+
+def released(project, **options):
+    [metric] = judgekit.Study(project.root).estimate(**options).metrics
+    assert metric.released, metric.reasons
+    return metric.figures
+
+
+@pytest.fixture(scope="module")
+def clustered(tmp_path_factory):
+    """Sessions differ widely, a third of the items are excluded, and only a loose policy admits the judge."""
+    rng = np.random.default_rng(0)
+    session = rng.integers(30, size=3000)
+    passes = rng.random(3000) < np.where(session % 2, 0.9, 0.3)
+    unclear = rng.random(3000) < 0.3
+    frame = table().assign(
+        group=session,
+        truth=np.where(unclear, "unclear", np.where(passes, "pass", "fail")),
+        judge_a=np.where(unclear, "unclear", np.where(passes ^ (rng.random(3000) < 0.18), "pass", "fail")),
+        number=np.arange(3000),
+        code=[f"{at:05}" for at in range(3000)],
+        system=rng.choice(["a", "b"], 3000),
+    )
+    project = Project(tmp_path_factory.mktemp("clustered"), frame, EXCLUDING)
+    project.wave(500)
+    return project, frame
+
+
+def through_csv(frame):
+    return pd.read_csv(io.StringIO(frame.to_csv(index=False)))
+
+
+def through_parquet(frame):
+    return pd.read_parquet(io.BytesIO(pd.concat([frame[:10], frame[10:]]).to_parquet()))
+
+
+def merged(frame):
+    return frame.merge(
+        pd.DataFrame({"number": range(3000), "group": "other", "judge_new": "pass"}), on="number"
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [pd.DataFrame.copy, merged, through_csv, through_parquet, lambda one: one.sample(frac=1, random_state=0)],
+)
+def test_the_design_the_policy_and_the_excluded_labels_survive_pandas(clustered, change):
+    project, frame = clustered
+    found = judgekit.estimate(change(judgekit.verdicts(study=project.root)))
+    assert (found.value, found.low, found.high) == bounds(released(project)[0])
+    assert found.decision == "admitted"
+    assert found.low < (frame["truth"] == "pass").sum() / (frame["truth"] != "unclear").sum() < found.high
+    assert found.high - found.low > 0.15  # as if the items were independent, it would be half of that
+
+
+def test_compare_admits_the_judge_that_the_study_admitted(clustered):
+    study = judgekit.Study(clustered[0].root)
+    frame = study.verdicts()
+    assert judgekit.compare(frame, "system").terms == study.compare("system").terms
+    with pytest.raises(judgekit.WithheldError):
+        judgekit.compare(frame, "system", policy=judgekit.Policy())
+
+
+def test_the_users_own_columns_come_back_with_numbers_as_numbers(clustered):
+    project, mine = clustered
+    frame = judgekit.verdicts(study=project.root)
+    for name in ("id", "answer", "number", "code", "system"):
+        assert frame[name].tolist() == mine[name].tolist()
+    assert judgekit.verdicts(study=project.root, columns=["number"])["number"][7] == "7"
+
+
+def test_rows_of_two_steps_are_not_pooled(clustered, tmp_path):
+    other = Project(tmp_path, table())
+    other.wave(200)
+    both = pd.concat([judgekit.verdicts(study=one.root) for one in (other, clustered[0])])
+    with pytest.raises(judgekit.InputError, match="different steps or studies"):
+        judgekit.estimate(both)
+
+
+def test_two_raters_on_a_scale_give_one_label_for_the_study_and_for_the_frame(tmp_path):
+    rng = np.random.default_rng(1)
+    grade = rng.integers(1, 6, 2000)
+    higher = np.minimum(grade + (rng.random(2000) < 0.4), 5)
+    project = Project(tmp_path, table(2000).assign(truth=grade, second=higher, judge_a=grade), GRADES)
+    project.wave(200)
+    project.label(rater="bob", answer=lambda fields: fields["second"])
+    figure, found = released(project)[0], judgekit.estimate(judgekit.verdicts(study=tmp_path))
+    assert (found.value, found.low, found.high) == bounds(figure)
+    assert found.n == figure.n == 200
+    assert found.low < (grade + higher).mean() / 2 < found.high
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'model = ["column:judge_a", "column:judge_lax"]',
+        'model = "column:judge_a"\nsignal = ["column:judge_b", "hint"]\nstrata = ["topic"]',
+        'model = "column:judge_a"\nby = ["topic"]\npolicy = { max_slice_bias = 0.2 }',
+    ],
+)
+def test_further_judges_signals_strata_and_slices_travel_too(tmp_path, settings):
+    frame = table(accuracy=0.93).assign(topic=["x", "y", "z"] * 1000)
+    frame["hint"] = (frame["truth"] == "pass") + np.random.default_rng(2).normal(0, 0.4, 3000)
+    project = Project(tmp_path, frame, SETTINGS.replace('model = "column:judge_a"', settings))
+    project.wave(400)
+    verdicts = judgekit.verdicts(study=tmp_path)
+    found = judgekit.estimate(through_csv(verdicts), of="fail", by="topic")
+    whole, *slices = released(project, by="topic")
+    assert [(one.value, one.low, one.high) for one in (found, *found.slices)] == [
+        *map(bounds, (whole, *slices))
+    ]
+    kappa = judgekit.Study(tmp_path).validate().judges[0].metrics["kappa"]
+    assert judgekit.validate(verdicts).judges[0].metrics["kappa"].deciding == pytest.approx(kappa.deciding)
+    if "judge_lax" in settings:  # a rejected judge's verdicts are not handed out
+        assert not any(
+            verdicts[name].astype(str).tolist() == frame["judge_lax"].tolist() for name in verdicts
+        )
+
+
+def test_the_labels_of_a_revised_judge_keep_their_weights(tmp_path):
+    project = Project(tmp_path, table(), SETTINGS.replace("judge_a", "judge_lax"))
+    project.wave(400)
+    project.edit("judge_lax", "judge_a")
+    project.ok("judge")
+    found = judgekit.estimate(merged(judgekit.verdicts(study=tmp_path).assign(number=range(3000))), of="fail")
+    assert (found.value, found.low, found.high) == bounds(released(project)[0])
