@@ -1,7 +1,7 @@
 """The next wave: its size, its Neyman allocation over the strata, and its rows."""
 
 from numbers import Integral
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,7 @@ class StratumDraw(NamedTuple):
 class Wave(Result, kw_only=True):
     """How many rows a wave takes from each stratum."""
 
-    TEXT: ClassVar[str] = "waves:wave"
+    TEXT = "waves:wave"
 
     wave: int
     """The number that the wave has, or would have had."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from math import ceil
 from numbers import Real
-from typing import ClassVar
 
 import msgspec
 import numpy as np
@@ -45,7 +44,7 @@ class Forecast(msgspec.Struct, kw_only=True):
 class Plan(Result, kw_only=True):
     """What a decision, or an interval of a given width, is forecast to take."""
 
-    TEXT: ClassVar[str] = "waves:plan"
+    TEXT = "waves:plan"
 
     items: int
     labelled: int

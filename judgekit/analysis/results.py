@@ -1,6 +1,6 @@
 """What `validate`, `estimate` and the inferences return."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -114,8 +114,8 @@ class Score(msgspec.Struct, kw_only=True):
 class Validation(Reportable, kw_only=True):
     """What `validate` found. It is true only if every judge is admitted, and its repr says why not."""
 
-    TEXT: ClassVar[str] = "terminal:validation"
-    HTML: ClassVar[str] = "notebook:validation"
+    TEXT = "terminal:validation"
+    HTML = "notebook:validation"
 
     judges: list[JudgeResult]
     """In the order of their columns; `ranked` has the best first."""
@@ -171,8 +171,8 @@ class SliceEstimate(msgspec.Struct, kw_only=True):
 class Estimate(Reportable, kw_only=True):
     """A rate or a mean with its 95% interval. It is true only if the judge is admitted."""
 
-    TEXT: ClassVar[str] = "terminal:estimate"
-    HTML: ClassVar[str] = "notebook:estimate"
+    TEXT = "terminal:estimate"
+    HTML = "notebook:estimate"
 
     value: float | None
     low: float | None
@@ -222,8 +222,8 @@ class Term(msgspec.Struct):
 class Inference(Reportable, kw_only=True):
     """What `compare`, `correlate` or `regress` found, with an admitted judge."""
 
-    TEXT: ClassVar[str] = "terminal:inference"
-    HTML: ClassVar[str] = "notebook:inference"
+    TEXT = "terminal:inference"
+    HTML = "notebook:inference"
 
     terms: list[Term]
     of: str | None

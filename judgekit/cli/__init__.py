@@ -1,4 +1,4 @@
-"""The `judgekit` command: one short file a command, which parses, calls and prints."""
+"""The `judgekit` command: each subcommand parses, calls one function or method, and prints."""
 
 import io
 import sys
@@ -11,32 +11,17 @@ from judgekit.errors import InputError, WithheldError, exit_status
 from judgekit.messages import command_line
 from judgekit.words import safe
 
-# In the order of `--help`. Each is a module here with a function `command`.
-_COMMANDS = [
-    "demo",
-    "init",
-    "ingest",
-    "judge",
-    "stress",
-    "plan",
-    "sample",
-    "studio",
-    "push",
-    "pull",
-    "label",
-    "validate",
-    "estimate",
-    "analyze",
-    "export",
-    "disagreements",
-    "report",
-    "gate",
-    "status",
-    "audit",
-    "rule",
-    "hook",
-    "probes",
-]
+# In the order of `--help`. Each command is the function of its name in the module of its group.
+_GROUPS = {
+    "preparing": ["demo", "init", "ingest", "judge", "stress"],
+    "sampling": ["plan", "sample"],
+    "labeling": ["studio", "push", "pull", "label"],
+    "results": ["validate", "estimate", "analyze", "export", "disagreements", "report", "gate", "status"],
+    "auditing": ["audit", "rule", "hook", "probes"],
+}
+_COMMANDS = {name: group for group, names in _GROUPS.items() for name in names}
+# A usage error exits with status 2, which Claude Code takes as an order to block.
+_LENIENT = {"hook": {"ignore_unknown_options": True, "allow_extra_args": True}}
 
 
 def _version(asked: bool) -> None:
@@ -64,8 +49,8 @@ def app(*names: str) -> typer.Typer:
     )
     made.callback()(_options)
     for name in names or _COMMANDS:
-        module = import_module(f"judgekit.cli.{name}")
-        made.command(name, context_settings=getattr(module, "CONTEXT", None))(module.command)
+        command = getattr(import_module(f"judgekit.cli.{_COMMANDS[name]}"), name)
+        made.command(name, context_settings=_LENIENT.get(name))(command)
     return made
 
 
@@ -76,9 +61,6 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(*(name for name in sys.argv[1:2] if name in _COMMANDS))(prog_name="judgekit")
-    except InputError as error:
+    except (InputError, WithheldError) as error:
         print(safe(error, lines=True), file=sys.stderr)
-        sys.exit(2)
-    except WithheldError as error:
-        print(safe(error, lines=True), file=sys.stderr)
-        sys.exit(exit_status(error.decision))
+        sys.exit(exit_status(error.decision) if isinstance(error, WithheldError) else 2)

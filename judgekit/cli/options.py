@@ -1,9 +1,9 @@
-"""The options that say how a table is read, as flags of every command that takes one."""
+"""The options that several commands share."""
 
 import inspect
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, get_type_hints
+from typing import Annotated
 
 import typer
 
@@ -11,36 +11,42 @@ from judgekit.errors import InputError
 from judgekit.frames.options import TableOptions
 from judgekit.messages import option
 
-
-def _option(text: str, metavar: str, *names: str) -> object:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
-
-
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+StepName = Annotated[
+    str | None, typer.Argument(metavar="[STEP]", help="A step of the study. By default, every step.")
+]
+Model = Annotated[list[str] | None, typer.Option("--model", help="Any LiteLLM model name, or `rules`.")]
+ApiBase = Annotated[str | None, typer.Option("--api-base", help="The address of the model's server.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+]
+Spend = Annotated[
+    bool,
+    typer.Option("--spend", help="Show every disagreement. Those labels can then admit no revised judge."),
+]
 Target = Annotated[
     str | None, typer.Argument(metavar="TABLE", help="A table; or in a study, a step (by default, all).")
 ]
 By = Annotated[
-    list[str] | None, _option("Also give the figure for each value of this column.", "COL", "--by")
+    list[str] | None, typer.Option(metavar="COL", help="Also give the figure for each value of this column.")
 ]
 Seed = Annotated[
-    int | None, _option("Seed of the random choices. Default: 0, or the study's.", "N", "--seed")
+    int | None, typer.Option(metavar="N", help="Seed of the random choices. Default: 0, or the study's.")
 ]
 
 
 def table_options(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command each of the TableOptions that has a flag. Its `**options` get those that were typed."""
     shared = {
-        name: Annotated[flag.takes, _option(flag.help, flag.metavar)]
-        for name, hint in get_type_hints(TableOptions, include_extras=True).items()
+        name: Annotated[flag.takes, typer.Option(help=flag.help, metavar=flag.metavar)]
+        for name, hint in TableOptions.__annotations__.items()
         for flag in getattr(hint, "__metadata__", ())
         if name not in left_out
     }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         def run(**given: object) -> None:
-            command(
-                **{name: value for name, value in given.items() if value is not None or name not in shared}
-            )
+            command(**{name: one for name, one in given.items() if one is not None or name not in shared})
 
         first, *own, _ = inspect.signature(command).parameters.values()
         added = [

@@ -1,7 +1,7 @@
 """Drawing a wave in a table's own file."""
 
 from pathlib import Path
-from typing import ClassVar, Unpack
+from typing import Unpack
 
 import pandas as pd
 
@@ -20,8 +20,8 @@ from judgekit.tables.read import open_table
 class Marked(Result, kw_only=True):
     """A wave that was drawn in a file."""
 
-    TEXT: ClassVar[str] = "waves:marked"
-    JSON: ClassVar[str] = "waves:marked_json"
+    TEXT = "waves:marked"
+    JSON = "waves:marked_json"
 
     wave: Draw
     file: Path | None

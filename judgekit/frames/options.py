@@ -1,9 +1,10 @@
 """The options that say how a table is read, declared once for Python and for the command line."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypedDict
 
-from judgekit.analysis.policy import Policy
+if TYPE_CHECKING:
+    from judgekit.analysis.policy import Policy
 
 Names = str | Sequence[str] | None
 Cell = str | float | bool
@@ -66,5 +67,5 @@ class TableOptions(TypedDict, total=False):
     """`human`, if the rows were chosen by their human label. Only for `validate` and `estimate`."""
     by: Names
     """The columns whose values are slices. Each gets figures, and decides under `max_slice_bias`."""
-    policy: Policy | None
+    policy: "Policy | None"
     """The limits that a judge must meet. By default, `Policy()`."""

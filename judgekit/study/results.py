@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from judgekit.analysis.decision import Status, worst
 from judgekit.analysis.results import JudgeResult
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 class StudyValidation(Reportable, kw_only=True):
     """What `Study.validate` found. It is true only if every judge is admitted."""
 
-    TEXT: ClassVar[str] = "study:validation"
-    JSON: ClassVar[str] = "study_json:validation"
+    TEXT = "study:validation"
+    JSON = "study_json:validation"
 
     label_sources: list[str]
     """Whose labels count."""
@@ -49,8 +49,8 @@ class StudyValidation(Reportable, kw_only=True):
 class Metrics(Reportable, kw_only=True):
     """What `Study.estimate` found. It is true only if every metric is released."""
 
-    TEXT: ClassVar[str] = "study:metrics"
-    JSON: ClassVar[str] = "study_json:metrics"
+    TEXT = "study:metrics"
+    JSON = "study_json:metrics"
 
     label_sources: list[str]
     """Whose labels count."""
@@ -77,20 +77,20 @@ class Metrics(Reportable, kw_only=True):
 class Gate(Metrics, kw_only=True):
     """What `Study.gate` found, from the files in git alone."""
 
-    TEXT: ClassVar[str] = "study:gate"
+    TEXT = "study:gate"
 
 
 class Analyses(Metrics, kw_only=True):
     """What `Study.analyze` found."""
 
-    TEXT: ClassVar[str] = "study:analyses"
-    JSON: ClassVar[str] = "study_json:analyses"
+    TEXT = "study:analyses"
+    JSON = "study_json:analyses"
 
 
 class StudyStatus(Metrics, kw_only=True):
     """Where a study stands."""
 
-    TEXT: ClassVar[str] = "status:status"
+    TEXT = "status:status"
 
     labeling: dict[str, LabelingProgress]
     """By step."""
@@ -102,8 +102,8 @@ class StudyStatus(Metrics, kw_only=True):
 class Sampled(Result, kw_only=True):
     """What `Study.sample` drew."""
 
-    TEXT: ClassVar[str] = "waves:sampled"
-    JSON: ClassVar[str] = "waves:sampled_json"
+    TEXT = "waves:sampled"
+    JSON = "waves:sampled_json"
 
     label_sources: list[str]
     waves: "dict[str, Wave]"
@@ -123,8 +123,8 @@ class Sampled(Result, kw_only=True):
 class Plans(Result, kw_only=True):
     """What `Study.plan` forecasts."""
 
-    TEXT: ClassVar[str] = "waves:plans"
-    JSON: ClassVar[str] = "waves:plans_json"
+    TEXT = "waves:plans"
+    JSON = "waves:plans_json"
 
     label_sources: list[str]
     steps: "dict[str, Plan]"
@@ -133,8 +133,8 @@ class Plans(Result, kw_only=True):
 class Disagreements(Result, kw_only=True):
     """What `Study.disagreements` shows."""
 
-    TEXT: ClassVar[str] = "status:disagreements"
-    JSON: ClassVar[str] = "study_json:disagreements"
+    TEXT = "status:disagreements"
+    JSON = "study_json:disagreements"
 
     label_sources: list[str]
     steps: dict[str, OpenLabels]
@@ -145,7 +145,7 @@ class Disagreements(Result, kw_only=True):
 class ExportedTable(Result, kw_only=True):
     """What `Study.export` wrote."""
 
-    TEXT: ClassVar[str] = "study:exported"
+    TEXT = "study:exported"
 
     label_sources: list[str]
     file: Path

@@ -1,4 +1,4 @@
-"""A frame from `verdicts()` gives the study's own figures, whatever pandas has done to it. All is simulated."""
+"""A frame from `verdicts()` gives the study's own figures, whatever pandas did to it. All is simulated."""
 
 import io
 

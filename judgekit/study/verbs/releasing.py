@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from judgekit.errors import InputError
 from judgekit.messages import option
-from judgekit.results import Written, view
+from judgekit.results import Result, Written, view
 from judgekit.study import disagreements, files, metrics, step_items
 from judgekit.study.folder import StudyFolder
 from judgekit.study.results import Analyses, ExportedTable, Metrics
@@ -180,6 +180,12 @@ class ReleasingVerbs(Verbs):
         return ExportedTable(
             label_sources=study.label_sources, file=path, rows=len(table), by_turn=turns, withheld=withheld
         )
+
+    def probes(self) -> Result:
+        """Write the table of context-gap questions for the agent. Answers that it holds are kept."""
+        from judgekit.study.context_gap import export_probes
+
+        return export_probes(self._open())
 
     def report(
         self,

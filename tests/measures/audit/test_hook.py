@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from judgekit.cli.hook import command
+from judgekit.cli.auditing import hook as command
 from judgekit.measures.audit import hook
 from tests.commands import invoke
 from tests.sessions.logs import Claude, write

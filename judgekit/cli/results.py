@@ -1,0 +1,203 @@
+"""Commands that decide on judges, and give what the gate releases."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import judgekit
+from judgekit.cli.options import By, Json, Seed, Spend, StepName, Target, table_options, table_path
+from judgekit.cli.output import conclude, say, show
+from judgekit.errors import InputError, exit_status
+
+if TYPE_CHECKING:
+    from judgekit.results import Reportable
+
+Paper = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Write methods text, tables (Markdown, LaTeX) and figures (SVG, PDF)."),
+]
+NoText = Annotated[bool, typer.Option("--no-text", help="Keep the items' text out of the report.")]
+
+
+def report(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE.html]", help="By default, reports/report.html.")
+    ] = None,
+    paper: Paper = None,
+    by: By = None,
+    spend: Spend = False,
+    no_text: NoText = False,
+) -> None:
+    """Write the study as one HTML page.
+
+    It gives the decisions, plots, disagreements, and how to reproduce them.
+
+    The page loads nothing, and holds no result that rests on a judge that is not admitted. The exit status
+    is 0 whatever was decided; `judgekit gate` is the command that fails.
+
+    \b
+    Examples:
+      judgekit report
+      judgekit report --no-text --paper paper/generated
+    """
+
+    study = judgekit.Study()
+    page = file or study.root / "reports" / "report.html"
+    written = study.report(page, paper=paper, by=by or (), text=not no_text, spend=spend)
+    say(*written.remarks)
+    print(written.headline)
+
+
+@table_options()
+def validate(
+    target: Target = None,
+    score: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="A score: its AUROC, calibration and threshold.")
+    ] = None,
+    by: By = None,
+    seed: Seed = None,
+    as_json: Json = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write an HTML report.")
+    ] = None,
+    paper: Paper = None,
+    spend: Spend = False,
+    no_text: NoText = False,
+    **options: Any,
+) -> None:
+    """Check judges against people's labels; admit or reject each.
+
+    Exit status: 0 admitted, 3 rejected, 4 inconclusive, 2 bad input.
+
+    \b
+    Examples:
+      judgekit validate labels.csv --report report.html
+      judgekit validate labels.xlsx --human gold --judge gpt --positive pass --group session
+      judgekit validate grades.csv --scale ordinal --labels poor,fair,good --json
+    """
+    table = table_path(target, {**options, "score": score, "seed": seed})
+    if (spend or no_text) and not report:
+        raise InputError("--spend and --no-text shape the report. Add --report FILE.html, or leave them out.")
+    if report:
+        from judgekit.report.publish import page_path
+
+        page_path(report, paper, Path(), text=not no_text, spend=spend)
+    result: Reportable
+    if table is not None:
+        result = judgekit.validate(table, score=score, by=by, seed=seed or 0, **options)
+    elif target and spend:
+        raise InputError(
+            f"The report covers every step, and would unblind them all. "
+            f"For one: `judgekit disagreements {target} --spend`."
+        )
+    else:
+        result = judgekit.Study().validate(target, by=by or ())
+    if report or paper:
+        say(*result.report(report, paper=paper, text=not no_text, spend=spend).remarks)
+    conclude(result, as_json)
+
+
+@table_options()
+def estimate(
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="TABLE", help="A table; or in a study, a metric (by default, all)."),
+    ] = None,
+    of: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="The label whose rate is wanted. Default: the positive one."),
+    ] = None,
+    by: By = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Give metrics, or a table's rate, corrected with the labels.
+
+    \b
+    Examples:
+      judgekit estimate labels.csv --of fail --by model
+      judgekit estimate unsupported-claim-rate
+    """
+    table = table_path(target, {**options, "of": of})
+    if table is None:
+        conclude(judgekit.Study().estimate(target, by=by or ()), as_json)
+    show(judgekit.estimate(table, of=of, by=by, **options), as_json)
+
+
+def analyze(
+    kind: Annotated[
+        str | None, typer.Argument(metavar="[ANALYSIS]", help="`correction` or `repair`. By default, both.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Relate a study's narrative metrics to each other.
+
+    The intervals are clustered by session.
+
+    `correction` compares omission and reconstruction between the turns that the person then corrected and the
+    others (Cliff's δ). `repair` correlates the repair index with divergence (Spearman's ρ). An analysis is
+    withheld, with exit status 3 or 4, while a step that it rests on is not admitted.
+
+    Example: judgekit analyze repair
+    """
+
+    conclude(judgekit.Study().analyze(kind), as_json)
+
+
+def export(
+    file: Annotated[Path, typer.Argument(help="The table to write: .csv, .parquet, .tsv, .xlsx or .jsonl.")],
+    turns: Annotated[bool, typer.Option("--turns", help="A row for each turn, not each session.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is there.")] = False,
+) -> None:
+    """Write a study's results by session. A withheld metric's columns are left out.
+
+    Example: judgekit export sessions.parquet
+    """
+
+    show(judgekit.Study().export(file, turns=turns, force=force))
+
+
+def disagreements(step: StepName = None, spend: Spend = False, as_json: Json = False) -> None:
+    """Read where the judge and people differ.
+
+    The over-credulous verdicts come first. Only the development share is shown, so that the other labels
+    can still test a revised judge.
+
+    Example: judgekit disagreements
+    """
+
+    show(judgekit.Study().disagreements(step, spend=spend), as_json)
+
+
+def gate(
+    as_json: Json = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown, as for a CI job's summary.")
+    ] = False,
+) -> None:
+    """Fail unless every metric rests on admitted judges. For CI: it reads only the files in git.
+
+    Exit status: 0 all released, 3 a step is rejected, 4 one is inconclusive, unvalidated or stale.
+
+    Example: judgekit gate --json
+    """
+
+    if as_json and markdown:
+        raise InputError("--json and --markdown are two forms of one output. Give one of them.")
+    result = judgekit.Study().gate()
+    if markdown:
+        from judgekit.report import summary
+
+        print(summary.gate(result))
+        raise typer.Exit(exit_status(result.decision))
+    conclude(result, as_json)
+
+
+def status(as_json: Json = False) -> None:
+    """Say where the study stands, and what to type next.
+
+    Example: judgekit status
+    """
+
+    show(judgekit.Study().status(), as_json)

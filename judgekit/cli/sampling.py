@@ -1,0 +1,73 @@
+"""Commands that choose the items for people to label."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import judgekit
+from judgekit.cli.options import Json, Seed, Target, table_options, table_path
+from judgekit.cli.output import say, show
+
+
+@table_options("weight", "selected_on")
+def plan(
+    target: Target = None,
+    width: Annotated[
+        float | None, typer.Option(metavar="X", help="Also plan for a rate whose 95% interval is this wide.")
+    ] = None,
+    seconds_per_label: Annotated[
+        float | None, typer.Option(metavar="S", help="For the hours. Default: 45, or the study's own pace.")
+    ] = None,
+    seed: Seed = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Say how many labels and hours a decision or a width takes.
+
+    \b
+    Examples:
+      judgekit plan verdicts.csv
+      judgekit plan --width 0.1
+    """
+    table = table_path(target, {**options, "seed": seed})
+    if table is None:
+        return show(judgekit.Study().plan(target, width=width, seconds_per_label=seconds_per_label), as_json)
+    if seconds_per_label is not None:
+        options["seconds_per_label"] = seconds_per_label
+    return show(judgekit.plan(table, width=width, seed=seed or 0, **options), as_json)
+
+
+@table_options("weight", "selected_on")
+def sample(
+    target: Target = None,
+    n: Annotated[
+        int | None,
+        typer.Option("-n", metavar="N", min=1, help="The wave's size. Default: what the plan calls for."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a new file, and leave the table as it is.")
+    ] = None,
+    seed: Seed = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Draw the next wave of items for people to label.
+
+    In a table, the drawn rows get their wave's number in the column jk_wave. No other cell changes.
+
+    \b
+    Examples:
+      judgekit sample verdicts.csv
+      judgekit sample claim-support -n 60
+    """
+    table = table_path(target, {**options, "out": out})
+    if table is None:
+        from judgekit.report.waves import sampled_remarks
+
+        done = judgekit.Study().sample(target, n=n, seed=seed)
+        say(*sampled_remarks(done))
+        return show(done, as_json)
+    from judgekit.frames.marking import mark
+
+    return show(mark(table, out=out, n=n, seed=seed or 0, **options), as_json)
