@@ -90,11 +90,9 @@ def code_lists(
             frame,
             f"sets take one column of people's lists. Name the agreed one with {option('human')}.",
         )
-    codes, seen = (
-        {},
-        frame["jk_wave"].to_numpy(float, na_value=0) > 0
-        if "jk_wave" in frame
-        else np.zeros(len(frame), bool),
+    codes = {}
+    seen = (
+        frame["jk_wave"].to_numpy(float, na_value=0) > 0 if "jk_wave" in frame else np.zeros(len(frame), bool)
     )
     for name in (*roles.humans, *roles.judges):
         cells, distinct = columns.factorize(frame[name])

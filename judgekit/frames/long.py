@@ -44,10 +44,8 @@ def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
     elif len(people) == 1:
         if rater:
             spreads[people[0]] = ("human_", [rater])
-        named, verdict = (
-            first(*_JUDGES),
-            first(*given[1][:1], "verdict", "judge verdict", "judge label", "judge"),
-        )
+        named = first(*_JUDGES)
+        verdict = first(*given[1][:1], "verdict", "judge verdict", "judge label", "judge")
         if named and verdict and named != verdict and not _overlap(frame[named], frame[people[0]]):
             spreads[verdict] = ("judge_", [named])
     ids = [item, *filter(None, [first(*_PARTS)])]

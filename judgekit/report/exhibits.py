@@ -13,7 +13,7 @@ from judgekit.measures.base import Figure
 from judgekit.report import stress
 from judgekit.report.findings import Findings, StepFindings, gated, limit
 from judgekit.report.study import figure
-from judgekit.report.terminal import BESIDE, bounded, decided
+from judgekit.report.terminal import bounded, decided, further_figures, slices
 from judgekit.report.wording.checks import form, named
 from judgekit.study.metrics import MetricResult
 from judgekit.words import count
@@ -190,12 +190,7 @@ def _step(step: StepFindings) -> Iterator[ReportElement]:
 
 
 def _beside(judge: JudgeResult, positive: str | None) -> Iterator[ReportElement]:
-    names = {key: named(key) for key in BESIDE} | {"baseline": "the commonest label's share"}
-    rows = [
-        [name, bounded(one, form(key))]
-        for key, name in names.items()
-        if (one := judge.metrics.get(key)) and one.value is not None
-    ]
+    rows = further_figures(judge)
     rows += [[f'bias in "{label}"', bounded(one, "+.2f")] for label, one in judge.class_bias.items()]
     if rows:
         caption = "With 95% intervals." + (f' The positive label is "{positive}".' if positive else "")
@@ -206,8 +201,8 @@ def _slices(step: StepFindings, judge: JudgeResult) -> Iterator[ReportElement]:
     deciding = step.policy.max_slice_bias
     most = step.policy.max_bias if deciding is None else deciding
     outcomes = {check.of: check.outcome for check in judge.checks}
-    for column, slices in groupby(judge.slices, lambda one: one.column):
-        found = list(slices)
+    for column, own in groupby(judge.slices, lambda one: one.column):
+        found = list(own)
         rows = [
             Row(
                 f"{one.name} ({one.n:,})",
@@ -226,20 +221,8 @@ def _slices(step: StepFindings, judge: JudgeResult) -> Iterator[ReportElement]:
         if rows and len(found) > 1:
             yield _plot(f"Judge against people, by {column}", caption, _AXES["bias"][1], rows, "+.2f")
     if judge.slices:
-        cells = [
-            [
-                f"{one.column}={one.name}",
-                f"{one.n:,}",
-                f"{one.items:,}",
-                bounded(one.bias, "+.2f"),
-                bounded(one.kappa),
-                one.fault,
-            ]
-            for one in judge.slices
-        ]
-        yield Grid(
-            "Slices", "With 95% intervals.", ["slice", "n", "items", "bias", "κ", "fault"], cells, range(1, 5)
-        )
+        header, *cells = slices(judge)
+        yield Grid("Slices", "With 95% intervals.", header, cells, range(1, 5))
 
 
 def _score(score: Score, result: Validation) -> Iterator[ReportElement]:

@@ -2,26 +2,26 @@
 
 from html import escape
 
-from judgekit.analysis.results import Estimate, Inference, SliceEstimate, Validation
+from judgekit.analysis.results import Estimate, Inference, Validation
 from judgekit.report import terminal
 from judgekit.report.terminal import bounded
 from judgekit.report.wording.checks import form, named
 from judgekit.words import safe
 
 
-def _table(rows: list[list[str]]) -> str:
-    header, *body = (
-        "".join(f'<{tag} style="text-align:left">{escape(safe(cell))}</{tag}>' for cell in row)
-        for row, tag in zip(rows, ["th", *["td"] * (len(rows) - 1)], strict=True)
-    )
-    lines = "".join(f"<tr>{row}</tr>" for row in body)
-    return f"<table><thead><tr>{header}</tr></thead><tbody>{lines}</tbody></table>"
-
-
 def _shown(rows: list[list[str]], lines: list[str]) -> str:
     """Show a table and lines. The classes keep Jupyter's MathJax off users' dollar signs."""
-    told = "".join(f"<p>{escape(safe(line))}</p>" for line in lines if line)
-    return f'<div class="tex2jax_ignore mathjax_ignore">{_table(rows)}{told}</div>'
+
+    def row(cells: list[str], tag: str) -> str:
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="text-align:left">{escape(safe(one))}</{tag}>' for one in cells)
+            + "</tr>"
+        )
+
+    table = f"<thead>{row(rows[0], 'th')}</thead><tbody>{''.join(row(one, 'td') for one in rows[1:])}</tbody>"
+    told = "".join(f"<p>{escape(safe(line))}</p>" for line in lines)
+    return f'<div class="tex2jax_ignore mathjax_ignore"><table>{table}</table>{told}</div>'
 
 
 def validation(result: Validation) -> str:
@@ -30,7 +30,7 @@ def validation(result: Validation) -> str:
     rows = [
         [
             one.name,
-            f"{one.decision}: {one.summary}" if one.summary else one.decision,
+            terminal.decided(one),
             *(bounded(one.metrics[key], form(key)) for key in keys),
             terminal.size(one),
         ]
@@ -41,16 +41,7 @@ def validation(result: Validation) -> str:
 
 
 def estimate(result: Estimate) -> str:
-    what, shape = terminal.measured(result)
-    parts: list[tuple[str, Estimate | SliceEstimate]] = [
-        ("all", result),
-        *((f"{one.column}={one.name}", one) for one in result.slices),
-    ]
-    rows = [[name, bounded(one, shape), f"{one.n:,}", f"{one.items:,}"] for name, one in parts]
-    basis = f"Basis: {result.basis}."
-    if result.judge:
-        basis += f" {result.judge} is {result.decision}."
-    return _shown([["", f"{what} [95%]", "labels", "items"], *rows], [basis, *result.notes])
+    return _shown(terminal.estimates(result), [terminal.basis(result), *result.notes])
 
 
 def inference(result: Inference) -> str:

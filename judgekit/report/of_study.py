@@ -97,11 +97,9 @@ def _step(study: StudyFolder, one: StepDecision) -> StepFindings:
         earlier = StepRecord(study, step, record.summary, wave).compact
         return replace(earlier, design=replace(earlier.design, tried=record.tried))
 
-    found.path, found.tried, found.labelled = (
-        path(record.compact, one.best, until),
-        record.tried,
-        _labelled(record),
-    )
+    found.path = path(record.compact, one.best, until)
+    found.tried = record.tried
+    found.labelled = _labelled(record)
     return found
 
 

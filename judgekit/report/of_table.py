@@ -88,10 +88,8 @@ def _metrics(source: TableSample, best: JudgeResult) -> list[MetricResult]:
         found = estimated(source, best)
     except InputError:  # no label is the positive one
         return []
-    name, cleared = (
-        "the mean grade" if found.of is None else f'the rate of "{found.of}"',
-        release({best.name: best}),
-    )
+    name = "the mean grade" if found.of is None else f'the rate of "{found.of}"'
+    cleared = release({best.name: best})
     metric = MetricResult(status=cleared.status, reasons=cleared.reasons, name=name, meaning="")
     if cleared.released:
         metric.meaning, metric.figures = f"among all {count(found.items, 'item')}", figures_of(name, found)

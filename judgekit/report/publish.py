@@ -35,10 +35,8 @@ def write(findings: "Findings", file: Path | None, folder: str | Path | None, sp
     """Write the page to `file`, and the files for a paper to `folder`."""
     from judgekit.report import page, paper
 
-    remarks, made = (
-        [],
-        {Path(folder) / name: content for name, content in paper.files(findings)} if folder else {},
-    )
+    remarks = []
+    made = {Path(folder) / name: content for name, content in paper.files(findings)} if folder else {}
     listed = [step for step in findings.steps if step.listing]
     if spend and findings.of_study and listed:
         names = ", ".join(step.name for step in listed)

@@ -33,7 +33,7 @@ def status(result: StudyStatus) -> str:
 
 def _step(one: StepDecision) -> list[str]:
     lines, summary = [f"{one.step.name} · {one.decision.status}"], one.summary
-    lines += [line for text in dict.fromkeys([*one.decision.reasons, *one.notes]) for line in wrapped(text)]
+    lines += wrapped(*dict.fromkeys([*one.decision.reasons, *one.notes]))
     if summary and summary.items:
         lines.append(f"  {count(summary.items, 'item')}")
         for judge in summary.fingerprints if not summary.unjudged else ():
@@ -77,7 +77,7 @@ def _open_labels(name: str, reading: OpenLabels) -> list[str]:
                 body = safe(keep_ends(text, _FIELD), lines=True).replace("\n", "\n    ")
                 lines.append(f"  {safe(field)}:\n    {body}")
     if reading.held_back:
-        lines += ["", *wrapped(unseen(reading), "")]
+        lines += ["", *wrapped(unseen(reading), lead="")]
     return lines
 
 

@@ -39,7 +39,7 @@ def _withheld(one: StepDecision, result: StudyValidation) -> list[str]:
 def _step(one: StepDecision, below: list[str]) -> str:
     name, decision, then = one.step.name, one.decision, one.next or fill("{judgekit estimate}")
     if one.validation is None:
-        lines = [line for text in [*decision.reasons, *below] for line in wrapped(text)]
+        lines = wrapped(*decision.reasons, *below)
         return "\n".join([f"{name} · {decision.status}", *lines, f"Next: {then}"])
     if (
         decision.status == "inconclusive"
@@ -65,8 +65,7 @@ def labels_alone(one: Figure) -> str:
 def metric(found: MetricResult, *, slices: bool = True) -> list[str]:
     title = f"{found.name} · {'released' if found.released else 'withheld'}"
     if not found.figures:
-        told = [*found.reasons, labels_alone(found.from_labels) if found.from_labels else ""]
-        return [title, *(line for text in told for line in wrapped(text))]
+        return [title, *wrapped(*found.reasons, labels_alone(found.from_labels) if found.from_labels else "")]
     first = found.figures[0]
     lines = [heading(f"{title}: {figure(first)}", f"{first.basis}, n = {first.n:,}")]
     rows = [
@@ -80,9 +79,7 @@ def metric(found: MetricResult, *, slices: bool = True) -> list[str]:
         ]
         for each in found.figures[1:]
     ]
-    return (
-        lines + wrapped(found.meaning or first.name) + wrapped(first.note) + aligned(rows if slices else [])
-    )
+    return lines + wrapped(found.meaning or first.name, first.note) + aligned(rows if slices else [])
 
 
 def next_step(result: Metrics, otherwise: str) -> str:

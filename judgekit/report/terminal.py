@@ -1,32 +1,45 @@
 """Results as plain text for a terminal: what each means, then what to do."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from judgekit import answers
-from judgekit.analysis.decision import Check
-from judgekit.analysis.results import Confusion, Estimate, Inference, JudgeResult, Score, Validation
+from judgekit.analysis.decision import UNDEFINED, Check, Interval
+from judgekit.analysis.results import (
+    Confusion,
+    Estimate,
+    Inference,
+    JudgeResult,
+    Score,
+    SliceEstimate,
+    Term,
+    Validation,
+)
 from judgekit.messages import command, option
-from judgekit.report.wording.checks import limit, named
+from judgekit.report.wording.checks import deciding, form, limit, named
 from judgekit.words import count, safe, shortened
+
+if TYPE_CHECKING:
+    from judgekit.measures.base import Figure
 
 WIDTH = 110
 
 _DETAILED = 2  # with more judges, one table ranks them and only the best is shown in full
-BESIDE = ("alpha", "ac1", "agreement", "sensitivity", "specificity", "precision", "recall", "mean_shift")
+BESIDE = (
+    "alpha",
+    "ac1",
+    "agreement",
+    "baseline",
+    "sensitivity",
+    "specificity",
+    "precision",
+    "recall",
+    "mean_shift",
+)
 
 
-class Bounded(Protocol):
-    @property
-    def value(self) -> float | None: ...
-    @property
-    def low(self) -> float | None: ...
-    @property
-    def high(self) -> float | None: ...
-
-
-def bounded(figure: Bounded, form: str = ".2f") -> str:
+def bounded(figure: "Interval | Estimate | SliceEstimate | Term | Figure", form: str = ".2f") -> str:
     if figure.value is None:
         return "undefined"
     if figure.low is None or figure.high is None:
@@ -47,11 +60,12 @@ def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = (), indent: st
     ]
 
 
-def wrapped(text: str, lead: str = "  ") -> list[str]:
+def wrapped(*texts: str, lead: str = "  ") -> list[str]:
+    """Wrap each text as a paragraph that starts with `lead`. An empty text gives no line."""
     wrapper = textwrap.TextWrapper(
         WIDTH, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False
     )
-    return wrapper.wrap(safe(text))
+    return [line for text in texts for line in wrapper.wrap(safe(text))]
 
 
 def heading(left: str, right: str) -> str:
@@ -59,7 +73,7 @@ def heading(left: str, right: str) -> str:
 
 
 def closing(notes: Iterable[str], then: str) -> list[str]:
-    lines = [line for note in notes for line in wrapped(note, "Note: ")] + wrapped(then, "Next: ")
+    lines = wrapped(*notes, lead="Note: ") + wrapped(then, lead="Next: ")
     return ["", *lines] if lines else []
 
 
@@ -77,19 +91,14 @@ def validation(
         ]
     for score in result.scores:
         lines += ["", *_score(score, result)]
-    about = remarks(result) + ([f"Design: {result.design}."] if result.design else [])
-    lines += ["", *(line for text in about for line in wrapped(text, ""))] if about else []
+    lines += ["", *wrapped(*remarks(result), f"Design: {result.design}.", lead="")]
     return "\n".join(lines + closing(result.notes, next_step(result) if then is None else then)).strip("\n")
 
 
 def decided(judge: JudgeResult) -> str:
     """Word the decision with its first reason, for a table's cell."""
-    return f"{judge.decision}: {judge.summary.split(',')[0]}" if judge.summary else judge.decision
-
-
-def measured(result: Estimate) -> tuple[str, str]:
-    """Return what was estimated, and the format of its figures."""
-    return ("mean", "#.3g") if result.of is None else (f'rate of "{result.of}"', ".1%")
+    why = worst_first(judge)[0].fault if judge.status == "rejected" else judge.summary
+    return f"{judge.status}: {why}" if why else judge.status
 
 
 def size(judge: JudgeResult) -> str:
@@ -112,10 +121,6 @@ def worst_first(judge: JudgeResult) -> list[Check]:
     return sorted(judge.checks, key=lambda check: (check.outcome != "failed", check.name != "bias"))
 
 
-def remarks(result: Validation) -> list[str]:
-    return [*_comparisons(result), *_raters(result)]
-
-
 def judge_lines(judge: JudgeResult, name: str, below: Sequence[str]) -> list[str]:
     """Word a judge's decision and its checks."""
     lines = [heading(f"{name} · {judge.decision}{judge.summary and ': '}{judge.summary}", size(judge))]
@@ -124,50 +129,44 @@ def judge_lines(judge: JudgeResult, name: str, below: Sequence[str]) -> list[str
     lines += aligned([check_cells(check) for check in shown], right=[2])
     if more := len(checks) - len(shown):
         lines.append(f"  and {count(more, 'more check')}, which the JSON lists")
-    for text in [*judge.holds, *below]:
-        lines += wrapped(text)
-    return lines + wrapped(uncounted(judge))
+    return lines + wrapped(*judge.holds, *below, uncounted(judge))
+
+
+def further_figures(judge: JudgeResult) -> list[list[str]]:
+    """Return a row for each figure that does not decide."""
+    figures = ((key, judge.metrics.get(key, UNDEFINED)) for key in BESIDE)
+    return [[named(key), bounded(one, form(key))] for key, one in figures if one.value is not None]
+
+
+def slices(judge: JudgeResult) -> list[list[str]]:
+    """Return the table of a judge's slices, with its header."""
+    rows = [
+        [
+            f"{one.column}={one.name}",
+            f"{one.n:,}",
+            f"{one.items:,}",
+            bounded(one.bias, "+.2f"),
+            bounded(one.kappa),
+            one.fault,
+        ]
+        for one in judge.slices
+    ]
+    return [["slice", "labels", "items", "bias", "κ", "fault"], *rows]
 
 
 def _details(judge: JudgeResult) -> list[str]:
-    beside = [
-        [named(key), bounded(one), ""]
-        for key in BESIDE
-        if (one := judge.metrics.get(key)) and one.value is not None
-    ]
-    for row in beside:
-        if row[0] == "agreement" and (baseline := judge.metrics["baseline"].value) is not None:
-            row[2] = f"always giving the commonest label reaches {baseline:.2f}"
-    lines = ["", *aligned(beside)] if beside else []
+    tables = [aligned(further_figures(judge))]
     if judge.confusion and len(judge.confusion.labels) <= 10:
-        lines += ["", *_confusion(judge.confusion)]
+        tables.append(_confusion(judge.confusion))
     if judge.slices:
-        rows = [
-            [
-                f"{one.column}={one.name}",
-                f"{one.n:,}",
-                bounded(one.bias, "+.2f"),
-                bounded(one.kappa),
-                one.fault,
-            ]
-            for one in judge.slices
-        ]
-        lines += ["", *aligned([["slice", "labels", "bias", "κ", ""], *rows], right=[1])]
-    return lines
+        tables.append(aligned(slices(judge), right=[1, 2]))
+    return [line for table in tables if table for line in ("", *table)]
 
 
 def check_cells(check: Check) -> list[str]:
     """Return a check's cells, with the bounds that decide."""
-    form = " .2f" if check.most is None else "+.2f"
-    value, (low, high) = check.interval.value, check.interval.deciding
-    return [
-        check.says,
-        named(check.name),
-        "" if value is None else f"{value:{form}}",
-        "" if low is None or high is None else f"[{low:{form}}, {high:{form}}]",
-        limit(check),
-        check.outcome,
-    ]
+    value = "" if check.interval.value is None else f"{check.interval.value:{form(check.name)}}"
+    return [check.says, named(check.name), value, deciding(check), limit(check), check.outcome]
 
 
 def _confusion(table: Confusion) -> list[str]:
@@ -225,31 +224,22 @@ def _score(score: Score, result: Validation) -> list[str]:
     return lines
 
 
-def _comparisons(result: Validation) -> list[str]:
-    best = result.ranked[0].name
+def remarks(result: Validation) -> Iterator[str]:
+    """Say how the best judge compares with the others, and the raters with each other."""
+    best, raters = result.ranked[0].name, result.raters
     pairs = [one for one in result.comparisons if one.first == best]
-    if not pairs:
-        return []
     if len(pairs) == 1:
         clarity = "a clear difference" if pairs[0].clear else "no clear difference"
-        return [
-            f"κ of {best} minus {pairs[0].second}, on the same items: "
-            f"{bounded(pairs[0].difference, '+.2f')}, {clarity}."
-        ]
-    ahead = [one.second for one in pairs if one.clear and (one.difference.value or 0) > 0]
-    return [
-        f"On the same items, the κ of {best} is clearly above that of {len(ahead)} of the {len(pairs)} "
-        "others."
-    ]
-
-
-def _raters(result: Validation) -> list[str]:
-    if (raters := result.raters) is None:
-        return []
-    return [
-        f"Raters: the {len(raters.names)} agree at α {bounded(raters.alpha)} on {count(raters.n, 'item')}, "
-        f"which is the ceiling for a judge. An item's label is {raters.rule}."
-    ]
+        difference = bounded(pairs[0].difference, "+.2f")
+        yield f"κ of {best} minus {pairs[0].second}, on the same items: {difference}, {clarity}."
+    elif pairs:
+        ahead = sum(one.clear and (one.difference.value or 0) > 0 for one in pairs)
+        yield f"On the same items, the κ of {best} is clearly above that of {ahead} of {len(pairs)} others."
+    if raters:
+        yield (
+            f"Raters: the {len(raters.names)} agree at α {bounded(raters.alpha)} on "
+            f"{count(raters.n, 'item')}, which is the ceiling for a judge. An item's label is {raters.rule}."
+        )
 
 
 def next_step(result: Validation) -> str:
@@ -268,10 +258,8 @@ def next_step(result: Validation) -> str:
         read = f"read the {count(wrong, 'disagreement')}" if wrong else "read where it differs from people"
         return f"{read}, revise the prompt or the model, and validate on new labels."
     if best.action == "sample" and best.labels_needed is not None:
-        how, short = (
-            f"`{_function('sample')}` chooses them",
-            best.labels_needed - (best.items - best.labels - best.skipped),
-        )
+        how = f"`{_function('sample')}` chooses them"
+        short = best.labels_needed - (best.items - best.labels - best.skipped)
         if short > 0:
             how = f"the table is too small for that, so add about {count(short, 'item')}"
         elif not best.waves:
@@ -291,30 +279,39 @@ def _function(name: str) -> str:
     return command(name, on="judgekit")
 
 
+def estimates(result: Estimate) -> list[list[str]]:
+    """Return the table of an estimate: its header, a row for the whole pool, and one for each slice."""
+    what, shape = ("mean", "#.3g") if result.of is None else (f'rate of "{result.of}"', ".1%")
+    parts: dict[str, Estimate | SliceEstimate] = {f"{one.column}={one.name}": one for one in result.slices}
+    rows = (
+        [name, f"{one.n:,}", f"{one.items:,}", bounded(one, shape)]
+        for name, one in ({"all": result} | parts).items()
+    )
+    return [["slice", "labels", "items", what], *rows]
+
+
+def basis(result: Estimate) -> str:
+    if result:
+        return f"{result.judge} is admitted, and corrected by the labels"
+    return "rests on the labels alone" + (
+        f", since {result.judge} is {result.decision}" if result.judge else ""
+    )
+
+
 def estimate(result: Estimate) -> str:
-    what, form = measured(result)
+    header, whole, *parts = estimates(result)
     lines = [
-        heading(
-            f"{what}: {bounded(result, form)}", f"{count(result.n, 'label')} of {count(result.items, 'item')}"
-        )
+        heading(f"{header[-1]}: {whole[-1]}", f"{count(result.n, 'label')} of {count(result.items, 'item')}")
     ]
-    if result.basis == "labels alone":
-        why = f", since {result.judge} is {result.decision}" if result.judge else ""
-        lines += wrapped(f"rests on the labels alone{why}")
-    else:
-        lines += wrapped(f"{result.judge} is admitted, and corrected by the labels")
-    if result.signal:
-        lines += wrapped(f"narrowed by {', '.join(result.signal)}")
-    lines += wrapped(result.design)
-    if result.slices:
-        rows = [
-            [f"{one.column}={one.name}", f"{one.n:,}", f"{one.items:,}", bounded(one, form)]
-            for one in result.slices
-        ]
-        lines += ["", *aligned([["slice", "labels", "items", what], *rows], right=[1, 2])]
-    then = ""
-    if result.decision not in (None, "admitted"):
-        then = f"`{_function('validate')}` says why the judge is not admitted."
+    lines += wrapped(
+        basis(result), f"narrowed by {', '.join(result.signal)}" if result.signal else "", result.design
+    )
+    lines += ["", *aligned([header, *parts], right=[1, 2])] if parts else []
+    then = (
+        f"`{_function('validate')}` says why the judge is not admitted."
+        if result.judge and not result
+        else ""
+    )
     return "\n".join(lines + closing(result.notes, then))
 
 

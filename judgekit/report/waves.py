@@ -33,7 +33,7 @@ def wave(one: Wave) -> str:
 
 
 def marked(result: "Marked") -> str:
-    one, lines = result.wave, wrapped(wave(result.wave), "")
+    one, lines = result.wave, wrapped(wave(result.wave), lead="")
     if result.file is None:
         return "\n".join(lines)
     rows = [

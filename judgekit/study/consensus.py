@@ -19,10 +19,8 @@ def agreed(
     """
     import numpy as np
 
-    votes, ids = (
-        {item: {} if one.adjudication else one.labels for item, one in said.items()},
-        np.array([*said]),
-    )
+    votes = {item: {} if one.adjudication else one.labels for item, one in said.items()}
+    ids = np.array([*said])
     settled = answer.settle(votes, lambda some: [keys[some] for keys in (ids, *verdicts)])
     adjudicated = {item: one.adjudication.label for item, one in said.items() if one.adjudication}
     return dict(zip(said, settled, strict=True)) | adjudicated

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from judgekit.analysis.decision import Check
 
-NAMES = {"kappa": "κ", "alpha": "α", "f1": "F1", "ac1": "AC1", "auroc": "AUROC", "brier": "Brier score"}
+NAMES = {
+    "kappa": "κ",
+    "alpha": "α",
+    "f1": "F1",
+    "ac1": "AC1",
+    "auroc": "AUROC",
+    "brier": "Brier score",
+    "baseline": "the commonest label's share",
+}
 
 poor_agreement = "poor agreement"
 over_credulous = "over-credulous"
