@@ -21,6 +21,9 @@ OTHER_PATHS = (
     "judgekit.frames.sampling.draw",
     "judgekit.frames.sampling.allocate",
 )
+INTERNAL = {"LabelRecord", "Manifest", "Step", "StepRecord", "Summary"}
+"""Classes of the program's workings. A result's field that holds one is no part of the API."""
+RESULT_METHODS = {"report", "to_dict", "to_frame", "wait"}
 _WIDTH = 100
 _EXAMPLE = re.compile(r"^>>> .*(?:\n.+)*", re.MULTILINE)
 
@@ -104,6 +107,12 @@ def _classes(annotation):
     return [found for _, found in _spelled_out(annotation) if found is not None and found.is_class]
 
 
+def _declared(field):
+    """Return a field's type, without the metadata of `Annotated`."""
+    annotation = field.annotation
+    return annotation.slice.elements[0] if str(annotation).startswith("Annotated[") else annotation
+
+
 def _is_options(cls):
     return any(str(base) == "TypedDict" for owner in (cls, *cls.mro()) for base in owner.bases)
 
@@ -173,11 +182,14 @@ class _Page:
             yield f"It also has all that {' and '.join(map(self.link, cls.resolved_bases))} has."
         found = members(cls, inherited=inherited)
         fields = [each for each in found if each.is_attribute and (each.annotation or each.docstring)]
+        fields = [each for each in fields if not INTERNAL & {one.name for one in _classes(_declared(each))}]
         if fields:
             yield table(
                 ["option" if _is_options(cls) else "field", "type", "meaning"], map(self.field, fields)
             )
-        for method in (each for each in found if each.is_function):
+        for method in (
+            each for each in found if each.is_function and (inherited or each.name in RESULT_METHODS)
+        ):
             yield self.entry(f"{cls.name}.{method.name}", method, level + 1)
 
     def field(self, field):
@@ -189,7 +201,7 @@ class _Page:
             and field.value != "None"
         ):
             meaning += f" Default: `{field.value}`."
-        return [f"`{field.name}`", self.typed(field.annotation), meaning.strip()]
+        return [f"`{field.name}`", self.typed(_declared(field)), meaning.strip()]
 
     def options(self, parameter):
         if parameter.kind.value != "variadic keyword" or not _classes(parameter.annotation):
@@ -220,7 +232,7 @@ class _Page:
                     raise ValueError(f"{documented.path}: the reference cannot show a section of {other}.")
 
     def parameter(self, described, function):
-        kind, meaning = str(described.annotation or ""), one_line(described.description)
+        kind, meaning = str(described.annotation or "").strip("()"), one_line(described.description)
         name = described.name.lstrip("*")
         if function and name in function.parameters and self.options(function.parameters[name]):
             kind, meaning = "", f"{meaning} {self.options(function.parameters[name])}"
@@ -230,7 +242,8 @@ class _Page:
         annotation = described.annotation
         if kind in ("returns", "yields") and function and _classes(function.returns):
             annotation = function.returns
-        return f"**{kind.capitalize()}** {self.typed(annotation)}: {one_line(described.description)}"
+        parts = [f"**{kind.capitalize()}** {self.typed(annotation)}", one_line(described.description)]
+        return ": ".join(filter(None, parts))
 
 
 def reference():

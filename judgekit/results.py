@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 
@@ -39,7 +39,7 @@ class Result(msgspec.Struct, kw_only=True):
 class Written(Result, kw_only=True):
     """A report that was written."""
 
-    TEXT: ClassVar[str] = "publish:written"
+    TEXT = "publish:written"
 
     headline: str
     file: Path | None
@@ -53,8 +53,8 @@ class Written(Result, kw_only=True):
 class Reportable(Result, kw_only=True, dict=True):
     """A result that remembers the table or study that it came from, and so can write its report."""
 
-    def coming_from(self, source: "ReportSource") -> Self:
-        vars(self)["source"] = source
+    def reporting(self, write: Callable[..., Written]) -> Self:
+        vars(self)["write"] = write
         return self
 
     def report(
@@ -78,14 +78,8 @@ class Reportable(Result, kw_only=True, dict=True):
         spend : bool, default False
             Whether to quote the held-out items too. Their labels can then admit no revised judge.
         """
-        source: ReportSource = vars(self)["source"]
-        return source.report(file, paper=paper, text=text, spend=spend)
-
-
-class ReportSource(Protocol):
-    def report(
-        self, file: str | Path | None, *, paper: str | Path | None, text: bool, spend: bool
-    ) -> Written: ...
+        write: Callable[..., Written] = vars(self)["write"]
+        return write(file, paper=paper, text=text, spend=spend)
 
 
 def plain(data: object) -> dict[str, Any]:

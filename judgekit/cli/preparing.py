@@ -27,7 +27,7 @@ def demo(
     study = judgekit.Study(folder)
     metrics = study.estimate()
     study.report()
-    print(demo_summary(study.validate(), metrics, folder))
+    print(demo_summary(metrics, folder))
 
 
 def init(

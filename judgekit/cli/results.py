@@ -1,7 +1,7 @@
 """Commands that decide on judges, and give what the gate releases."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -9,9 +9,6 @@ import judgekit
 from judgekit.cli.options import By, Json, Seed, Spend, StepName, Target, table_options, table_path
 from judgekit.cli.output import conclude, say, show
 from judgekit.errors import InputError, exit_status
-
-if TYPE_CHECKING:
-    from judgekit.results import Reportable
 
 Paper = Annotated[
     Path | None,
@@ -83,7 +80,7 @@ def validate(
         from judgekit.report.publish import page_path
 
         page_path(report, paper, Path(), text=not no_text, spend=spend)
-    result: Reportable
+    result: Any
     if table is not None:
         result = judgekit.validate(table, score=score, by=by, seed=seed or 0, **options)
     elif target and spend:

@@ -41,7 +41,7 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the classes 
     of : str, number or bool, optional
         The label whose presence is the judged variable. By default the positive one, or the grade itself.
     **options
-        How the table is read, and the policy: see `TableOptions`.
+        How the table is read, and the policy.
 
     Returns
     -------
@@ -58,8 +58,8 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the classes 
         )
     read = _Covariates(table, {**options, "by": by}, of)
     if by is None:
-        return read.variable.against(read.numbers(str(value))).coming_from(read.source)
-    return read.variable.between(by, read.classes(by)).coming_from(read.source)
+        return read.variable.against(read.numbers(str(value))).reporting(read.source.report)
+    return read.variable.between(by, read.classes(by)).reporting(read.source.report)
 
 
 def correlate(
@@ -76,7 +76,7 @@ def correlate(
     of : str, number or bool, optional
         As for `compare`.
     **options
-        How the table is read, and the policy: see `TableOptions`.
+        How the table is read, and the policy.
 
     Returns
     -------
@@ -92,7 +92,7 @@ def correlate(
     terms = read.variable.terms(
         [column], "spearman", ~np.isnan(x), lambda at, y, w: effects.spearman(x[at], y, w)
     )
-    return read.variable.result(terms).coming_from(read.source)
+    return read.variable.result(terms).reporting(read.source.report)
 
 
 def regress(
@@ -119,7 +119,7 @@ def regress(
     of : str, number or bool, optional
         As for `compare`.
     **options
-        How the table is read, and the policy: see `TableOptions`.
+        How the table is read, and the policy.
 
     Returns
     -------
@@ -164,7 +164,7 @@ def regress(
         found = variable.terms(
             names, "coefficient", whole, lambda at, y, w: fit(np.column_stack([x[at], y]), target[at], w)
         )
-    return variable.result(found).coming_from(read.source)
+    return variable.result(found).reporting(read.source.report)
 
 
 def _numeric(cells: pd.Series) -> bool:

@@ -1,7 +1,7 @@
 """A table and its options, read into a Sample."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -75,11 +75,9 @@ class TableSample:
                 "answer for the same items.",
             )
 
-    def report(
-        self, file: str | Path | None, *, paper: str | Path | None, text: bool, spend: bool
-    ) -> Written:
-        written: Written = view("of_table:write")(self, file, paper, text, spend)
-        return written
+    @property
+    def report(self) -> Callable[..., Written]:
+        return lambda file, **how: view("of_table:write")(self, file, **how)
 
 
 def read(

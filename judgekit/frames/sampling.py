@@ -46,7 +46,7 @@ def sample(
     id : str, optional
         The column that names the rows. By default `item_id` or `id`, or else the index.
     **options
-        Those that `validate` will be given: see `TableOptions`.
+        Those that `validate` will be given.
 
     Returns
     -------
@@ -151,7 +151,7 @@ def plan(
     seed : int, default 0
         Seeds the simulation.
     **options
-        Those that `validate` will be given: see `TableOptions`.
+        Those that `validate` will be given.
 
     Returns
     -------

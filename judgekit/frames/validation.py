@@ -27,7 +27,7 @@ def validate(
     seed : int, default 0
         Chooses the labels on which a score's threshold is set. The intervals draw no random numbers.
     **options
-        How the table is read, and the policy: see `TableOptions`.
+        How the table is read, and the policy.
 
     Returns
     -------
@@ -50,7 +50,7 @@ def validate(
 def validated(source: TableSample) -> Validation:
     source.require_labels()
     found = validation.validate(source.sample, scores=source.scores(), seed=source.given.get("seed", 0))
-    return found.coming_from(source)
+    return found.reporting(source.report)
 
 
 def estimate(
@@ -71,7 +71,7 @@ def estimate(
     seed : int, default 0
         Changes nothing, and lets one set of options serve every function.
     **options
-        How the table is read, and the policy: see `TableOptions`.
+        How the table is read, and the policy.
 
     Returns
     -------
@@ -101,4 +101,4 @@ def estimated(source: TableSample, judge: JudgeResult | None, of: Cell | None = 
             beside = columns.named(frame, "jk_other")
         signals = {**signals, **reading.signals(frame, [name for name in beside if name not in found.humans])}
     sample = replace(source.sample, signals=signals, slices=reading.slices(frame, source.given.get("by")))
-    return estimation.estimate(sample, judge, of).coming_from(source)
+    return estimation.estimate(sample, judge, of).reporting(source.report)

@@ -4,7 +4,6 @@ from judgekit.answers.base import Label
 from judgekit.judging.cutting import keep_ends
 from judgekit.messages import option
 from judgekit.report import labeling
-from judgekit.report.caveat import top
 from judgekit.report.study import next_step
 from judgekit.report.terminal import wrapped
 from judgekit.study.decisions import StepDecision
@@ -16,16 +15,15 @@ _FIELD = 1500
 
 
 def status(result: StudyStatus) -> str:
-    lines = top(result.label_sources)
+    lines = []
     for one in result.steps:
         progress = result.labeling.get(one.step.name)
         lines += [*_step(one), *(f"  {line}" for line in (labeling.lines(progress) if progress else ())), ""]
     states: dict[str, list[str]] = {}
+    gated = {name for one in result.steps for name in one.metrics}
     for metric in result.metrics:
         state = "released" if metric.released else "withheld"
-        states.setdefault("needs no judge" if metric.name in result.ungated else state, []).append(
-            metric.name
-        )
+        states.setdefault("needs no judge" if metric.name not in gated else state, []).append(metric.name)
     lines += [f"{state}: {', '.join(names)}" for state, names in sorted(states.items())]
     otherwise = "{judgekit estimate}" if result.steps or result.ingested else "{judgekit ingest PATH}"
     return "\n".join([*lines, next_step(result, otherwise)])
@@ -52,7 +50,7 @@ def _step(one: StepDecision) -> list[str]:
 
 
 def disagreements(result: Disagreements) -> str:
-    lines = top(result.label_sources)
+    lines = []
     for name, found in result.steps.items():
         if waves := result.unblinded.get(name):
             lines.append(

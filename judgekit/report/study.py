@@ -27,19 +27,17 @@ def flagged(one: StepDecision) -> list[str]:
 
 
 def validation(result: StudyValidation) -> str:
-    steps = "\n\n".join(_step(one, _withheld(one, result)) for one in result.steps)
-    return "\n".join([*top(result.label_sources), steps or NO_STEPS])
+    return "\n\n".join(map(_step, result.steps)) or NO_STEPS
 
 
-def _withheld(one: StepDecision, result: StudyValidation) -> list[str]:
-    resting = result.resting[one.step.name]
-    return [f"withheld: {', '.join(resting)}"] if resting and not one.decision else []
+def _withheld(one: StepDecision) -> str:
+    return f"withheld: {', '.join(one.metrics)}" if one.metrics and not one.decision else ""
 
 
-def _step(one: StepDecision, below: list[str]) -> str:
+def _step(one: StepDecision) -> str:
     name, decision, then = one.step.name, one.decision, one.next or fill("{judgekit estimate}")
     if one.validation is None:
-        lines = wrapped(*decision.reasons, *below)
+        lines = wrapped(*decision.reasons, _withheld(one))
         return "\n".join([f"{name} · {decision.status}", *lines, f"Next: {then}"])
     if (
         decision.status == "inconclusive"
@@ -49,7 +47,7 @@ def _step(one: StepDecision, below: list[str]) -> str:
     ):
         then += f"; about {decision.labels_needed:,} more labels should decide"
     text = terminal.validation(
-        one.validation, name=f"{name} · {one.judge}", below=flagged(one) + below, then=then
+        one.validation, name=f"{name} · {one.judge}", below=[*flagged(one), _withheld(one)], then=then
     )
     return text if len(one.validation.judges) == 1 else f"{name}\n{text}"
 
@@ -89,27 +87,24 @@ def next_step(result: Metrics, otherwise: str) -> str:
 
 def metrics(result: Metrics) -> str:
     lines = [line for one in result.metrics for line in (*metric(one), "")]
-    return "\n".join([*top(result.label_sources), *lines, next_step(result, "{judgekit report}")])
+    return "\n".join([*lines, next_step(result, "{judgekit report}")])
 
 
 def analyses(result: Analyses) -> str:
-    return "\n".join(
-        [*top(result.label_sources), "\n\n".join("\n".join(metric(one)) for one in result.metrics)]
-    )
+    return "\n\n".join("\n".join(metric(one)) for one in result.metrics)
 
 
 def gate(result: Gate) -> str:
     steps = aligned([[one.step.name, one.decision.status, one.judge] for one in result.steps], indent="")
-    lines = [*top(result.label_sources), *([*steps, ""] if steps else [])]
+    lines = [*steps, ""] if steps else []
     lines += [line for one in result.metrics for line in metric(one, slices=False)]
     return "\n".join(lines if result else [*lines, next_step(result, "")])
 
 
-def demo_summary(validated: StudyValidation, found: Metrics, folder: Path) -> str:
+def demo_summary(found: Metrics, folder: Path) -> str:
     judges = [
-        "\n".join(terminal.judge_lines(one.best, f"{one.step.name} · {one.judge}", _withheld(one, validated)))
-        + "\n"
-        for one in validated.steps
+        "\n".join(terminal.judge_lines(one.best, f"{one.step.name} · {one.judge}", [_withheld(one)])) + "\n"
+        for one in found.steps
         if one.best is not None
     ]
     lines = [
@@ -128,4 +123,4 @@ def demo_summary(validated: StudyValidation, found: Metrics, folder: Path) -> st
 def exported(result: ExportedTable) -> str:
     rows = count(result.rows, "turn" if result.by_turn else "session")
     left_out = [f"Withheld, and left out: {one.name} ({'; '.join(one.reasons)})" for one in result.withheld]
-    return "\n".join(map(safe, [*top(result.label_sources), f"{result.file}: {rows}", *left_out]))
+    return "\n".join(map(safe, [f"{result.file}: {rows}", *left_out]))

@@ -2,7 +2,6 @@
 
 from judgekit.analysis.decision import UNDEFINED
 from judgekit.answers.choice import Choice
-from judgekit.report.caveat import top_json
 from judgekit.study.decisions import StepDecision
 from judgekit.study.metrics import MetricResult
 from judgekit.study.results import Analyses, Disagreements, Metrics, StudyValidation
@@ -32,14 +31,14 @@ def _metric(one: MetricResult) -> Json:
 
 
 def metrics(result: Metrics) -> Json:
-    return top_json(result.label_sources) | {
+    return {
         "steps": [*map(_step, result.steps)],
         "metrics": [*map(_metric, result.metrics)],
     }
 
 
 def analyses(result: Analyses) -> Json:
-    return top_json(result.label_sources) | {"analyses": [*map(_metric, result.metrics)]}
+    return {"analyses": [*map(_metric, result.metrics)]}
 
 
 def validation(result: StudyValidation) -> Json:
@@ -64,10 +63,8 @@ def validation(result: StudyValidation) -> Json:
             for flag, (n, rate) in one.flags.items()
         }
         steps.append(_step(one) | whole | {"flags": flags})
-    return top_json(result.label_sources) | {"judges": judges, "steps": steps}
+    return {"judges": judges, "steps": steps}
 
 
 def disagreements(result: Disagreements) -> Json:
-    return top_json(result.label_sources) | {
-        "steps": [{"name": name} | vars(one) for name, one in result.steps.items()]
-    }
+    return {"steps": [{"name": name} | vars(one) for name, one in result.steps.items()]}

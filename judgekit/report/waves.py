@@ -7,7 +7,6 @@ import msgspec
 from judgekit.analysis.draw import Wave
 from judgekit.analysis.planning import Plan
 from judgekit.messages import Message
-from judgekit.report.caveat import top, top_json
 from judgekit.report.terminal import aligned, closing, wrapped
 from judgekit.report.wording import fill
 from judgekit.words import safe
@@ -60,7 +59,7 @@ def marked_json(result: "Marked") -> dict[str, object]:
 
 
 def sampled(result: "Sampled") -> str:
-    lines = top(result.label_sources)
+    lines = []
     for name, one in result.waves.items():
         rows = [
             [stratum.name, f"{stratum.drawn:,}", f"of {stratum.size:,}"] for stratum in one.strata if one.n
@@ -89,7 +88,7 @@ def sampled_json(result: "Sampled") -> dict[str, object]:
         }
         for name, one in result.waves.items()
     ]
-    return top_json(result.label_sources) | {"steps": steps}
+    return {"steps": steps}
 
 
 def plan(result: Plan) -> str:
@@ -123,12 +122,8 @@ def plan(result: Plan) -> str:
 
 
 def plans(result: "Plans") -> str:
-    return "\n".join(
-        [*top(result.label_sources), *(f"{name} · {plan(one)}" for name, one in result.steps.items())]
-    )
+    return "\n".join(f"{name} · {plan(one)}" for name, one in result.steps.items())
 
 
 def plans_json(result: "Plans") -> dict[str, object]:
-    return top_json(result.label_sources) | {
-        "steps": [{"name": name} | one.to_dict() for name, one in result.steps.items()]
-    }
+    return {"steps": [{"name": name} | one.to_dict() for name, one in result.steps.items()]}

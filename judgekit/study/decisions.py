@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from judgekit.analysis.decision import Decision, Status, decide
 from judgekit.analysis.policy import Policy
@@ -32,6 +32,8 @@ class StepDecision:
     """What to do next; None for an admitted step."""
     notes: Sequence[Message] = ()
     policy: Policy
+    metrics: list[str]
+    """The metrics that rest on it."""
     fingerprints: dict[str, str]
     summary: pool.Summary | None
     waves: list[Manifest]
@@ -60,14 +62,14 @@ class StepDecision:
 def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecision:
     """Decide on a step. `by` are the slices to show in place of its own, which change no decision."""
     summary, waves, policy = pool.summary(study, step), study.waves(step), study.policy(step)
-    made = partial(
-        StepDecision,
-        step=step,
-        policy=policy,
-        fingerprints=study.fingerprints(step),
-        summary=summary,
-        waves=waves,
-    )
+    metrics = [one.name for one in study.metrics.values() if step.name in one.rests_on]
+    facts: dict[str, Any] = {
+        "policy": policy,
+        "fingerprints": study.fingerprints(step),
+        "summary": summary,
+        "waves": waves,
+    }
+    made = partial(StepDecision, step=step, metrics=metrics, **facts)
     if blocked := not_ready(study, step, summary, len(waves)):
         status: Status = "stale" if labels_of(study, step)[0] else "unvalidated"
         return made(decision=decide([], blocked[:1], held_as=status), next=blocked[1])

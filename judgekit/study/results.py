@@ -1,14 +1,15 @@
 """What a study's verbs return. `to_dict()` is what the command of the same name prints with `--json`."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from judgekit.analysis.decision import Status, worst
 from judgekit.analysis.results import JudgeResult
 from judgekit.labeling.tally import LabelingProgress
 from judgekit.messages import Message
-from judgekit.results import Reportable, Result
+from judgekit.results import Result, Written, view
 from judgekit.study.decisions import StepDecision
 from judgekit.study.disagreements import OpenLabels
 from judgekit.study.metrics import MetricResult
@@ -20,17 +21,30 @@ if TYPE_CHECKING:
     from judgekit.analysis.planning import Plan
 
 
-class StudyValidation(Reportable, kw_only=True):
-    """What `Study.validate` found. It is true only if every judge is admitted."""
-
-    TEXT = "study:validation"
-    JSON = "study_json:validation"
+class StudyResult(Result, kw_only=True):
+    """What a verb found. If labels other than people's count, its text and its JSON start with a warning."""
 
     label_sources: list[str]
     """Whose labels count."""
+
+    def __repr__(self) -> str:
+        return "\n".join([*view("caveat:top")(self.label_sources), super().__repr__()])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**view("caveat:top_json")(self.label_sources), **super().to_dict()}
+
+
+class Metrics(StudyResult, kw_only=True):
+    """What `Study.estimate` found. It is true only if every metric is released."""
+
+    TEXT = "study:metrics"
+    JSON = "study_json:metrics"
+
     steps: list[StepDecision]
-    resting: dict[str, list[str]]
-    """By step, the metrics that rest on it."""
+    """The steps that were decided on."""
+    metrics: list[MetricResult]
+    report: Callable[..., Written]
+    """Writes the study's report: see `Study.report`."""
 
     @property
     def judges(self) -> list[JudgeResult]:
@@ -39,29 +53,8 @@ class StudyValidation(Reportable, kw_only=True):
 
     @property
     def decision(self) -> Status:
-        """The worst of the decisions, as the exit status has it."""
-        return worst(one.status for one in [*self.judges, *(step.decision for step in self.steps)])
-
-    def __bool__(self) -> bool:
-        return self.decision == "admitted"
-
-
-class Metrics(Reportable, kw_only=True):
-    """What `Study.estimate` found. It is true only if every metric is released."""
-
-    TEXT = "study:metrics"
-    JSON = "study_json:metrics"
-
-    label_sources: list[str]
-    """Whose labels count."""
-    steps: list[StepDecision]
-    """The steps that the metrics rest on."""
-    metrics: list[MetricResult]
-
-    @property
-    def decision(self) -> Status:
-        """The worst of the decisions that the metrics rest on, as the exit status has it."""
-        return worst(one.status for one in self.metrics)
+        """The worst of the steps' decisions, as the exit status has it."""
+        return worst(one.decision.status for one in self.steps)
 
     def __bool__(self) -> bool:
         return self.decision == "admitted"
@@ -74,13 +67,25 @@ class Metrics(Reportable, kw_only=True):
         return pd.DataFrame([each.pop("where") | each for each in figures])
 
 
-class Gate(Metrics, kw_only=True):
+class StudyValidation(Metrics):
+    """What `Study.validate` found, which has no metrics. It is true only if every judge is admitted."""
+
+    TEXT = "study:validation"
+    JSON = "study_json:validation"
+
+    @property
+    def decision(self) -> Status:
+        """The worst of the decisions on the steps and on all their judges."""
+        return worst([super().decision, *(one.status for one in self.judges)])
+
+
+class Gate(Metrics):
     """What `Study.gate` found, from the files in git alone."""
 
     TEXT = "study:gate"
 
 
-class Analyses(Metrics, kw_only=True):
+class Analyses(Metrics):
     """What `Study.analyze` found."""
 
     TEXT = "study:analyses"
@@ -94,18 +99,15 @@ class StudyStatus(Metrics, kw_only=True):
 
     labeling: dict[str, LabelingProgress]
     """By step."""
-    ungated: list[str]
-    """The metrics that rest on no judge."""
     ingested: bool
 
 
-class Sampled(Result, kw_only=True):
+class Sampled(StudyResult, kw_only=True):
     """What `Study.sample` drew."""
 
     TEXT = "waves:sampled"
     JSON = "waves:sampled_json"
 
-    label_sources: list[str]
     waves: "dict[str, Wave]"
     """By step."""
     manifests: list[Path]
@@ -120,34 +122,31 @@ class Sampled(Result, kw_only=True):
         return sum(wave.n for wave in self.waves.values())
 
 
-class Plans(Result, kw_only=True):
+class Plans(StudyResult, kw_only=True):
     """What `Study.plan` forecasts."""
 
     TEXT = "waves:plans"
     JSON = "waves:plans_json"
 
-    label_sources: list[str]
     steps: "dict[str, Plan]"
 
 
-class Disagreements(Result, kw_only=True):
+class Disagreements(StudyResult, kw_only=True):
     """What `Study.disagreements` shows."""
 
     TEXT = "status:disagreements"
     JSON = "study_json:disagreements"
 
-    label_sources: list[str]
     steps: dict[str, OpenLabels]
     unblinded: dict[str, list[int]]
     """By step, the waves that this call opened to view."""
 
 
-class ExportedTable(Result, kw_only=True):
+class ExportedTable(StudyResult, kw_only=True):
     """What `Study.export` wrote."""
 
     TEXT = "study:exported"
 
-    label_sources: list[str]
     file: Path
     rows: int
     by_turn: bool

@@ -7,7 +7,7 @@ from judgekit.messages import command
 from judgekit.study import disagreements, metrics
 from judgekit.study.labels import progress_of
 from judgekit.study.results import Disagreements, Gate, Plans, Sampled, StudyStatus, StudyValidation
-from judgekit.study.snapshot import looking_at
+from judgekit.study.snapshot import Snapshot, looking_at
 from judgekit.study.verbs.base import as_list
 from judgekit.study.verbs.releasing import ReleasingVerbs
 
@@ -92,14 +92,8 @@ class DecidingVerbs(ReleasingVerbs):
         """
         study = self._open()
         with looking_at(study, by=as_list(by)) as snapshot:
-            steps = snapshot.steps(step)
-        resting = {
-            name: [one.name for one in study.metrics.values() if name in one.rests_on]
-            for name in snapshot.made
-        }
-        return StudyValidation(label_sources=study.label_sources, steps=steps, resting=resting).coming_from(
-            self
-        )
+            snapshot.steps(step)
+        return self._found(StudyValidation, snapshot, [])
 
     def gate(self) -> Gate:
         """Decide on every metric from the files in git alone, as CI does.
@@ -109,13 +103,11 @@ class DecidingVerbs(ReleasingVerbs):
         Gate
             True only if every metric rests on admitted judges.
         """
-        found = self.status()
-        if not found.metrics:
+        snapshot, found = self._committed()
+        if not found:
             add = command("init", on="Study", measure="NAME")
             raise InputError(f"This study has no metric to gate. Add one with `{add}`.")
-        return Gate(label_sources=found.label_sources, steps=found.steps, metrics=found.metrics).coming_from(
-            self
-        )
+        return self._found(Gate, snapshot, found)
 
     def status(self) -> StudyStatus:
         """Say where the study stands, and what to do next.
@@ -124,18 +116,18 @@ class DecidingVerbs(ReleasingVerbs):
         -------
         StudyStatus
         """
+        snapshot, found = self._committed()
+        labeling = {
+            name: progress_of(snapshot.study, one.step) for name, one in snapshot.made.items() if one.waves
+        }
+        return self._found(StudyStatus, snapshot, found, labeling=labeling, ingested=snapshot.study.has_store)
+
+    def _committed(self) -> tuple[Snapshot, list[metrics.MetricResult]]:
         study = self._open()
         with looking_at(study, counts=False) as snapshot:
-            found = [metrics.compute(snapshot, one, from_logs=False) for one in study.metrics.values()]
-            steps = snapshot.steps()
-        return StudyStatus(
-            label_sources=study.label_sources,
-            steps=steps,
-            metrics=found,
-            labeling={one.step.name: progress_of(study, one.step) for one in steps if one.waves},
-            ungated=[one.name for one in study.metrics.values() if not one.rests_on],
-            ingested=study.has_store,
-        ).coming_from(self)
+            return snapshot, [
+                metrics.compute(snapshot, one, from_logs=False) for one in study.metrics.values()
+            ]
 
     def disagreements(self, step: str | None = None, *, spend: bool = False) -> Disagreements:
         """List where the judge and people differ, on the development items.

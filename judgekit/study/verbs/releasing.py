@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from judgekit.errors import InputError
 from judgekit.messages import option
 from judgekit.results import Result, Written, view
 from judgekit.study import disagreements, files, metrics, step_items
 from judgekit.study.folder import StudyFolder
+from judgekit.study.metrics import MetricResult
 from judgekit.study.results import Analyses, ExportedTable, Metrics
-from judgekit.study.snapshot import looking_at
+from judgekit.study.snapshot import Snapshot, looking_at
 from judgekit.study.verbs.base import Verbs, as_list
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from judgekit.analysis.results import Inference
+
+Found = TypeVar("Found", bound=Metrics)
 
 
 class ReleasingVerbs(Verbs):
@@ -41,14 +44,11 @@ class ReleasingVerbs(Verbs):
         chosen = [metrics.named(study, metric)] if metric else list(study.metrics.values())
         with looking_at(study) as snapshot:
             found = [metrics.compute(snapshot, one, as_list(by)) for one in chosen]
-            steps = [
-                snapshot.decided(name) for name in study.steps if any(name in one.rests_on for one in chosen)
-            ]
-        result = Metrics(label_sources=study.label_sources, steps=steps, metrics=found)
+        result = self._found(Metrics, snapshot, found)
         if len(found) == len(study.metrics) and not by:
             with study.lock():
                 files.write(study.reports / "metrics.json", result.to_dict())
-        return result.coming_from(self)
+        return result
 
     def metric(self, name: str, *, by: str | Sequence[str] = ()) -> "pd.DataFrame":
         """Return a metric's figures with their 95% intervals, only if it is released.
@@ -67,9 +67,10 @@ class ReleasingVerbs(Verbs):
         """
         study = self._open()
         with looking_at(study, counts=False) as snapshot:
-            steps = [snapshot.require(step) for step in metrics.named(study, name).rests_on]
+            for step in metrics.named(study, name).rests_on:
+                snapshot.require(step)
             found = metrics.compute(snapshot, study.metrics[name], as_list(by))
-        frame = Metrics(label_sources=study.label_sources, steps=steps, metrics=[found]).to_frame()
+        frame = self._found(Metrics, snapshot, [found]).to_frame()
         frame.attrs["label_sources"] = study.label_sources
         return frame
 
@@ -128,7 +129,7 @@ class ReleasingVerbs(Verbs):
         study = self._open()
         with looking_at(study, counts=False) as snapshot:
             sample, judge, items = snapshot.admitted(_one_step(study, step), [by])
-        return JudgedVariable(sample, judge, of).between(by, categories(items, by)).coming_from(self)
+        return JudgedVariable(sample, judge, of).between(by, categories(items, by)).reporting(self.report)
 
     def analyze(self, kind: str | None = None) -> Analyses:
         """Relate the narrative metrics to each other, with intervals clustered by session.
@@ -145,8 +146,7 @@ class ReleasingVerbs(Verbs):
         study = self._open()
         with looking_at(study) as snapshot:
             found = [metrics.compute(snapshot, one) for one in metrics.analyses(study, kind)]
-        steps = list(snapshot.made.values())
-        return Analyses(label_sources=study.label_sources, steps=steps, metrics=found).coming_from(self)
+        return self._found(Analyses, snapshot, found)
 
     def export(self, file: str | Path, *, turns: bool = False, force: bool = False) -> ExportedTable:
         """Write the released metrics' values for each session. A withheld metric's columns are left out.
@@ -221,6 +221,11 @@ class ReleasingVerbs(Verbs):
         findings = view("of_study:gather")(snapshot, by=as_list(by), text=text and bool(page))
         written: Written = view("publish:write")(findings, page, paper, spend)
         return written
+
+    def _found(self, kind: type[Found], snapshot: Snapshot, found: list[MetricResult], **more: Any) -> Found:
+        study = snapshot.study
+        steps = [snapshot.made[name] for name in study.steps if name in snapshot.made]
+        return kind(label_sources=study.label_sources, steps=steps, metrics=found, report=self.report, **more)
 
 
 def _one_step(study: StudyFolder, name: str | None) -> str:
