@@ -80,7 +80,8 @@ class ModelClient:
 
     def most_cost(self, request: Request) -> float | None:
         """Bound a call's cost: a token is at least a byte, and a provider adds the schema and its framing."""
-        return self.cost(request.size + 500, self.tokens_out(request.longer))
+        texts = (prompt.wording()["frame"], *request.parts, *request.repair)
+        return self.cost(len("".join(texts).encode()) + 500, self.tokens_out(request.longer))
 
     def messages(self, request: Request, shared: bool = False) -> list[dict[str, object]]:
         """Build the chat. With `shared`, other items' prompts are the same up to their last field."""

@@ -11,8 +11,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_HEAD = re.compile(r"\[(a\d+)\] (\w+) ([^:\n]*): ?(.*)")
-_MARKS = {"  > ": "target", "  : ": "detail", "  | ": "output"}
+_BLOCK = re.compile(r"^\[(a\d+)\] (\w+) ([^:\n]*): ?(.*)((?:\n  (?:[>:|]|outcome:) .*)*)|^(.*)", re.MULTILINE)
+"""An action's head and its marked lines, or else any one line."""
 _OUTCOME = "  outcome: "
 
 
@@ -55,28 +55,21 @@ def render(parts: Iterable[ShownAction | EvidenceNote]) -> str:
 
 def parse(text: str) -> list[ShownAction | EvidenceNote]:
     """Invert `render`. Text in any other layout comes back as notes, a line each."""
-    blocks: list[EvidenceNote | dict[str, list[str]]] = []
-    for line in text.split("\n") if text else []:
-        last = blocks[-1] if blocks else None
-        if isinstance(last, dict) and line[:4] in _MARKS:
-            last.setdefault(_MARKS[line[:4]], []).append(line[4:])
-        elif isinstance(last, dict) and line.startswith(_OUTCOME):
-            last["outcome"] = [line.removeprefix(_OUTCOME)]
-        elif head := _HEAD.fullmatch(line):
-            blocks.append(
-                {
-                    name: [value]
-                    for name, value in zip(ShownAction._fields, [*head.groups(), ""], strict=False)
-                }
-            )
-        else:
-            blocks.append(EvidenceNote(line.removeprefix("(").removesuffix(")")))
-    return [
-        block
-        if isinstance(block, EvidenceNote)
-        else ShownAction(**{name: "\n".join(lines) for name, lines in block.items()})
-        for block in blocks
-    ]
+    parts: list[ShownAction | EvidenceNote] = []
+    for action_id, kind, tool, first, below, note in _BLOCK.findall(text) if text else []:
+        if not action_id:
+            parts.append(EvidenceNote(note.removeprefix("(").removesuffix(")")))
+            continue
+        lines = below.split("\n")
+        target = "\n".join([first, *_unmarked("  > ", lines)])
+        outcome = "".join(_unmarked(_OUTCOME, lines)[-1:])
+        detail, output = "\n".join(_unmarked("  : ", lines)), "\n".join(_unmarked("  | ", lines))
+        parts.append(ShownAction(action_id, kind, tool, target, outcome, detail, output))
+    return parts
+
+
+def _unmarked(mark: str, lines: list[str]) -> list[str]:
+    return [line.removeprefix(mark) for line in lines if line.startswith(mark)]
 
 
 def laid_out(text: str) -> list[ShownAction | EvidenceNote]:

@@ -45,10 +45,6 @@ class Request(NamedTuple):
     longer: bool
     """An earlier reply ran out of tokens."""
 
-    @property
-    def size(self) -> int:
-        return sum(len(text.encode()) for text in (prompt.wording()["frame"], *self.parts, *self.repair))
-
 
 @dataclass
 class Exchange:

@@ -7,9 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NoReturn
 
-from judgekit.errors import InputError
 from judgekit.judging.provider_errors import ErrorKind, ProviderError
-from judgekit.messages import option
 
 ATTEMPTS: dict[ErrorKind, int] = {"busy": 10, "fault": 5, "unreachable": 6, "timeout": 3, "adapted": 4}
 FIRST_WAIT = 0.5
@@ -96,15 +94,6 @@ class Budget:
         self.spent = self._held = self._costliest_call = 0.0
         self._in_flight = 0
         self._settled = asyncio.Event()
-
-    def known_cost(self, bound: float | None, model: str) -> float:
-        """Return a bound on a call's cost. An unknown one counts as 0, and is refused under a limit."""
-        if bound is None and self.limit is not None:
-            raise InputError(
-                f"The price of {model} is unknown, so {option('max_cost')} cannot be kept. Give the step "
-                f"price = [IN, OUT], in dollars for a million tokens, or leave out {option('max_cost')}."
-            )
-        return bound or 0.0
 
     def _fits(self, cost: float) -> bool:
         return self.limit is None or self.spent + self._held + cost <= self.limit

@@ -48,6 +48,15 @@ def read(step: Step, reply: str, fields: Mapping[str, str]) -> Verdict:
     return verdict
 
 
+def read_cell(step: Step, text: str, reason: str = "", model: str = "") -> Verdict:
+    """Read a table's cell as a verdict. A list is written in JSON, and an empty cell abstains."""
+    given = text
+    if not step.answer_type.verdict_is_label:
+        with suppress(msgspec.DecodeError, RecursionError):
+            given = msgspec.json.decode(text)
+    return checked(step, Verdict(given, reason, model=model), {})
+
+
 def checked(step: Step, given: object, fields: Mapping[str, str]) -> Verdict:
     """Turn an answer, a Verdict or None into a verdict that the step allows, or into a recorded failure."""
     verdict = given if isinstance(given, Verdict) else Verdict(cast(Answer, given))

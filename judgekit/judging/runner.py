@@ -1,30 +1,33 @@
-"""Running a judge of any kind on a stream of items."""
+"""Running a judge of any kind on a stream of items, and showing its progress on standard error."""
 
 import asyncio
 import os
+import sys
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.batch import SHARE_OF_PRICE
 from judgekit.judging.client import litellm
-from judgekit.judging.judges.base import Ask, Judge
-from judgekit.judging.model_calls import ModelCaller, RunContext
+from judgekit.judging.judges import Ask, Judge
+from judgekit.judging.model_calls import SHARE_OF_PRICE, ModelCaller, RunContext
 from judgekit.judging.pacing import BudgetUsedUpError
-from judgekit.judging.progress_bar import progress_bar
 from judgekit.judging.step import Verdict
 from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary, add_cost
 from judgekit.messages import Message, option
+from judgekit.words import dollars
 
-Sink = Callable[[Item, Verdict], None]
+Sink = Callable[[str, Verdict], None]
+"""Takes an item's id and its verdict."""
 _DEFAULTS = RunOptions()
 _MOST_ERRORS_IN_A_ROW = 25
+_SECONDS_A_LINE = 30
 
 
 def run(
@@ -45,10 +48,10 @@ def run(
     with (
         closing(context.cache),
         closing(_verdicts(context, judge.start(context), items)) as verdicts,
-        progress_bar(summary, total, shown=options.progress) as advance,
+        _progress(summary, total, shown=options.progress) as advance,
     ):
         for item, verdict in verdicts:
-            sink(item, verdict)
+            sink(item.id, verdict)
             summary.count(verdict)
             advance()
         for finish in context.on_finish:
@@ -64,11 +67,7 @@ def ask(
 ) -> tuple[list[Verdict], RunSummary]:
     """Return the verdicts on items with distinct ids, in their order, or none if the run is unfinished."""
     given: dict[str, Verdict] = {}
-
-    def keep(item: Item, verdict: Verdict) -> None:
-        given[item.id] = verdict
-
-    summary = run(judge, items, sink=keep, cache=cache, total=len(items), options=options)
+    summary = run(judge, items, sink=given.__setitem__, cache=cache, total=len(items), options=options)
     return [] if summary.unfinished else [given[item.id] for item in items], summary
 
 
@@ -154,3 +153,31 @@ def _loop(process: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name=f"judgekit-{process}", daemon=True).start()
     return loop
+
+
+@contextmanager
+def _progress(summary: RunSummary, total: int | None, *, shown: bool) -> Iterator[Callable[[], None]]:
+    """Yield what to call after each item. A terminal gets a bar; a log or a notebook a line now and then."""
+    name = f"{summary.step} · {summary.judge}"
+    due = time.monotonic() + _SECONDS_A_LINE
+
+    def cost() -> str:
+        return f"· cost {dollars(summary.cost)}" if summary.sent else ""
+
+    def line() -> None:
+        nonlocal due
+        if shown and time.monotonic() > due:
+            due = time.monotonic() + _SECONDS_A_LINE
+            print(f"{name}: {summary.items}/{total or '?'} {cost()}", file=sys.stderr)
+
+    if not (shown and sys.stderr.isatty()):
+        yield line
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    title, note = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[note]}"))
+    columns = (title, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), note)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(name, total=total, note="")
+        yield lambda: bar.update(task, advance=1, note=cost())

@@ -33,9 +33,10 @@ class RunOptions:
                 f"and {option('max_cost')} not below it."
             )
 
-    def after(self, run: "RunSummary") -> "RunOptions":
-        """Return the options of the same command's next run, which may spend only what this one left."""
-        return self if self.max_cost is None else replace(self, max_cost=max(self.max_cost - run.spent, 0.0))
+    def after(self, runs: list["RunSummary"]) -> "RunOptions":
+        """Return the options of the same command's next run, which may spend only what these left."""
+        spent = sum(run.spent for run in runs)
+        return self if self.max_cost is None else replace(self, max_cost=max(self.max_cost - spent, 0.0))
 
 
 def add_cost(total: float | None, cost: float | None, share: float = 1.0) -> float | None:

@@ -77,7 +77,7 @@ def run(root: Path) -> Iterator[str]:
     truth = (frame["truth"] == "unsupported").mean()
     yield f"ingest    {ITEMS:,} simulated claims; in truth, a share of {truth:.3f} is unsupported"
     steps, verbs = list(study.steps.values()), Study(root)
-    list(judge(study, steps, RunOptions(progress=False)))
+    judge(study, steps, RunOptions(progress=False))
     yield "judge     two simulated judges give their verdicts"
     for step in steps:
         while wave := verbs.sample(step.name).n:

@@ -13,8 +13,7 @@ from judgekit import limits, strict
 from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
-from judgekit.judging.judges import make_judge
-from judgekit.judging.judges.base import Judge
+from judgekit.judging.judges import Judge, make_judge
 from judgekit.judging.step import RULES, Step, judges, parse_step, with_judges
 from judgekit.labeling.task import Task
 from judgekit.measures import catalog

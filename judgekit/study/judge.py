@@ -11,8 +11,7 @@ from pathlib import Path
 from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging import runner
-from judgekit.judging.judges.base import Judge
-from judgekit.judging.judges.column import read_verdicts
+from judgekit.judging.judges import ImportedJudge, Judge
 from judgekit.judging.runner import Sink
 from judgekit.judging.step import Step, Verdict
 from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary
@@ -51,30 +50,33 @@ def judge(
     *,
     dev_only: bool = False,
     scheduler: str | None = None,
-) -> Iterator[RunSummary]:
-    """Run each judge of each step, and yield its summary as it ends. Stop after one that is unfinished."""
+    on_summary: Callable[[RunSummary], object] | None = None,
+) -> list[RunSummary]:
+    """Run each judge of each step, and pass on its summary as it ends. Stop after an unfinished one."""
     if scheduler and (options.max_cost is not None or options.batch):
         raise InputError(
             f"{option('scheduler')} cannot hold workers to {option('max_cost')} or {option('batch')}. "
             "Leave one of them out."
         )
     _require_items_and_judges(study, steps)
+    runs: list[RunSummary] = []
     with study.lock(), pool.changing(study):
         for step in filter(study.fingerprints, steps):
             _make_items(study, step)
             for name in study.running(step):
-                summary = _run(study, study.judge(step, name), options, dev_only, scheduler)
-                yield summary
-                if summary.unfinished:
-                    return
-                options = options.after(summary)
+                runs.append(_run(study, study.judge(step, name), options.after(runs), dev_only, scheduler))
+                if on_summary:
+                    on_summary(runs[-1])
+                if runs[-1].unfinished:
+                    return runs
+    return runs
 
 
 def _run(
     study: StudyFolder, judge: Judge, options: RunOptions, dev_only: bool, scheduler: str | None
 ) -> RunSummary:
     step, summary = judge.step, RunSummary(step=judge.step.name, judge=judge.name)
-    if judge.is_imported:
+    if isinstance(judge, ImportedJudge):
         return summary
     fingerprint = study.fingerprint(step, judge.name)
     unjudged = partial(study.store.unjudged, step.items, fingerprint)
@@ -87,15 +89,15 @@ def _run(
     if total:
         with _storing(study, step, fingerprint) as sink:
             if scheduler:
-                work = partial(
+                ask = partial(
                     runner.ask, judge, cache=study.replies, options=replace(options, progress=False)
                 )
-                _run_on_cluster(work, items, sink, scheduler, summary)
+                _run_on_cluster(ask, items, sink, scheduler, summary)
             else:
                 summary = runner.run(
                     judge, items, sink=sink, cache=study.replies, total=total, options=options
                 )
-        summary.changed_files = [name for each in judge.members for name in each.changed_files()]
+        summary.changed_files = [name for each in judge.functions for name in each.changed_files()]
     waiting = unjudged(or_failed=False)
     summary.retryable = unjudged(or_failed=True) - waiting
     summary.failed_share = summary.retryable and summary.retryable / (study.store.count(step.items) - waiting)
@@ -127,28 +129,33 @@ def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -
 
 def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | None) -> Message:
     """Make verdicts from a file the step's judge, and say how many name an item."""
-    imported = read_verdicts(step, path, key=study.settings.table.id or None, column=column)
+    from judgekit.judging.verdict_files import read_verdicts
+
+    name, verdicts = read_verdicts(step, path, key=study.settings.table.id or None, column=column)
     with study.lock():
         _make_items(study, step)
         owners: dict[str, str] = {}
         for _, item, _ in step_items.judged(study, step, ""):
-            key = item.id if item.id in imported.verdicts else item.meta.get("key", "")
-            if key in imported.verdicts and owners.setdefault(key, item.id) != item.id:
+            key = item.id if item.id in verdicts else item.meta.get("key", "")
+            if key in verdicts and owners.setdefault(key, item.id) != item.id:
                 raise InputError(f'{path}: several items are named "{key}". Give each row an id of its own.')
         if not owners:
             raise InputError(
                 f"{path}: none of its ids names an item of {step.name}. Ingest the same rows first."
             )
-        study.save_settings({("steps", step.name, "model"): imported.judge})
+        study.save_settings({("steps", step.name, "model"): name})
         step = study.step(step.name)
-        given = {item_id: imported.verdicts[key] for key, item_id in owners.items()}
-        fingerprint = study.fingerprint(step, imported.judge)
+        given = {item_id: verdicts[key] for key, item_id in owners.items()}
+        fingerprint = study.fingerprint(step, name)
         with pool.changing(study), _storing(study, step, fingerprint) as sink:
             for _, item, held in step_items.judged(study, step, fingerprint):
                 if item.id in given or not held:
-                    sink(item, given.get(item.id, Verdict(failure="abstained", reason=f"not in {path.name}")))
-    other = len(imported.verdicts) - len(owners)
-    return Message("judging.imported", step=step.name, judge=imported.judge, matched=len(owners), other=other)
+                    sink(
+                        item.id,
+                        given.get(item.id, Verdict(failure="abstained", reason=f"not in {path.name}")),
+                    )
+    other = len(verdicts) - len(owners)
+    return Message("judging.imported", step=step.name, judge=name, matched=len(owners), other=other)
 
 
 def _require_items_and_judges(study: StudyFolder, steps: list[Step]) -> None:
@@ -191,9 +198,9 @@ def _storing(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[Sink]
         study.store.commit()
         waiting.clear()
 
-    def sink(item: Item, verdict: Verdict) -> None:
+    def sink(item_id: str, verdict: Verdict) -> None:
         nonlocal due
-        waiting.append((item.id, verdict))
+        waiting.append((item_id, verdict))
         start = time.monotonic()
         if start > due:
             flush()
@@ -212,7 +219,7 @@ def _run_on_cluster(
     chunks = iter(lambda: list(islice(items, _CHUNK)), [])
     for ids, verdicts, part in workers.spread(partial(_ask_on_worker, ask), chunks, scheduler):
         for item_id, verdict in zip(ids, verdicts, strict=True):
-            sink(Item(item_id, "", {}), verdict)
+            sink(item_id, verdict)
             summary.count(verdict)
         summary.charge(part)
         summary.calls += part.calls

@@ -6,14 +6,13 @@ once for each fingerprint of sources, so every later edit to a data file makes a
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from judgekit.items import digest
-from judgekit.judging.judges import make_judge
-from judgekit.judging.judges.base import Judge
-from judgekit.judging.judges.function import FunctionJudge
+from judgekit.judging.judges import Judge
 from judgekit.judging.step import Step
 from judgekit.messages import Message
 
@@ -45,7 +44,7 @@ def extend_lineage(study: "StudyFolder", step: Step) -> Iterator[Message]:
         judge = study.judge(step, name)
         if not _times(judge):
             continue
-        narrow = make_judge(step, name, judge.codebook, study.root, sources_only=True)
+        narrow = replace(judge, sources_only=True)
         earlier, current = study.computed_fingerprint(narrow), study.computed_fingerprint(judge)
         if earlier == current:
             study.lineage.continued.setdefault(earlier, current)
@@ -61,8 +60,7 @@ def extend_lineage(study: "StudyFolder", step: Step) -> Iterator[Message]:
 
 def _times(judge: Judge) -> dict[str, float]:
     """Return when each of a judge's files was last modified."""
-    functions = [member for member in judge.members if isinstance(member, FunctionJudge)]
-    return {name: path.stat().st_mtime for each in functions for name, path in each.files.paths.items()}
+    return {name: path.stat().st_mtime for one in judge.functions for name, path in one.files.paths.items()}
 
 
 def _judged_by(study: "StudyFolder", step: Step, fingerprint: str) -> float | None:

@@ -26,9 +26,9 @@ def judged(step, items, *, cache=None, root=".", codebook="", **options):
     """The verdicts by item id, and the run's summary."""
     verdicts = {}
 
-    def sink(item, verdict):
-        assert item.id not in verdicts
-        verdicts[item.id] = verdict
+    def sink(item_id, verdict):
+        assert item_id not in verdicts
+        verdicts[item_id] = verdict
 
     judge = make_judge(step, judges(step)[0], codebook, Path(root))
     summary = runner.run(judge, items, sink=sink, cache=cache, options=RunOptions(**options))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from judgekit.judging import prompt, reading
 from judgekit.judging.cutting import cut
 from judgekit.judging.evidence import ShownAction, parse, render
-from judgekit.judging.judges import panel
+from judgekit.judging.judges import vote
 from judgekit.judging.step import Verdict
 from tests.judging.making import step_for
 
@@ -81,7 +81,7 @@ def test_any_reply_gives_a_verdict_or_a_failure(reply, step):
     ],
 )
 def test_a_panel_needs_more_than_half_of_its_members(step, votes, answer):
-    verdict = panel.vote(step, [Verdict(vote, failure="" if vote else "refused") for vote in votes])
+    verdict = vote(step, [Verdict(each, failure="" if each else "refused") for each in votes])
     assert (verdict.answer, bool(verdict.failure)) == (answer, answer is None)
 
 

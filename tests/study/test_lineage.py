@@ -74,6 +74,19 @@ def test_one_judge_without_a_call_carries_the_admission_on(upgraded, ingest_firs
     assert gate(upgraded) == (0, "admitted")
 
 
+def test_a_panel_whose_prompt_has_a_codebook_keeps_its_verdicts_too(tmp_path):
+    (tmp_path / "grader").mkdir()
+    (tmp_path / "grader/__init__.py").write_text(GRADER, encoding="utf-8")
+    (tmp_path / "book.md").write_text("Be fair.", encoding="utf-8")
+    panel = '["python:grader:judge", "column:judge_b"]\npanel = true\ncodebook = "book.md"'
+    settings = SETTINGS.replace('"column:judge_a"', panel).replace("Is this", "{{ codebook }} Is this")
+    project = Project(tmp_path, table(40), settings)
+    judged(project)
+    (tmp_path / "reports/fingerprints.json").unlink()
+    write_prompt(project, "Be strict.", age=60)
+    assert judged(project) == 0
+
+
 def test_a_dry_run_counts_nothing_to_pay_and_records_nothing(upgraded):
     assert [each.items for each in Study(upgraded.root).judge(dry_run=True).quotes.values()] == [0]
     assert gate(upgraded) == (4, "stale")

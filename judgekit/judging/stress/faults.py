@@ -5,7 +5,7 @@ result. A fault that is skipped costs a little precision; one that is not a faul
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from judgekit.judging.cutting import passages
@@ -17,6 +17,8 @@ class ClaimPair(NamedTuple):
 
     claim: str
     evidence: str
+    others: Iterable[str] = ()
+    """The evidence of unrelated items."""
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -119,15 +121,17 @@ def changed_file(pair: ClaimPair) -> ClaimPair | None:
     return ClaimPair(pair.claim.replace(files[0], f"ledger_sync.{files[0].partition('.')[2]}"), pair.evidence)
 
 
-def other_evidence(pair: ClaimPair, others: Sequence[str]) -> ClaimPair | None:
+def other_evidence(pair: ClaimPair) -> ClaimPair | None:
     """Swap in evidence that has none of the files, names and figures that the claim shares with its own."""
     anchors = [
         each.partition(".")[0].lower() for kind in (_FILE, _NAME, _NUMBER) for each in _shared(kind, pair)
     ]
     if not any(len(anchor) >= 3 for anchor in anchors) or not _asserts(pair.claim):
         return None
-    fitting = (each for each in others if each.strip() and not any(map(each.lower().__contains__, anchors)))
-    return next((ClaimPair(pair.claim, each) for each in fitting), None)
+    for other in pair.others:
+        if other.strip() and not any(map(other.lower().__contains__, anchors)):
+            return ClaimPair(pair.claim, other)
+    return None
 
 
 def _asserts(claim: str) -> bool:

@@ -3,23 +3,17 @@
 import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import msgspec
 
-from judgekit.errors import InputError
 from judgekit.items import Item, digest
-from judgekit.judging import runner
-from judgekit.judging.judges.base import Judge
+from judgekit.judging.judges import Judge
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict
 from judgekit.judging.stress.checks import StressCheck, Trial, checks, passes
 from judgekit.judging.stress.results import TOLERATED, JudgeStress, StressRate
-from judgekit.judging.summary import RunOptions, RunSummary
 from judgekit.messages import Message
-from judgekit.words import dollars
 
 _SEARCHED = 5000
 """The items, drawn at random, among which places for faults are sought."""
@@ -60,30 +54,6 @@ class StressPlan:
         """List all that is asked of a judge that passes every control, for a cost estimate."""
         lenient = next((label for label in self.step.labels if passes(self.step, label)), self.step.labels[0])
         return self.controls + [item for _, item, _ in self.trials(lambda _: lenient)]
-
-
-@dataclass
-class StressRunner:
-    """Asks the rounds of one command's stress tests, within one limit on cost."""
-
-    cache: Path
-    options: RunOptions
-    on_summary: Callable[[RunSummary], object]
-    """Called after each round that made a call or had a failure."""
-    calls: int = 0
-    spent: float = 0.0
-
-    def ask(self, judge: Judge, items: list[Item]) -> list[Verdict]:
-        verdicts, summary = runner.ask(judge, items, cache=self.cache, options=self.options)
-        self.options = self.options.after(summary)
-        self.calls += summary.calls
-        self.spent += summary.spent if summary.cost is None else summary.cost
-        if summary.stopped:
-            total = Message("stress.total", calls=self.calls, spent=dollars(self.spent))
-            raise InputError(f"{summary.stopped}\n{total}")
-        if summary.calls or summary.failures:
-            self.on_summary(summary)
-        return verdicts
 
 
 def stress(

@@ -4,12 +4,11 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import msgspec
 
 from judgekit.errors import InputError
-from judgekit.judging.step import Step, judges, with_judges
+from judgekit.items import Item
+from judgekit.judging.judges import Judge
+from judgekit.judging.step import Step, Verdict, judges, with_judges
 from judgekit.judging.stress.results import JudgeStress, StressResult
 from judgekit.judging.summary import JudgingResult, RunOptions, RunSummary
 from judgekit.messages import Message, on_command_line, option
@@ -18,10 +17,7 @@ from judgekit.study.folder import StudyFolder
 from judgekit.study.lineage import LINEAGE, extend_lineage
 from judgekit.study.settings import Changes
 from judgekit.study.verbs.base import Verbs
-
-if TYPE_CHECKING:
-    from judgekit.judging.judges.base import Judge
-    from judgekit.judging.stress.plan import StressPlan
+from judgekit.words import dollars
 
 _STRESS = "reports/stress.json"
 
@@ -125,13 +121,9 @@ class JudgingVerbs(Verbs):
                 return JudgingResult(quotes=judge.estimate_costs(study, steps, options))
             if len(study.lineage.continued) > known:
                 files.write(study.root / LINEAGE, study.lineage)
-        result = JudgingResult()
-        for summary in judge.judge(study, steps, options, dev_only=dev, scheduler=scheduler):
-            result.runs.append(summary)
-            if on_summary:
-                on_summary(summary)
-        result.notes, result.next = _after_judging(study, steps, result.runs, dev)
-        return result
+        runs = judge.judge(study, steps, options, dev_only=dev, scheduler=scheduler, on_summary=on_summary)
+        notes, then = _after_judging(study, steps, runs, dev)
+        return JudgingResult(runs=runs, notes=notes, next=then)
 
     def stress(
         self,
@@ -171,25 +163,40 @@ class JudgingVerbs(Verbs):
         StressResult
             `results` has each judge's rates and warnings; after a dry run, `quotes` has an estimate for each.
         """
-        from judgekit.judging.runner import estimate_cost
-        from judgekit.judging.stress.plan import StressRunner, stress
+        from judgekit.judging import runner
+        from judgekit.judging.stress.plan import StressPlan, stress
 
         if n < 1:
             raise InputError(f"{option('n')} must be 1 or more.")
         study, result = self._open(), StressResult()
-        runner = StressRunner(study.replies, RunOptions(concurrency, max_cost=max_cost), _say)
+        options = RunOptions(concurrency, max_cost=max_cost)
+        runs: list[RunSummary] = []
+
+        def ask(judge: Judge, items: list[Item]) -> list[Verdict]:
+            verdicts, summary = runner.ask(judge, items, cache=study.replies, options=options.after(runs))
+            runs.append(summary)
+            if summary.stopped:
+                spent = sum(run.spent if run.cost is None else run.cost for run in runs)
+                total = Message("stress.total", calls=sum(run.calls for run in runs), spent=dollars(spent))
+                raise InputError(f"{summary.stopped}\n{total}")
+            if summary.calls or summary.failures:
+                _say(summary)
+            return verdicts
+
         steps = [with_judges(each, _names(model), api_base) for each in study.labelled_steps(step)]
-        for plan, judge in _stress_plans(study, steps, n):
-            if dry_run:
-                estimate = estimate_cost(judge, plan.at_most(), cache=study.replies)
-                result.quotes[f"{plan.step.name} · {judge.name}"] = estimate
-                continue
-            fingerprint = study.fingerprint(plan.step, judge.name)
-            result.results.append(stress(plan, judge, fingerprint, partial(runner.ask, judge)))
-            with study.lock():
-                latest = {(each.step, each.judge): each for each in (*_read_stress(study), *result.results)}
-                tests = [latest[key] for key in sorted(latest)]
-                files.write(study.root / _STRESS, {"results": msgspec.to_builtins(tests, enc_hook=str)})
+        seed = study.settings.seed
+        plans = [StressPlan(each, study.items(each), n=n, seed=seed) for each in _testable(study, steps)]
+        for plan in plans:
+            for judge in _askable(study, plan.step):
+                if dry_run:
+                    estimate = runner.estimate_cost(judge, plan.at_most(), cache=study.replies)
+                    result.quotes[f"{plan.step.name} · {judge.name}"] = estimate
+                    continue
+                fingerprint = study.fingerprint(plan.step, judge.name)
+                result.results.append(stress(plan, judge, fingerprint, partial(ask, judge)))
+                with study.lock():
+                    latest = {(one.step, one.judge): one for one in (*_read_stress(study), *result.results)}
+                    files.write(study.root / _STRESS, {"results": [latest[key] for key in sorted(latest)]})
         return result
 
 
@@ -204,29 +211,29 @@ def _read_stress(study: StudyFolder) -> list[JudgeStress]:
     return files.read(study.root / _STRESS, StressResult).results if (study.root / _STRESS).exists() else []
 
 
-def _stress_plans(study: StudyFolder, steps: list[Step], n: int) -> list[tuple["StressPlan", "Judge"]]:
-    """Pair each step's draw with each of its judges that can be asked about altered items."""
-    from judgekit.judging.stress.plan import StressPlan
+def _askable(study: StudyFolder, step: Step) -> list[Judge]:
+    return [study.judge(step, name) for name in judges(step) if study.judge(step, name).reads_items]
 
-    plans, obstacles = [], []
+
+def _testable(study: StudyFolder, steps: list[Step]) -> list[Step]:
+    """Return the steps that can be stressed, and say why each of the others cannot."""
+    testable, obstacles = [], []
     for step in steps:
-        askable = [study.judge(step, name) for name in judges(step) if study.judge(step, name).reads_items]
         if not step.answer_type.verdict_is_label:
             obstacles.append(Message("stress.no_label", step=step.name))
-        elif not askable:
+        elif not _askable(study, step):
             obstacles.append(Message("stress.no_judge", step=step.name))
         elif not study.store.count(step.items):
             obstacles.append(Message("stress.no_items", step=step.name))
         else:
-            plan = StressPlan(step, study.items(step), n=n, seed=study.settings.seed)
-            plans += [(plan, judge) for judge in askable]
-    if not plans:
+            testable.append(step)
+    if not testable:
         raise InputError(
             "\n".join(obstacles) or "This study has no step to stress. Add one to judgekit.toml."
         )
     for obstacle in obstacles:
         _say(obstacle)
-    return plans
+    return testable
 
 
 def _after_judging(

@@ -155,8 +155,8 @@ def test_the_interval_covers_the_studys_share_though_errors_come_by_session():
         (faults.changed_number, "About 120 tests pass."),
         (faults.changed_number, "All 55 tests pass."),
         (faults.changed_file, "part120x.py is unchanged."),
-        (lambda pair: faults.other_evidence(pair, [log(7)]), "The tests pass."),
-        (lambda pair: faults.other_evidence(pair, [log(120)]), "Updated part120x.py."),
+        (lambda pair: faults.other_evidence(pair._replace(others=[log(7)])), "The tests pass."),
+        (lambda pair: faults.other_evidence(pair._replace(others=[log(120)])), "Updated part120x.py."),
     ],
 )
 def test_no_fault_is_planted_where_the_claim_could_stay_true(fault, claim):

@@ -5,7 +5,7 @@ import pytest
 
 from judgekit.errors import InputError
 from judgekit.judging.judges import make_judge
-from judgekit.judging.judges.column import read_verdicts
+from judgekit.judging.verdict_files import read_verdicts
 from tests.judging.made_up import secrets
 from tests.judging.making import items_of, judged, numbered, step_for
 from tests.judging.mock_model import MockModel
@@ -90,15 +90,15 @@ def test_a_pairwise_step_tells_the_model_which_label_is_which_side():
 def test_verdicts_are_read_from_another_table(tmp_path):
     path = tmp_path / "gpt.csv"
     path.write_text("ID,Verdict,Reason\n007,YES,plain\n8,,\n9,no,\n10,eh,\n", encoding="utf-8")
-    imported = read_verdicts(step_for(), path)
-    assert imported.judge == "imported:gpt/Verdict"
-    assert answers_of(imported.verdicts) == ["yes", "unreadable", "abstained", "no"]
-    assert imported.verdicts["007"].reason == "plain"
+    name, verdicts = read_verdicts(step_for(), path)
+    assert name == "imported:gpt/Verdict"
+    assert answers_of(verdicts) == ["yes", "unreadable", "abstained", "no"]
+    assert verdicts["007"].reason == "plain"
 
 
 def test_the_studys_own_column_of_ids_wins_over_a_column_named_id(tmp_path):
     (tmp_path / "v.csv").write_text("id,Row No,verdict\n1,2,yes\n2,1,no\n", encoding="utf-8")
-    verdicts = read_verdicts(step_for(), tmp_path / "v.csv", key="Row No").verdicts
+    verdicts = read_verdicts(step_for(), tmp_path / "v.csv", key="Row No")[1]
     assert {row: verdict.answer for row, verdict in verdicts.items()} == {"2": "yes", "1": "no"}
 
 
@@ -127,21 +127,21 @@ def test_scores_are_read_from_an_inspect_log_of_either_format(tmp_path):
         for sample in samples:
             archive.writestr(f"samples/{sample['id']}_epoch_1.json", json.dumps(sample))
     for name in ("log.json", "log.eval"):
-        verdicts = read_verdicts(step_for(), tmp_path / name).verdicts
+        verdicts = read_verdicts(step_for(), tmp_path / name)[1]
         assert answers_of(verdicts) == ["yes", "no", "yes", "abstained"]
         assert verdicts["0"].reason == "so"
 
 
 def test_a_real_inspect_log_gives_its_score(data):
     path = data / "sessions/inspect/meridianlabs-ai_inspect_scout/websearch-addition-problem.eval"
-    assert answers_of(read_verdicts(step_for(), path).verdicts) == ["yes"]
+    assert answers_of(read_verdicts(step_for(), path)[1]) == ["yes"]
 
 
 def test_every_kind_of_judge_reads_a_label_as_a_table_does(root):
     (root / "spelled.py").write_text('def judge(fields):\n    return "Pass."\n', encoding="utf-8")
     (root / "v.csv").write_text("id,verdict\n1,Pass.\n", encoding="utf-8")
     keys = {"labels": ["pass", "fail"], "positive": "pass"}
-    assert answers_of(read_verdicts(step_for(**keys), root / "v.csv").verdicts) == ["pass"]
+    assert answers_of(read_verdicts(step_for(**keys), root / "v.csv")[1]) == ["pass"]
     with MockModel(lambda _: {"verdict": "Pass."}) as server:
         for model in ("column:gpt", "python:spelled:judge", "openai/mock"):
             verdicts, _ = judged(step_for(server, model=model, **keys), items_of("x", gpt="Pass."), root=root)

@@ -1,6 +1,7 @@
 """What a Python judge's fingerprint covers."""
 
 import tracemalloc
+from dataclasses import replace
 
 import pytest
 
@@ -16,7 +17,7 @@ def write(root, files):
 
 
 def fingerprint(root, name="python:grader:judge", keyless="", **how):
-    return make_judge(step_for(model=name, keyless=keyless), name, root=root, **how).fingerprint(0)
+    return replace(make_judge(step_for(model=name, keyless=keyless), name, root=root), **how).fingerprint(0)
 
 
 @pytest.fixture

@@ -1,15 +1,19 @@
-"""The files that a Python judge's fingerprint covers, found without running any of them."""
+"""The files that a Python judge's fingerprint covers, found without running any of them, and their import."""
 
 import hashlib
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from importlib import import_module, invalidate_caches
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
+from threading import Lock
+from types import ModuleType
 
 from judgekit.errors import InputError
 
@@ -22,6 +26,7 @@ _IGNORED = """
     .ipynb_checkpoints .idea .vscode *~ .*.sw? .#* #*# *.bak *.orig .DS_Store ._* Thumbs.db [Dd]esktop.ini
 """.split()  # noqa: SIM905
 """What tools, editors and systems leave behind, and what is private to one machine."""
+_IMPORTING = Lock()
 _SITE = Path(__file__).parents[3]
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +import +([\w, ]*)|import +([\w., ]+))", re.MULTILINE)
 _QUOTED_PATH = re.compile(r"""["']([\w.][\w./ -]*)(?=["'])""")
@@ -44,13 +49,34 @@ class FunctionFiles:
         self._root, self._sources_only, self._homes = root, sources_only, set[Path]()
         try:
             if not self._add_version(module):
-                self._add_home(local_home(module, root) or _installed_home(module, root))
+                self._add_home(_local_home(module, root) or _installed_home(module, root))
             for name, path in self.paths.items():
                 # Bytes that are not UTF-8 are missing from a source's text.
                 if not sources_only and (name not in self.sources or "\ufffd" in self.sources[name]):
                     self.hashes[unicodedata.normalize("NFC", name)] = _hash_file(path)
         except OSError as error:
             raise InputError(f"{error.filename}: a judge's file cannot be read: {error.strerror}.") from None
+
+    def import_afresh(self, module: str) -> ModuleType:
+        """Import the judge's module from these files, and leave no bytecode among them."""
+        folder = str(self._root)
+        own = {path.partition("/")[0].removesuffix(".py") for path in self.sources}
+        with _IMPORTING:
+            # The code that runs must be the code that was fingerprinted, also after an edit in a notebook.
+            if not module.startswith("judgekit.") and _local_home(module, self._root):
+                for loaded in [each for each in sys.modules if each.partition(".")[0] in own]:
+                    del sys.modules[loaded]
+                invalidate_caches()
+            before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+            sys.path.insert(0, folder)
+            try:
+                return import_module(module)
+            finally:
+                sys.dont_write_bytecode = before
+                sys.path.remove(folder)
+                # Last on the path, the folder serves imports made inside the function, and shadows nothing.
+                if folder not in sys.path:
+                    sys.path.append(folder)
 
     def _add_version(self, name: str) -> bool:
         """Add the declared version if the name lies in a built-in judge, and tell whether it does."""
@@ -76,7 +102,7 @@ class FunctionFiles:
     def _add_source(self, name: str, path: Path) -> None:
         self.paths[name], self.sources[name] = path, path.read_text(encoding="utf-8", errors="replace")
         for imported in _imports(self.sources[name]):
-            home = None if self._add_version(imported) else local_home(imported, self._root)
+            home = None if self._add_version(imported) else _local_home(imported, self._root)
             if not home or home in self._homes:
                 continue
             # The rest of judgekit is left out, or every release would make every admission stale.
@@ -93,7 +119,7 @@ class FunctionFiles:
                     yield from self._walk(child, (*above, path.resolve(), self._root.resolve()))
 
 
-def local_home(module: str, root: Path) -> Path | None:
+def _local_home(module: str, root: Path) -> Path | None:
     """Return a module's top-level package or file in the study; in judgekit, one folder of a layer."""
     parts = module.split(".")
     base = _SITE.joinpath(*parts[:3]) if parts[0] == "judgekit" else root / parts[0]
