@@ -1,6 +1,6 @@
 """Labels that were given elsewhere: in a sheet, a Label Studio export, a DataFrame or a table's column."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from judgekit.judging.step import Step
 from judgekit.labeling import sheet
 from judgekit.labeling.log import LabelChanges, LabelSource, handle
 from judgekit.labeling.queue import Queue, only
-from judgekit.labeling.studio import exports
+from judgekit.labeling.studio import exports, snapshot
 from judgekit.messages import option
 from judgekit.tables import read_table
 
@@ -38,7 +38,7 @@ class Importer:
         if tasks is None:
             return self._table(read_table(path, expect=sheet.COLUMNS), str(path))
         queue = self._holder([str(task.data.item_id) for task in tasks], str(path))
-        return queue, exports.read(queue, tasks, {}, self.rater, self.source)
+        return queue, self._export(queue, tasks, {})
 
     def frame(self, frame: pd.DataFrame, pool: Callable[[Step], Iterable[Item]]) -> Found:
         """Read a DataFrame as a sheet, or else by the ids of the ingested table, whose rows `pool` gives."""
@@ -69,10 +69,23 @@ class Importer:
     def _table(self, frame: pd.DataFrame, place: str) -> Found:
         if exports.is_flat(frame):
             queue = self._holder([*map(str, frame.get("item_id", ()))], place)
-            return queue, exports.read(queue, *exports.flat(queue, frame, place), self.rater, self.source)
+            return queue, self._export(queue, *exports.flat(queue, frame, place))
         rows = sheet.rows(frame, place)
         queue = self._holder([*map(sheet.item_of, rows)], place)
         return queue, self._sheet(queue, rows, place)
+
+    def _export(self, queue: Queue, tasks: list[snapshot.ServerTask], emails: dict[str, int]) -> LabelChanges:
+        """Compare an export with the log. Its annotators go by the given rater, or else their addresses."""
+        rater = self.rater
+        users = {each.completed_by for task in tasks for each in task.annotations}
+        names = {user: handle(email.partition("@")[0][:40] or "user") for email, user in emails.items()}
+        taken = Counter(names.values())
+        names = {user: name if taken[name] == 1 else f"{name}{user}" for user, name in names.items()}
+        if rater:
+            names = {user: rater if len(users) == 1 else f"{rater[:40]}-{abs(user)}" for user in users}
+        reader = snapshot.SnapshotReader(queue, self.source)
+        reader.read(tasks, names, project=None)
+        return reader.changes
 
     def _sheet(self, queue: Queue, rows: list[sheet.Row], place: str) -> LabelChanges:
         if self.rater is None:

@@ -125,10 +125,10 @@ class LabelChanges:
         if place:
             self.places[outcome].append(place)
 
-    def add(self, record: LabelRecord, outcome: str = "") -> None:
+    def add(self, record: LabelRecord, outcome: str = "", place: str = "") -> None:
         """Keep a record for the log, and count its outcome, which by default is its event."""
         self.records.append(record)
-        self.note(outcome or record.event)
+        self.note(outcome or record.event, place)
 
 
 class Resolved(msgspec.Struct, frozen=True, gc=False):
@@ -147,11 +147,6 @@ class Resolved(msgspec.Struct, frozen=True, gc=False):
     def labels(self) -> dict[str, Label]:
         """Each rater's present label."""
         return {rater: said.label for rater, said in self.answers.items() if said.label is not None}
-
-    @property
-    def skip(self) -> bool:
-        """Whether people saw the item and it has no label."""
-        return self.state in ("tied", "cant_tell", "skipped")
 
     @property
     def records(self) -> list[LabelRecord]:

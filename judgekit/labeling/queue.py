@@ -40,6 +40,8 @@ class Queue:
     """Whether a label holds only for the very text that was labelled, as for a table's rows."""
     part: tuple[int, int] = (1, 1)
     """Which of how many parts is taken, by people who label apart and cannot see each other's progress."""
+    adjudicate: bool = False
+    """Whether the work is to settle ties, and not to label."""
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -102,14 +104,13 @@ class Queue:
         rater: str,
         source: LabelSource,
         origin: str,
-        adjudicate: bool = False,
         hashes: tuple[str, str] | None = None,
     ) -> LabelRecord:
         """Make a line for the log. `hashes` say what the rater saw, if that was not what is shown now."""
         event: Event = "cant_tell" if response.label is None else "new"
         if response.skipped:
             event = "skip"
-        elif adjudicate:
+        elif self.adjudicate:
             event = "adjudication"
         codebook, shown = hashes or self.hashes(item)
         return LabelRecord(
@@ -122,40 +123,40 @@ class Queue:
             codebook=codebook,
             shown=shown,
             # An origin of its own keeps a rater's adjudication from replacing their label.
-            origin=f"{origin}/adjudication" if adjudicate else origin,
+            origin=f"{origin}/adjudication" if self.adjudicate else origin,
             note=response.note,
             flags=list(response.flags),
             seconds=None if response.seconds is None else round(response.seconds, 1),
         )
 
-    def wanted(self, resolved: dict[str, Resolved], adjudicate: bool = False) -> dict[str, int]:
+    def wanted(self, resolved: dict[str, Resolved]) -> dict[str, int]:
         """Count the answers that each unfinished task still needs, in the queue's order."""
-        if adjudicate:
+        if self.adjudicate:
             return {item: 1 for item in self.tasks if item in resolved and resolved[item].state == "tied"}
         counts = {item: lacking(task.raters, resolved.get(item)) for item, task in self.tasks.items()}
         return {item: count for item, count in counts.items() if count}
 
-    def open(self, resolved: dict[str, Resolved], rater: str | None, adjudicate: bool = False) -> list[str]:
+    def open(self, resolved: dict[str, Resolved], rater: str | None) -> list[str]:
         """List the items that this rater can take. With no rater or part, those that nobody has answered."""
         mine, parts = self.part
+        wanted = self.wanted(resolved)
         # An item for two raters falls in two neighbouring parts.
-        own = {
+        own = [
             item
             for at, (item, task) in enumerate(self.tasks.items())
-            if (mine - 1 - at) % parts < task.raters
-        }
-        wanted = {item: count for item, count in self.wanted(resolved, adjudicate).items() if item in own}
-        if adjudicate:
-            return list(wanted)
+            if item in wanted and (mine - 1 - at) % parts < task.raters
+        ]
+        if self.adjudicate:
+            return own
         if rater is None and parts == 1:
-            return [item for item, count in wanted.items() if count == self.tasks[item].raters]
-        return [item for item in wanted if item not in resolved or rater not in resolved[item].answers]
+            return [item for item in own if wanted[item] == self.tasks[item].raters]
+        return [item for item in own if item not in resolved or rater not in resolved[item].answers]
 
-    def view(self, item: str, dispute: Resolved | None = None) -> dict[str, str]:
+    def view(self, item: str, resolved: dict[str, Resolved]) -> dict[str, str]:
         """Return a task's fields. An adjudicator also sees the labels and notes, but not who gave them."""
         fields = {name: self.tasks[item].fields.get(name, "") for name in (*self.fields, *self.step.more)}
-        if dispute:
-            given = [record.response for record in dispute.answers.values() if record.event != "skip"]
+        if self.adjudicate:
+            given = [each.response for each in resolved[item].answers.values() if each.event != "skip"]
             fields[GIVEN] = "\n".join(sorted(f"{one}: {one.note}" if one.note else str(one) for one in given))
         return fields
 

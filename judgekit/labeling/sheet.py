@@ -1,5 +1,6 @@
 """Blind spreadsheets: the open tasks out, the labels back."""
 
+import dataclasses
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -38,20 +39,18 @@ class _SheetRecord(msgspec.Struct):
     shown: dict[str, str]
 
 
-def export(queues: Sequence[Queue], path: Path, rater: str | None, adjudicate: bool) -> SheetExport:
+def export(queues: Sequence[Queue], path: Path, rater: str | None) -> SheetExport:
     """Write a row for each task that is open to the rater, in the one queue that has any."""
-    busy = [queue for queue in queues if queue.open(queue.resolve(), rater, adjudicate)]
+    busy = [queue for queue in queues if queue.open(queue.resolve(), rater)]
     queue = only(busy or queues[:1], "A sheet is for one step, and several have open tasks")
     resolved = queue.resolve()
-    items = queue.open(resolved, rater, adjudicate)
-    views = {item: queue.view(item, resolved[item] if adjudicate else None) for item in items}
-    for_anyone = not rater and not adjudicate and queue.part == (1, 1)
+    views = {item: queue.view(item, resolved) for item in queue.open(resolved, rater)}
     return SheetExport(
         step=queue.step.name,
         path=str(path),
         rater=rater,
-        rows=len(items),
-        second=len(queue.wanted(resolved)) - len(items) if for_anyone else 0,
+        rows=len(views),
+        second=len(queue.wanted(resolved)) - len(views) if not rater and queue.part == (1, 1) else 0,
         texts=write(queue, path, views),
         choices=queue.step.answer_type.choices,
         codebook=queue.step.codebook,
@@ -62,9 +61,7 @@ def write(queue: Queue, path: Path, views: dict[str, dict[str, str]]) -> str | N
     """Write a row for each item. Return the folder of the texts that were too long for a cell, if any."""
     _check_replaceable(queue, path)
     folder, long_texts, rows = path.with_name(f"{path.stem}-texts"), {}, []
-    names = [*queue.fields, *queue.step.more]
-    if any(GIVEN in fields for fields in views.values()):
-        names.append(GIVEN)
+    names = next(iter(views.values()), [*queue.fields, *queue.step.more])
     for item, fields in views.items():
         # A spreadsheet would round an id such as 4417203e98812004 to a number.
         row = [_ID + item if _NUMERIC.fullmatch(item) else item]
@@ -191,17 +188,17 @@ def read(
     queue: Queue, table: list[Row], place: str, rater: str, source: LabelSource, origin: str, overwrite: bool
 ) -> LabelChanges:
     """Work out what the rows add to the log: all of them, or with any fault none."""
-    adjudicate = any(GIVEN in row for row in table)
+    queue = dataclasses.replace(queue, adjudicate=any(GIVEN in row for row in table))
     given = _given(queue) if origin == "sheet" else {}
     resolved = queue.resolve(also=SOURCES)
     last = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
     answers, changes, clashes = _responses(queue, table, place), LabelChanges(), []
     changes.outcomes["blank"] = sum("label" not in row and "item_id" in row for row in table)
     for item, answer in answers.items():
-        record = queue.record(item, answer, rater, source, origin, adjudicate, given.get(item))
+        record = queue.record(item, answer, rater, source, origin, given.get(item))
         held = None
         if item in resolved:
-            held = resolved[item].adjudication if adjudicate else resolved[item].answers.get(rater)
+            held = resolved[item].adjudication if queue.adjudicate else resolved[item].answers.get(rater)
         # A label that no longer counts is still this rater's, as long as the sheet is the same one.
         old = last.get((item, record.origin))
         if old and old.event != "withdrawn" and (old.codebook, old.shown) == (record.codebook, record.shown):

@@ -1,93 +1,110 @@
-"""Labelling in the terminal: one key a label, saved at every key."""
+"""Labelling in the terminal: one key a label, saved at every key.
 
+Users' text is only ever printed as text, never as markup or escape codes.
+"""
+
+import sys
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 
+import typer
 from msgspec.structs import replace
+from rich.columns import Columns
+from rich.console import Console, RenderableType
+from rich.rule import Rule
+from rich.table import Table
+from rich.text import Text
 
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
+from judgekit.judging.evidence import ShownAction, laid_out
 from judgekit.judging.masking import mask
-from judgekit.labeling.display import Display, TaskPage
-from judgekit.labeling.log import LabelRecord, LabelSource, Resolved, Response
-from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, Queue
+from judgekit.labeling.log import CANT_TELL, NOTHING, LabelRecord, LabelSource, Response
+from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
+from judgekit.labeling.task import title
+from judgekit.words import safe
 
 _ENTER = ("\r", "\n")
 _LAST = "That was the last. Enter ends; u and Enter undoes it:"
+_DIFF_STYLES = {"+": "green", "-": "red"}
+
+
+def run(
+    queue: Queue,
+    lock: Callable[[], AbstractContextManager[None]],
+    rater: str,
+    source: LabelSource,
+    again: bool,
+) -> tuple[int, bool]:
+    """Serve a rater's tasks. Return the number of answers saved, and whether the rater reached the end.
+
+    The study's `lock` is held only while an answer is saved. With `again`, the rater's own skips and
+    "can't tell"s take the place of the open tasks.
+    """
+    resolved = queue.resolve(also=[source])
+    if again:
+        seen = {item for item, said in resolved.items() if said.state != "labelled" and rater in said.answers}
+        items = [item for item in queue.tasks if item in seen and rater not in resolved[item].labels]
+    else:
+        items = queue.open(resolved, rater)
+    before = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
+    console, message = Console(stderr=True, highlight=False), ""
+    saved: list[LabelRecord] = []
+    with suppress(EOFError, KeyboardInterrupt):
+        while items:
+            at, response = len(saved), None
+            if at < len(items):
+                view = queue.view(items[at], resolved)
+                response = TaskPage(console, queue, view, f"{at + 1} of {len(items)}", message).ask()
+            elif _line(console, f"{message} {_LAST}") != "u":
+                break
+            if response:
+                record = queue.record(items[at], response, rater, source, "terminal")
+                with lock():
+                    queue.log.append([record])
+                saved.append(record)
+                message = f"Saved: {response}."
+            elif saved:
+                undone = saved[-1]
+                earlier = before.get((undone.item, undone.origin))
+                with lock():
+                    queue.log.append([replace(earlier, time=undone.time) if earlier else undone.withdrawal()])
+                message = f"Undone: {saved.pop().response}."
+            else:
+                message = "Nothing to undo."
+        return len(saved), True
+    return len(saved), False
 
 
 @dataclass
-class LabelingRun:
-    """One rater's pass through one queue."""
+class TaskPage:
+    """One task on the screen, and what the rater has marked on it so far."""
 
+    console: Console
     queue: Queue
-    lock: Callable[[], AbstractContextManager[None]]
-    """The study's lock, which is held only while an answer is saved."""
-    rater: str
-    source: LabelSource = "human"
-    adjudicate: bool = False
-    again: bool = False
-    """Go through the rater's own skips and "can't tell"s, in place of the open tasks."""
-    display: Display = field(default_factory=Display)
-    saved: list[LabelRecord] = field(default_factory=list)
+    fields: dict[str, str]
+    position: str
+    """As in "3 of 10"."""
+    message: str
+    note: str = ""
+    flags: set[str] = field(default_factory=set)
 
-    def run(self) -> bool:
-        """Serve the tasks until none is left or the rater quits. Return whether they reached the end."""
-        queue, resolved = self.queue, self.queue.resolve(also=[self.source])
-        items = self._items(resolved)
-        before = {(each.item, each.origin): each for each in queue.log.present() if each.rater == self.rater}
-        message = ""
-        with suppress(EOFError, KeyboardInterrupt):
-            while items:
-                at, response = len(self.saved), None
-                if at < len(items):
-                    view = queue.view(items[at], resolved[items[at]] if self.adjudicate else None)
-                    response = self._ask(TaskPage(queue, view, at + 1, len(items), message))
-                elif self.display.line(f"{message} {_LAST}") != "u":
-                    break
-                if response:
-                    record = queue.record(
-                        items[at], response, self.rater, self.source, "terminal", self.adjudicate
-                    )
-                    self._append(record)
-                    self.saved.append(record)
-                    message = f"Saved: {response}."
-                elif self.saved:
-                    undone = self.saved[-1]
-                    earlier = before.get((undone.item, undone.origin))
-                    self._append(replace(earlier, time=undone.time) if earlier else undone.withdrawal())
-                    message = f"Undone: {self.saved.pop().response}."
-                else:
-                    message = "Nothing to undo."
-            return True
-        return False
-
-    def _items(self, resolved: dict[str, Resolved]) -> list[str]:
-        if not self.again:
-            return self.queue.open(resolved, self.rater, self.adjudicate)
-        seen = {item for item, said in resolved.items() if said.skip and self.rater in said.answers}
-        return [item for item in self.queue.tasks if item in seen and self.rater not in resolved[item].labels]
-
-    def _append(self, record: LabelRecord) -> None:
-        with self.lock():
-            self.queue.log.append([record])
-
-    def _ask(self, page: TaskPage) -> Response | None:
+    def ask(self) -> Response | None:
         """Take keys until one answers the task. Return None if the rater undoes their last answer."""
-        step, display = self.queue.step, self.display
+        step = self.queue.step
         labels = {key: label for label, key in self.queue.keys.items()}
         flags = dict(zip(FLAG_KEYS, step.flags, strict=False))
         started = time.monotonic()
 
         def respond(label: Label | None, skipped: bool = False) -> Response:
-            marked = tuple(flag for flag in step.flags if flag in page.flags)
-            return Response(label, skipped, page.note, marked, time.monotonic() - started)
+            marked = tuple(flag for flag in step.flags if flag in self.flags)
+            return Response(label, skipped, self.note, marked, time.monotonic() - started)
 
-        display.draw(page)
+        self._draw()
         while True:
-            key = display.key().lower()
+            key = _key().lower()
             if key in labels:
                 return respond(labels[key])
             if key in (CANT_TELL_KEY, "s"):
@@ -99,23 +116,127 @@ class LabelingRun:
             if step.answer_type.raters_write and key == "0":
                 return respond([])
             if step.answer_type.raters_write and key in _ENTER:
-                lines = iter(lambda: display.line("Entry (an empty line ends the list):"), "")
+                lines = iter(lambda: _line(self.console, "Entry (an empty line ends the list):"), "")
                 if entries := [mask(line) for line in lines]:
                     return respond(entries)
             elif key == "/":
-                typed = display.line("Label:")
+                typed = _line(self.console, "Label:")
                 if label := spelling.find(typed, step.answer_type.choices):
                     return respond(label)
-                page.message = f"{typed!r} is not a label."
+                self.message = f"{typed!r} is not a label."
             elif key in flags:
-                page.flags ^= {flags[key]}
+                self.flags ^= {flags[key]}
             elif key == "n":
-                page.note = mask(display.line("Note:"))
+                self.note = mask(_line(self.console, "Note:"))
             elif key == "m":
                 for name in step.more:
-                    display.read(name, page.fields[name])
+                    self._read(name, self.fields[name])
             elif key == "c":
-                display.read("codebook", self.queue.instructions)
+                self._read("codebook", self.queue.instructions)
             else:
                 continue
-            display.draw(page)
+            self._draw()
+
+    def _keys(self) -> list[RenderableType]:
+        """Render the question, each label beside its key, and the other keys."""
+        queue, step = self.queue, self.queue.step
+        grid = Table.grid(padding=(0, 2))
+        for label in step.answer_type.choices:
+            grid.add_row(
+                Text(queue.keys.get(label, "/"), "bold cyan"),
+                Text(safe(label), "bold"),
+                Text(safe(queue.meanings.get(label, "")), "dim"),
+            )
+        others = {"Enter": "type the entries", "0": NOTHING} if step.answer_type.raters_write else {}
+        others |= {CANT_TELL_KEY: CANT_TELL, "s": "skip", "u": "undo", "n": "note", "c": "codebook"}
+        if step.more:
+            others["m"] = ", ".join(map(title, step.more))
+        for key, flag in zip(FLAG_KEYS, step.flags, strict=False):
+            others[key] = f"[{'x' if flag in self.flags else ' '}] {title(flag)}"
+        others["q"] = "quit"
+        cells = [Text.assemble((key, "bold cyan"), f" {safe(what)}") for key, what in others.items()]
+        return [Text(safe(queue.question), "bold"), grid, Columns(cells, padding=(0, 2))]
+
+    def _draw(self) -> None:
+        """Clear the screen, and show the task's fields above the keys."""
+        console, step = self.console, self.queue.step
+        first, *rest = [name for name in self.queue.fields if name not in step.pair] or [""]
+        top: list[RenderableType] = []
+        if first:
+            top = [_heading(first), Text(safe(self.fields[first], lines=True), "bold")]
+        parts = [*top]
+        for name in rest:
+            if self.fields[name]:
+                parts += [_heading(name), _body(self.fields[name])]
+        sides = [name for name in step.pair if name in self.fields]
+        if sides:
+            pair = Table(expand=True)
+            for name in sides:
+                pair.add_column(Text(safe(name)), ratio=1, overflow="fold")
+            pair.add_row(*(_body(self.fields[name]) for name in sides))
+            parts.append(pair)
+        if GIVEN in self.fields:
+            parts += [_heading(GIVEN), Text(safe(self.fields[GIVEN], lines=True), "yellow")]
+        foot = [_heading(f"{step.name} · {self.position}"), *self._keys()]
+        remarks = [self.note and f"Note: {self.note}", self.message]
+        foot += [Text(safe(remark), "yellow") for remark in remarks if remark]
+        # What is judged must stay in view when the evidence pushes it off the screen.
+        if rest and first and self._height([*parts, *foot]) >= console.height > 3 * self._height(top):
+            parts += top
+        console.clear()
+        for part in (*parts, *foot):
+            console.print(part)
+
+    def _height(self, parts: list[RenderableType]) -> int:
+        return sum(len(self.console.render_lines(part, pad=False)) for part in parts)
+
+    def _read(self, name: str, text: str) -> None:
+        """Show a long text, and return when the rater has read it."""
+        with self.console.pager() if sys.stdin.isatty() else nullcontext():
+            self.console.print(_heading(name), _body(text))
+        # With no pager, or one that ends on a short text, the next page would wipe this one at once.
+        if sys.stdin.isatty():
+            self.console.print(Text("Press a key to go on.", "dim"))
+            _key()
+
+
+def _key() -> str:
+    """Wait for the next key, from a terminal or from piped text. Raise EOFError when there are no more."""
+    key = typer.getchar() if sys.stdin.isatty() else sys.stdin.read(1)
+    if not key:
+        raise EOFError
+    return key
+
+
+def _line(console: Console, prompt: str) -> str:
+    """Ask for a line of text."""
+    return console.input(Text(f"{safe(prompt)} ")).strip()
+
+
+def _body(text: str) -> Text:
+    """Render a field: as a list of actions if it holds an agent's evidence, or else as it is."""
+    parts = laid_out(text)
+    if not parts:
+        return Text(safe(text, lines=True))
+    shown = []
+    for part in parts:
+        if not isinstance(part, ShownAction):
+            shown.append(Text(f"({safe(part.text)})", "dim"))
+            continue
+        bad = part.outcome.startswith(("failed", "not_run"))
+        shown.append(
+            Text.assemble(
+                (f"{part.id} {safe(part.tool)} ", "dim"),
+                (safe(part.target, lines=True).replace("\n", "\n  > "), "bold cyan"),
+                (f"  [{safe(part.outcome)}]", "bold red" if bad else "dim"),
+            )
+        )
+        for mark, block in ((":", part.detail), ("│", part.output)):
+            for line in safe(block, lines=True).split("\n") if block else ():
+                style = _DIFF_STYLES.get(line[:1], "") if mark == ":" and part.kind == "edit" else ""
+                shown.append(Text.assemble((f"  {mark} ", "dim"), (line, style)))
+    return Text("\n").join(shown)
+
+
+def _heading(name: str) -> Rule:
+    return Rule(Text(safe(title(name)), "dim"), align="left", style="dim")

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from judgekit.labeling import results
 from judgekit.labeling.log import LabelChanges, State
-from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExport, TerminalLabels
-from judgekit.labeling.tally import LabelingProgress, RaterProgress
 from judgekit.messages import command, option
 from judgekit.report.caveat import top, top_json
 from judgekit.report.wording import fill
@@ -62,7 +61,7 @@ _EXPLAINED = {
 }
 
 
-def lines(progress: LabelingProgress) -> list[str]:
+def lines(progress: results.LabelingProgress) -> list[str]:
     """Word the progress of one step's labelling, as `status` shows it."""
     states = progress.states
     parts = [f"{states.get('labelled', 0):,} of {progress.drawn:,} drawn items labelled"]
@@ -82,7 +81,7 @@ def lines(progress: LabelingProgress) -> list[str]:
     return shown
 
 
-def _rater(rater: RaterProgress) -> str:
+def _rater(rater: results.RaterProgress) -> str:
     parts = [f"{rater.labels:,} labelled"]
     if rater.passed:
         parts.append(f"{rater.passed:,} skipped or can't tell")
@@ -95,7 +94,7 @@ def _rater(rater: RaterProgress) -> str:
     return f"{safe(rater.handle)}: {', '.join(parts)}"
 
 
-def label_import(result: LabelImport) -> str:
+def label_import(result: results.LabelImport) -> str:
     """Word what a pull or an import found, with each step's progress."""
     shown = top(result.label_sources)
     for step, changes in result.changes.items():
@@ -103,7 +102,7 @@ def label_import(result: LabelImport) -> str:
     return "\n".join(shown)
 
 
-def label_import_json(result: LabelImport) -> dict[str, object]:
+def label_import_json(result: results.LabelImport) -> dict[str, object]:
     steps = [{"name": step, "outcomes": dict(+each.outcomes)} for step, each in result.changes.items()]
     return top_json(result.label_sources) | {"steps": steps}
 
@@ -127,7 +126,7 @@ def _changes(step: str, changes: LabelChanges) -> list[str]:
     return shown
 
 
-def terminal_labels(result: TerminalLabels) -> str:
+def terminal_labels(result: results.TerminalLabels) -> str:
     shown = []
     for step, saved in result.saved.items():
         left = "" if step == result.stopped_in else "; nothing is left for them"
@@ -136,17 +135,17 @@ def terminal_labels(result: TerminalLabels) -> str:
     return "\n".join(shown)
 
 
-def carried_over(result: CarriedOver) -> str:
+def carried_over(result: results.CarriedOver) -> str:
     return "\n".join(
         f"{step} · items whose labels were carried over: {n:,}" for step, n in result.items.items()
     )
 
 
-def sheet_export(result: SheetExport) -> str:
+def sheet_export(result: results.SheetExport) -> str:
     return f"{result.step} · open tasks written to {result.path}: {result.rows:,}"
 
 
-def sheet_advice(result: SheetExport) -> str:
+def sheet_advice(result: results.SheetExport) -> str:
     """Say how the sheet is filled in and brought back."""
     allowed = safe(", ".join(result.choices)) or "one entry a line, or none"
     shown = [f"Fill in `label` with: {allowed}; or can't tell, or skip. You may add a column `note`."]
@@ -161,7 +160,7 @@ def sheet_advice(result: SheetExport) -> str:
     return "\n".join(shown)
 
 
-def pushed(result: Pushed) -> str:
+def pushed(result: results.Pushed) -> str:
     shown = []
     for each in result.queues:
         what = "tasks" if each.purpose == "label" else "disagreements"
@@ -171,7 +170,7 @@ def pushed(result: Pushed) -> str:
     return "\n".join(shown) or "No task is open."
 
 
-def pushed_json(result: Pushed) -> dict[str, object]:
+def pushed_json(result: results.Pushed) -> dict[str, object]:
     return {"queues": result.queues}
 
 

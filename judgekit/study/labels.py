@@ -1,14 +1,14 @@
 """A study's labels: its steps' queues, and what the committed files alone say of their labelling."""
 
 import re
-from functools import partial
+from functools import cache, partial
 
 from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging.step import Step
 from judgekit.labeling.log import LabelLog, Resolved
 from judgekit.labeling.queue import Queue
-from judgekit.labeling.tally import LabelingProgress, tally
+from judgekit.labeling.results import LabelingProgress, tally
 from judgekit.labeling.task import codebook_hash
 from judgekit.messages import command, option
 from judgekit.study import pool
@@ -32,7 +32,9 @@ def progress_of(study: StudyFolder, step: Step) -> LabelingProgress:
     return tally(drawn, labels_of(study, step)[0])
 
 
-def queues(study: StudyFolder, name: str | None = None, part: str = "1/1") -> list[Queue]:
+def queues(
+    study: StudyFolder, name: str | None = None, part: str = "1/1", adjudicate: bool = False
+) -> list[Queue]:
     """Return the queue of the named step, or of every step that has a sample. `part` is as in "2/3"."""
     numbers = re.fullmatch(r"(\d{1,4})/(\d{1,4})", str(part))
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
@@ -44,11 +46,12 @@ def queues(study: StudyFolder, name: str | None = None, part: str = "1/1") -> li
         Queue(
             step,
             study.codebook(step),
-            partial(study.tasks, step),
+            cache(partial(study.tasks, step)),
             LabelLog(study.annotation(step)),
             study.settings.label_sources,
             pinned=step.items == ROWS,
             part=(int(numbers[1]), int(numbers[2])),
+            adjudicate=adjudicate,
         )
         for step in steps
     ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from judgekit.analysis.decision import Status, worst
 from judgekit.analysis.results import JudgeResult
-from judgekit.labeling.tally import LabelingProgress
+from judgekit.labeling.results import LabelingProgress
 from judgekit.messages import Message
 from judgekit.results import Result, Written, view
 from judgekit.study.decisions import StepDecision

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from judgekit import InputError
 from judgekit.judging.step import Step
 from judgekit.labeling.log import LabelLog, LabelRecord, handle
-from judgekit.labeling.tally import tally
+from judgekit.labeling.results import tally
 from judgekit.labeling.task import codebook_hash
 from judgekit.report import labeling
 

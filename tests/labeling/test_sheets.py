@@ -92,7 +92,7 @@ def test_an_id_that_looks_like_a_number_is_written_as_text(lab, tmp_path):
     ids = ["0012345678901234", "44172031988120e4", "ab12345678901234"]
     tasks = [Task(item, {"claim": "c", "label": "a field"}) for item in ids]
     queue = Queue(lab().queue.step, "", lambda: tasks, LabelLog(tmp_path))
-    sheet.write(queue, tmp_path / "s.csv", {item: queue.view(item) for item in ids})
+    sheet.write(queue, tmp_path / "s.csv", {item: queue.view(item, {}) for item in ids})
     rows = sheet.rows(read_table(tmp_path / "s.csv"), "s.csv")
     assert [row["item_id"][:2] for row in rows] == ["id", "id", "ab"]
     assert [sheet.item_of(row) for row in rows] == ids

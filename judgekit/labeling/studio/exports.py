@@ -1,6 +1,6 @@
 """Label Studio's export files (JSON, JSON_MIN, CSV and TSV), read as snapshots."""
 
-from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -8,10 +8,9 @@ import pandas as pd
 
 from judgekit import limits
 from judgekit.errors import InputError
-from judgekit.labeling.log import LabelChanges, LabelSource, handle
 from judgekit.labeling.queue import Queue
 from judgekit.labeling.studio.screen import RESERVED, Screen
-from judgekit.labeling.studio.snapshot import Annotation, ServerTask, SnapshotReader, TaskKeys
+from judgekit.labeling.studio.snapshot import Annotation, ServerTask, TaskKeys
 
 _FLAT = {"annotation_id", "annotator", "id", "item_id", "created_at", "updated_at"}
 _CONTROLS = {"label": "choices", "flags": "choices", "note": "text", "entries": "text"}
@@ -45,8 +44,8 @@ def is_flat(frame: pd.DataFrame) -> bool:
     return {"annotation_id", "annotator"} <= set(frame.columns)
 
 
-def flat(queue: Queue, frame: pd.DataFrame, place: str) -> tuple[list[ServerTask], dict[int, str]]:
-    """Read the tasks of an export with a row for each annotation, and its annotators' addresses by number.
+def flat(queue: Queue, frame: pd.DataFrame, place: str) -> tuple[list[ServerTask], dict[str, int]]:
+    """Read the tasks of an export with a row for each annotation, and a number for each e-mail address.
 
     Such a file has no skips, and does not say who edited an annotation or whether a prediction was shown.
     """
@@ -66,7 +65,7 @@ def flat(queue: Queue, frame: pd.DataFrame, place: str) -> tuple[list[ServerTask
         # A server can be set to give e-mail addresses in place of numbers.
         user = annotator if annotator.isdigit() else names.setdefault(annotator, -1 - len(names))
         result = [
-            {"from_name": name, "value": {key: _listed(cells, control if name == "label" else name, key)}}
+            {"from_name": name, "value": {key: _values(cells, control if name == "label" else name, key)}}
             for name, key in _CONTROLS.items()
         ]
         fields = {"id": cells["annotation_id"], "completed_by": user, "result": result}
@@ -81,26 +80,7 @@ def flat(queue: Queue, frame: pd.DataFrame, place: str) -> tuple[list[ServerTask
                 f"{place}, annotation {str(row['annotation_id'])[:20]!r}: {error}. "
                 "Import the file as Label Studio wrote it, before a spreadsheet has saved it."
             ) from None
-    return list(tasks.values()), {number: name for name, number in names.items()}
-
-
-def read(
-    queue: Queue,
-    tasks: list[ServerTask],
-    emails: dict[int, str],
-    rater: str | None,
-    source: LabelSource | None,
-) -> LabelChanges:
-    """Work out what an export adds to the log. Its annotators go by `rater`, if given, or their addresses."""
-    users = {each.completed_by for task in tasks for each in task.annotations}
-    names = {user: handle(email.partition("@")[0][:40] or "user") for user, email in emails.items()}
-    taken = Counter(names.values())
-    names = {user: name if taken[name] == 1 else f"{name}{user}" for user, name in names.items()}
-    if rater:
-        names = {user: rater if len(users) == 1 else f"{rater[:40]}-{abs(user)}" for user in users}
-    reader = SnapshotReader(queue, source)
-    reader.read(tasks, names, project=None)
-    return reader.changes
+    return list(tasks.values()), names
 
 
 def _control(queue: Queue, frame: pd.DataFrame, place: str) -> str:
@@ -117,15 +97,10 @@ def _control(queue: Queue, frame: pd.DataFrame, place: str) -> str:
     return found[0]
 
 
-def _listed(cells: dict[str, object], name: str, key: str) -> list[object]:
+def _values(cells: dict[str, object], name: str, key: str) -> object:
     """Read a control's values. One stands bare. Several are a list or an object, which CSV holds as JSON."""
     cell = cells.get(f"{name}.{key}", cells.get(name))
     if isinstance(cell, str) and cell.startswith(('["', '{"')):
-        try:
+        with suppress(msgspec.DecodeError, RecursionError):
             cell = msgspec.json.decode(cell)
-        except (msgspec.DecodeError, RecursionError):
-            return [cell]
-    cell = cell.get(key) if isinstance(cell, dict) else cell
-    if isinstance(cell, list | tuple):
-        return list(cell)
-    return [] if cell is None else [cell]
+    return cell.get(key) if isinstance(cell, dict) else cell

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
+from uv import find_uv_bin
 
 from judgekit.drafts import replacing
 from judgekit.errors import InputError
@@ -91,18 +92,10 @@ def start(folder: Path, rater: str, port: int) -> Iterator[LocalServer]:
         lock = FileLock(folder / "lock", timeout=1).acquire()
     except Timeout:
         raise InputError("This study's Label Studio has been started in another terminal.") from None
-    with lock, (folder / "server.log").open("wb") as log:
+    with lock:
         (folder / "address.json").unlink(missing_ok=True)
         _make_login(folder / "login.json", rater)
-        process = subprocess.Popen(
-            _command(folder, port),
-            env=_environment(folder),
-            cwd=folder,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
+        process = _launch(folder.resolve(), port)
         try:
             while not (studio := running(folder)):
                 if process.poll() is not None:
@@ -132,19 +125,21 @@ def _make_login(path: Path, rater: str) -> None:
             draft.write_bytes(msgspec.json.encode(login))
 
 
-def _command(folder: Path, port: int) -> list[str]:
-    from uv import find_uv_bin
-
-    # -P keeps this folder's modules from shadowing the server's.
-    script = ["python", "-P", str(Path(__file__).with_name("serve.py")), str(folder.resolve()), str(port)]
-    return [find_uv_bin(), "tool", "run", "--python", ">=3.11,<3.14", "--from", REQUIREMENT, *script]
-
-
-def _environment(folder: Path) -> dict[str, str]:
-    """Return the user's environment with our settings, less any setting meant for another Label Studio."""
+def _launch(folder: Path, port: int) -> subprocess.Popen[bytes]:
+    """Run serve.py with our settings, and with none of the user's that are meant for another Label Studio."""
     foreign = ("LABEL_STUDIO_", "HEARTEX_", "DJANGO_", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
-    data = folder.resolve() / "data"
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+    data = folder / "data"
     settings = _SETTINGS | {"BASE_DATA_DIR": str(data), "DATABASE_NAME": str(data / "label_studio.sqlite3")}
-    return {name: value for name, value in os.environ.items() if not name.startswith(foreign)} | {
-        f"LABEL_STUDIO_{name}": value for name, value in settings.items()
-    }
+    # -P keeps this folder's modules from shadowing the server's.
+    script = ["python", "-P", str(Path(__file__).with_name("serve.py")), str(folder), str(port)]
+    with (folder / "server.log").open("wb") as log:
+        return subprocess.Popen(
+            [find_uv_bin(), "tool", "run", "--python", ">=3.11,<3.14", "--from", REQUIREMENT, *script],
+            env=inherited | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()},
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )

@@ -7,7 +7,6 @@ from html import escape as _escape
 from importlib.resources import files
 from itertools import zip_longest
 
-from judgekit.items import digest
 from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out
 from judgekit.labeling.log import CANT_TELL, NOTHING
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
@@ -27,14 +26,14 @@ def literal(text: str) -> str:
 
 
 class Screen:
-    """What a queue's raters see, or with `adjudicate` its adjudicators."""
+    """What a queue's raters or adjudicators see."""
 
-    def __init__(self, queue: Queue, adjudicate: bool = False) -> None:
+    def __init__(self, queue: Queue) -> None:
         self.queue = queue
         step = queue.step
         self.keys: dict[str, str] = {}
         """Each field's name in a task's data."""
-        for name in (*queue.fields, *step.more, *([GIVEN] if adjudicate else [])):
+        for name in (*queue.fields, *step.more, *([GIVEN] if queue.adjudicate else [])):
             key = re.sub(r"\W", "_", name, flags=re.ASCII)
             while key in RESERVED or key in self.keys.values() or not key[:1].isalpha():
                 key = f"field_{key}"
@@ -58,9 +57,7 @@ class Screen:
         template = (files("judgekit.labeling.studio") / "screen.xml").read_text(encoding="utf-8")
         return environment.from_string(template).render(
             step=step,
-            raters_write=step.answer_type.raters_write,
-            question=queue.question,
-            fields=queue.fields,
+            queue=queue,
             keys=self.keys,
             anchor=next(iter(self.keys.values()), ""),
             markup=self.markup,
@@ -78,11 +75,6 @@ class Screen:
 
         body = MarkdownIt("js-default").disable("image").render(self.queue.instructions)
         return f'<div class="jk-codebook">{body}</div>'
-
-    @property
-    def hash(self) -> str:
-        """The hash of the config and the codebook."""
-        return digest(self.config, self.queue.hash)
 
     def data(self, fields: dict[str, str]) -> dict[str, str]:
         """Turn a task's fields into the data that the config refers to."""

@@ -52,12 +52,12 @@
 .jk-codebook td, .jk-codebook th { padding: 4px 10px 4px 0; text-align: left; vertical-align: top; border-top: 1px solid #8884; }
 </Style>
 <View className="jk-item">
-{% for name in fields if name not in step.pair %}
-{{ titled(name, "jk-first" if loop.first and fields | length > 1 else "") -}}
+{% for name in queue.fields if name not in step.pair %}
+{{ titled(name, "jk-first" if loop.first and queue.fields | length > 1 else "") -}}
 {% endfor %}
 {% if step.pair %}
 <View className="jk-pair">
-{% for name in step.pair if name in fields %}
+{% for name in step.pair if name in queue.fields %}
 {{ titled(name, "jk-side") -}}
 {% endfor %}
 </View>
@@ -69,14 +69,14 @@
 {% endfor %}
 </View>
 <View className="jk-answer">
-<Header size="4" value="{{ question | literal }}"/>
+<Header size="4" value="{{ queue.question | literal }}"/>
 {% if given in keys %}
 {{ titled(given, "jk-given") -}}
 {% endif %}
-{% if raters_write %}
+{% if step.answer_type.raters_write %}
 <TextArea name="entries" toName="{{ anchor }}" rows="8" editable="true" placeholder="One entry a line"/>
 {% endif %}
-<Choices name="label" toName="{{ anchor }}" {% if raters_write %}choice="single"{% else %}choice="single-radio" required="true" requiredMessage="Choose a label, or skip."{% endif %}>
+<Choices name="label" toName="{{ anchor }}" {% if step.answer_type.raters_write %}choice="single"{% else %}choice="single-radio" required="true" requiredMessage="Choose a label, or skip."{% endif %}>
 {% for label, key, caption in options %}
 <Choice value="{{ label | literal }}"{% if key %} hotkey="{{ key }}"{% endif %} html="{{ caption | literal }}"/>
 {% endfor %}
@@ -89,6 +89,6 @@
 </Choices>
 {% endif %}
 <TextArea name="note" toName="{{ anchor }}" maxSubmissions="1" editable="true" showSubmitButton="false" placeholder="Note"/>
-<View className="jk-aside"><Header size="5" style="font-size: 12px; font-weight: 400; line-height: 1.4" value="{{ 'Type, then click Submit' if raters_write else 'Press a key, then Ctrl+Enter' }}. The codebook is under Instructions, at the top."/></View>
+<View className="jk-aside"><Header size="5" style="font-size: 12px; font-weight: 400; line-height: 1.4" value="{{ 'Type, then click Submit' if step.answer_type.raters_write else 'Press a key, then Ctrl+Enter' }}. The codebook is under Instructions, at the top."/></View>
 </View>
 </View>

@@ -52,15 +52,11 @@ class Project(msgspec.Struct):
 
 
 class Server:
-    """The requests that `push` and `pull` make."""
+    """A connection, with the requests of `push` and `pull` that are more than a plain call of its `sdk`."""
 
     def __init__(self, url: str, sdk: LabelStudio) -> None:
         self.url = url
         self.sdk: Any = sdk  # its generated types refuse a task's data, and make every field optional
-
-    def link(self, project: Project) -> str:
-        """Return the address that serves one task after another, and hides other raters' labels."""
-        return f"{self.url}/projects/{project.id}/data?labeling=1"
 
     def projects(self) -> list[Project]:
         """List the projects that the token can see, oldest first."""
@@ -71,21 +67,6 @@ class Server:
         except (ValueError, TypeError, AttributeError):
             raise ApiError(status_code=200) from None
         return _all(pages, count, Project)
-
-    def create(self, title: str, description: str, config: str, instructions: str) -> Project:
-        """Make a project that shows its instructions first, and no predictions."""
-        made = self.sdk.projects.create(
-            title=title,
-            description=description,
-            label_config=config,
-            expert_instruction=instructions,
-            show_instruction=True,
-            show_collab_predictions=False,
-        )
-        return Project(made.id, title, 1, description, config)
-
-    def rename(self, project: Project, title: str) -> None:
-        self.sdk.projects.update(project.id, title=title)
 
     def tasks(self, project: Project) -> list[ListedTask]:
         """List the project's tasks, oldest first."""
@@ -123,9 +104,6 @@ class Server:
     def set_raters(self, task: int, count: int) -> None:
         """Have a task served until this many raters have answered it."""
         self.sdk.tasks.update(str(task), overlap=count, is_labeled=False)
-
-    def delete(self, task: int) -> None:
-        self.sdk.tasks.delete(str(task))
 
     def snapshot(self, project: Project) -> list[ServerTask]:
         """Download every task of the project with its annotations."""

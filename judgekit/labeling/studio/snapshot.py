@@ -1,5 +1,6 @@
 """A project's tasks as Label Studio exports them, and what they add to the label log."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -163,11 +164,7 @@ class SnapshotReader:
                     self.changes.note("repeat", f"task {task.id}")
                     answered[each.completed_by] = 0
         if project:
-            self._vanished(project, [task for task, _, _ in known])
-
-    def gone(self, project: str) -> None:
-        """Count the labels of a project that is no longer on the server. They stay."""
-        self.changes.outcomes["deleted_project"] += len(self._standing(project))
+            self.vanished(project, [task for task, _, _ in known], "deleted_task")
 
     def _names_in_use(self, known: list[tuple[ServerTask, str, TaskStamp]]) -> dict[int, str]:
         """Find the handle under which the log first met each account, which outlasts a change of name."""
@@ -221,8 +218,8 @@ class SnapshotReader:
         blind = not (by_another or prompted or set(versions) - {rater}) and (not held or held.blind)
         if held and held.blind and not blind:
             return changes.note("not_blind_edit", place)
-        adjudicate, hashes = stamp.purpose != "label", (stamp.codebook, stamp.shown)
-        record = self.queue.record(item, answer, rater, source, where, adjudicate, hashes)
+        queue = dataclasses.replace(self.queue, adjudicate=stamp.purpose != "label")
+        record = queue.record(item, answer, rater, source, where, (stamp.codebook, stamp.shown))
         record = replace(record, time=each.time, blind=blind, origin=where)
         if held and held.label is not None and record.event == "new":
             record = replace(record, event="edited")
@@ -230,8 +227,7 @@ class SnapshotReader:
             changes.note("untimed", rater)
         if blind:
             return changes.add(record)
-        changes.records.append(record)
-        return changes.note("edited_by_another" if by_another else "not_blind", place)
+        return changes.add(record, "edited_by_another" if by_another else "not_blind", place)
 
     def _response(self, each: Annotation) -> Response | None:
         """Read an annotation. Return None if it gives no answer that the step allows."""
@@ -260,27 +256,23 @@ class SnapshotReader:
                 return None
         return Response(label, each.was_cancelled, note, flags, each.lead_time)
 
-    def _standing(self, project: str) -> list[LabelRecord]:
-        """List the project's records that have not been withdrawn."""
-        return [
-            record
-            for versions in self._held.values()
-            for record in versions.values()
-            if record.event != "withdrawn" and record.origin.startswith(f"studio/{project}/")
-        ]
+    def vanished(self, project: str, tasks: list[ServerTask], outcome: str) -> None:
+        """Withdraw the answers whose annotation was deleted from one of the project's remaining `tasks`.
 
-    def _vanished(self, project: str, tasks: list[ServerTask]) -> None:
-        """Withdraw the answers whose annotation was deleted. Deleting a whole task withdraws nothing."""
+        Deleting a whole task or project withdraws nothing: its labels are counted under `outcome`.
+        """
         there = {(project, task.id) for task in tasks}
         kept = {_origin(project, task.id, each.id) for task in tasks for each in task.annotations}
-        for record in self._standing(project):
+        for record in (record for versions in self._held.values() for record in versions.values()):
+            if record.event == "withdrawn" or not record.origin.startswith(f"studio/{project}/"):
+                continue
             if task_of(record) not in there:
-                self.changes.note("deleted_task")
+                self.changes.note(outcome)
             elif record.origin not in kept:
                 self.changes.add(record.withdrawal())
 
 
 def _strings(value: object) -> list[str]:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [str(each) for each in value]
     return [] if value is None else [str(value)]

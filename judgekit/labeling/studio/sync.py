@@ -2,9 +2,11 @@
 
 import secrets
 from collections import Counter
+from dataclasses import replace
 
 import msgspec
 
+from judgekit.items import digest
 from judgekit.labeling import lines
 from judgekit.labeling.log import LabelChanges, LabelSource, Resolved
 from judgekit.labeling.queue import Queue
@@ -15,6 +17,7 @@ from judgekit.labeling.studio.snapshot import SnapshotReader, TaskStamp, task_of
 
 _CLOSED = "closed: "
 _TITLE = 50
+_ADVICE = 'Start with "Label All Tasks": an opened row shows others\' labels.'
 
 
 class _ProjectRecord(msgspec.Struct, frozen=True):
@@ -23,7 +26,7 @@ class _ProjectRecord(msgspec.Struct, frozen=True):
     key: str
     purpose: str
     screen: str
-    """The hash of its screen."""
+    """The hash of its config and its codebook."""
 
 
 def _projects(queue: Queue, server: Server) -> dict[_ProjectRecord, Project | None]:
@@ -40,54 +43,55 @@ def push(queue: Queue, server: Server) -> list[PushedQueue]:
     """
     projects, resolved, done = _projects(queue, server), queue.resolve(), []
     for purpose in ("label", "adjudicate"):
-        screen = Screen(queue, adjudicate=purpose != "label")
-        wanted = queue.wanted(resolved, adjudicate=purpose != "label")
+        screen = Screen(replace(queue, adjudicate=purpose != "label"))
+        wanted = screen.queue.wanted(resolved)
         ours = {made: one for made, one in projects.items() if one and made.purpose == purpose}
         if not (wanted or ours):
             continue
+        version = digest(screen.config, queue.hash)
         for made, one in ours.items():
             title = (one.title or "").removeprefix(_CLOSED)
-            if made.screen != screen.hash:
+            if made.screen != version:
                 title = (_CLOSED + title)[:_TITLE]
             if title != (one.title or ""):
-                server.rename(one, title)
-        current = [(made, one) for made, one in ours.items() if made.screen == screen.hash]
+                server.sdk.projects.update(one.id, title=title)
+        current = [(made, one) for made, one in ours.items() if made.screen == version]
         if current or wanted:
-            made, project = current[0] if current else _create(queue, server, screen, purpose)
-            sent = _send(queue, server, screen, made, project, resolved)
-            done.append(PushedQueue(queue.step.name, purpose, server.link(project), sent, len(wanted) - sent))
+            made, project = current[0] if current else _create(screen, server, purpose, version)
+            sent = _send(screen, server, made, project, resolved)
+            # This address serves one task after another, and hides other raters' labels.
+            link = f"{server.url}/projects/{project.id}/data?labeling=1"
+            done.append(PushedQueue(queue.step.name, purpose, link, sent, len(wanted) - sent))
     return done
 
 
-def _create(queue: Queue, server: Server, screen: Screen, purpose: str) -> tuple[_ProjectRecord, Project]:
-    made = _ProjectRecord(secrets.token_hex(6), purpose, screen.hash)
+def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple[_ProjectRecord, Project]:
+    """Make a project that shows its instructions first, and no predictions."""
+    queue, made = screen.queue, _ProjectRecord(secrets.token_hex(6), purpose, version)
     lines.append(queue.log.folder / "projects.jsonl", [made])
     (queue.log.folder / f"{purpose}.xml").write_bytes(screen.config.encode())
-    project = server.create(
-        f"{purpose}: {queue.step.name}"[:_TITLE],
-        f'Start with "Label All Tasks": an opened row shows others\' labels. (judgekit {made.key})',
-        screen.config.replace('className="jk"', f'className="jk jk-{made.key}"', 1),
-        screen.instructions,
+    project = server.sdk.projects.create(
+        title=f"{purpose}: {queue.step.name}"[:_TITLE],
+        description=f"{_ADVICE} (judgekit {made.key})",
+        label_config=screen.config.replace('className="jk"', f'className="jk jk-{made.key}"', 1),
+        expert_instruction=screen.instructions,
+        show_instruction=True,
+        show_collab_predictions=False,
     )
-    return made, project
+    return made, msgspec.convert(project, Project, from_attributes=True)
 
 
 def _send(
-    queue: Queue,
-    server: Server,
-    screen: Screen,
-    made: _ProjectRecord,
-    project: Project,
-    resolved: dict[str, Resolved],
+    screen: Screen, server: Server, made: _ProjectRecord, project: Project, resolved: dict[str, Resolved]
 ) -> int:
     """Add the wanted tasks that the project lacks, and give each its raters. Return how many were added."""
-    adjudicate = made.purpose != "label"
-    wanted = queue.wanted(resolved, adjudicate)
+    queue = screen.queue
+    wanted = queue.wanted(resolved)
     there, raters = _tidy(queue, server, project)
     missing = sorted((item for item in wanted if item not in there), key=lambda item: wanted[item] > 1)
     data = [
         {"item_id": item}
-        | screen.data(queue.view(item, resolved[item] if adjudicate else None))
+        | screen.data(queue.view(item, resolved))
         | {"judgekit": str(TaskStamp(made.key, made.purpose, *queue.hashes(item)))}
         for item in missing
     ]
@@ -123,7 +127,7 @@ def _tidy(queue: Queue, server: Server, project: Project) -> tuple[dict[str, int
             continue
         old = stamp.shown != queue.tasks[item].shown
         if task.id not in touched and (old or item in there):
-            server.delete(task.id)
+            server.sdk.tasks.delete(str(task.id))
             del raters[task.id]
         elif not (old and queue.pinned):
             there.setdefault(item, task.id)
@@ -142,7 +146,7 @@ def pull(
         if project:
             reader.read(server.snapshot(project), handles, made.key)
         else:
-            reader.gone(made.key)
+            reader.vanished(made.key, [], "deleted_project")
     if not any(projects.values()):
         reader.changes.note("no_project")
     queue.log.append(reader.changes.records)

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from judgekit.errors import InputError
 from judgekit.labeling.log import LabelChanges, LabelSource, checked_source, handle
+from judgekit.labeling.queue import only
 from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExport, TerminalLabels
 from judgekit.messages import command, option
 from judgekit.study.folder import StudyFolder
+from judgekit.study.labels import items_with_labels, progress_of, queues
 from judgekit.study.verbs.base import Verbs
 
 if TYPE_CHECKING:
@@ -59,17 +61,14 @@ class LabelingVerbs(Verbs):
         TerminalLabels
             The number of answers `saved`, and the `progress`, by step.
         """
-        from judgekit.labeling.terminal import LabelingRun
-        from judgekit.study.labels import progress_of, queues
+        from judgekit.labeling import terminal
 
         if adjudicate and again:
             raise InputError(f"{option('adjudicate', True)} does not go with {option('again', True)}.")
         study, name, source = self._open(), _rater_or_user(rater), checked_source(source) or "human"
         result = TerminalLabels(rater=name, saved={}, stopped_in=None, progress={})
-        for queue in queues(study, step, part):
-            run = LabelingRun(queue, study.lock, name, source, adjudicate, again)
-            finished = run.run()
-            result.saved[queue.step.name] = len(run.saved)
+        for queue in queues(study, step, part, adjudicate):
+            result.saved[queue.step.name], finished = terminal.run(queue, study.lock, name, source, again)
             result.progress[queue.step.name] = progress_of(study, queue.step)
             if not finished:
                 result.stopped_in = queue.step.name
@@ -106,11 +105,10 @@ class LabelingVerbs(Verbs):
             The `path`, the number of `rows`, and the `choices` of label.
         """
         from judgekit.labeling import sheet
-        from judgekit.study.labels import queues
 
         study = self._open()
         with study.lock():
-            return sheet.export(queues(study, step, part), Path(path), _rater(rater), adjudicate)
+            return sheet.export(queues(study, step, part, adjudicate), Path(path), _rater(rater))
 
     def import_labels(
         self,
@@ -152,8 +150,6 @@ class LabelingVerbs(Verbs):
         from pandas import DataFrame
 
         from judgekit.labeling.importing import Importer
-        from judgekit.labeling.queue import only
-        from judgekit.study.labels import items_with_labels, queues
 
         study = self._open()
         with study.lock():
@@ -185,8 +181,6 @@ class LabelingVerbs(Verbs):
         CarriedOver
             The number of `items` whose labels were carried over, by step.
         """
-        from judgekit.study.labels import queues
-
         study = self._open()
         with study.lock():
             return CarriedOver(items={queue.step.name: queue.carry_over() for queue in queues(study, step)})
@@ -234,7 +228,6 @@ class LabelingVerbs(Verbs):
             The `queues`, each with the `link` to send raters to.
         """
         from judgekit.labeling.studio import local, server, sync
-        from judgekit.study.labels import queues
 
         study = self._open()
         found, saved_url = queues(study, step), study.settings.studio.url
@@ -275,7 +268,6 @@ class LabelingVerbs(Verbs):
             The `changes`, with a count of each outcome, and the `progress`, by step.
         """
         from judgekit.labeling.studio import local, server, sync
-        from judgekit.study.labels import queues
 
         if rater and not source:
             raise InputError(
@@ -300,7 +292,5 @@ def _rater_or_user(name: str | None) -> str:
 
 
 def _imported(study: StudyFolder, changes: dict[str, LabelChanges]) -> LabelImport:
-    from judgekit.study.labels import progress_of
-
     progress = {name: progress_of(study, study.step(name)) for name in changes}
     return LabelImport(changes=changes, progress=progress, label_sources=study.settings.label_sources)
