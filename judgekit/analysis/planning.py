@@ -16,7 +16,7 @@ from judgekit.analysis.standing import Standing, standings
 from judgekit.errors import InputError
 from judgekit.messages import Message
 from judgekit.results import Result
-from judgekit.stats import assumed, planning
+from judgekit.stats import planning
 
 SECONDS_PER_LABEL = 45.0
 _ASSUMED = (0.75, 0.5, 0.25, -0.75)  # each judge's place from the limit (0) to perfect (1)
@@ -134,9 +134,9 @@ def _futures(
         least = policy.limits(figure)[0]
         for truth in (least + step * (1 - least) for step in _ASSUMED):
             if figure == "kappa":
-                judge = assumed.judge(shares, sample.items(), truth, least, policy.max_bias, horizon)
+                judge = planning.assumed_judge(shares, sample.items(), truth, least, policy.max_bias, horizon)
             else:
-                judge = assumed.proportion(truth, least)
+                judge = planning.assumed_proportion(truth, least)
             assumption = Message("waves.assumed", figure=figure, value=truth)
             yield assumption, run(judge.drift, seen=0), None if width is None else judge.labels_for(width)
 

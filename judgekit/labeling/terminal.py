@@ -33,7 +33,7 @@ _DIFF_STYLES = {"+": "green", "-": "red"}
 
 def run(
     queue: Queue,
-    lock: Callable[[], AbstractContextManager[None]],
+    lock: Callable[[], AbstractContextManager[object]],
     rater: str,
     source: LabelSource,
     again: bool,

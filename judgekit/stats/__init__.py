@@ -12,8 +12,7 @@
 | `reuse`      | Des Raj's estimator, for labels from several designs |
 | `raters`     | consensus and inter-rater reliability |
 | `spending`   | the sequential test and its alpha spending |
-| `planning`   | wave sizes, futility stopping and sample size |
-| `assumed`    | power analysis before there is a label |
+| `planning`   | wave sizes, futility stopping, sample size and power analysis |
 | `allocation` | Neyman allocation |
 | `effects`    | effect sizes and regressions, with their influence functions |
 | `corrected`  | prediction-powered inference for those, by augmented inverse-probability weighting |

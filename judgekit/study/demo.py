@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from importlib.resources import files as package
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,8 @@ from judgekit.judging.summary import RunOptions
 from judgekit.labeling.log import LabelLog, LabelRecord
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures.catalog import step_file
-from judgekit.study import files, settings
+from judgekit.messages import Message
+from judgekit.study import files, settings, step_items
 from judgekit.study.folder import StudyFolder
 from judgekit.study.ingest import ingest
 from judgekit.study.judge import judge
@@ -65,25 +65,22 @@ def _evidence(part: str, tests: int, fault: int) -> str:
     )
 
 
-def run(root: Path) -> Iterator[str]:
+def run(root: Path) -> Iterator[Message]:
     """Go through the whole loop, and say what each part did."""
     _clear(root)
     files.replace(root / settings.FILE, (package("judgekit.study") / "templates" / "demo.toml").read_bytes())
     files.replace(root / "annotation" / "codebook.md", step_file("claim-support", ".md").encode())
-    study, frame = StudyFolder(root), simulate()
-    with TemporaryDirectory() as scratch:
-        frame.to_csv(table := Path(scratch) / "claims.csv", index=False)
-        ingest(study, [table])
-    truth = (frame["truth"] == "unsupported").mean()
-    yield f"ingest    {ITEMS:,} simulated claims; in truth, a share of {truth:.3f} is unsupported"
-    steps, verbs = list(study.steps.values()), Study(root)
+    study, verbs, frame = StudyFolder(root), Study(root), simulate()
+    ingest(study, frame)
+    yield Message("demo.ingested", items=ITEMS, truth=float((frame["truth"] == "unsupported").mean()))
+    steps = list(study.steps.values())
     judge(study, steps, RunOptions(progress=False))
-    yield "judge     two simulated judges give their verdicts"
+    yield Message("demo.judged")
     for step in steps:
         while wave := verbs.sample(step.name).n:
             _label(study, step)
             decision = verbs.validate(step.name).decision
-            yield f"sample    {step.name}: {wave} drawn and labelled from the truth → {decision}"
+            yield Message("demo.sampled", step=step.name, drawn=wave, decision=decision)
     study.store.close()
 
 
@@ -102,7 +99,7 @@ def _label(study: StudyFolder, step: Step) -> None:
             codebook=codebook,
             origin="demo",
         )
-        for task in study.tasks(step)
+        for task in step_items.tasks(study, step)
         if task.item_id not in done and (found := study.store.locate(step.items, task.item_id))
     )
 

@@ -43,8 +43,7 @@ def items_of(source: Source, session: Session, judged: Judged, options: Options)
 
 def outdated(study: StudyFolder, source: Source) -> list[int]:
     """List the sessions whose items are missing, or were made under other settings."""
-    made, current = study.store.made(source.name), version(study, source)
-    return [key for key in study.store.session_keys() if made.get(key) != current]
+    return study.store.outdated(source.name, version(study, source))
 
 
 def remake(study: StudyFolder, source: Source) -> None:
@@ -54,9 +53,8 @@ def remake(study: StudyFolder, source: Source) -> None:
     for key in keys:
         store.drop_items(source.name, key)
     for key in keys:
-        judged = _judged(study, source, key)
-        store.put_items(source.name, key, items_of(source, store.session(key), judged, study.options))
-        store.put_made(key, source.name, current)
+        items = items_of(source, store.session(key), _judged(study, source, key), study.options)
+        store.put_items(source.name, key, items, current)
     store.commit()
 
 
@@ -71,7 +69,7 @@ def _judged(study: StudyFolder, source: Source, key: int) -> Judged:
 
 def forecast(study: StudyFolder, step: Step, source: Source) -> Iterator[Item]:
     """Yield stand-ins for the items that exist only once the earlier steps have run, to estimate a cost."""
-    expand = step_items.Expander(study, step, prompt_fields(step))
+    expand = step_items.expander(study, step, prompt_fields(step))
     if source.forecast:
         for key in outdated(study, source):
             for item in source.forecast(study.store.session(key), study.options):

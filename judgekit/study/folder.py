@@ -2,20 +2,19 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from judgekit import limits, strict
+from judgekit import limits
 from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging.judges import Judge, make_judge
 from judgekit.judging.step import RULES, Step, judges, parse_step, with_judges
-from judgekit.labeling.task import Task
 from judgekit.measures import catalog
 from judgekit.measures.base import Metric, Options, Source
 from judgekit.messages import command
@@ -43,6 +42,8 @@ class StudyFolder:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self.reports = self.root / "reports"
+        self.store_path = self.root / _PRIVATE / _STORE
         self._use(settings.read(self.root / settings.FILE))
 
     @staticmethod
@@ -76,7 +77,7 @@ class StudyFolder:
         self.label_sources: list[str] = [*self.settings.label_sources]
         self._judges: dict[tuple[str, ...], Judge] = {}
         self._policies: dict[str, Policy] = {}
-        self._signals: dict[str, _Signal] = {}
+        self._signals: dict[str, list[str]] = {}
         self.steps: dict[str, Step] = {}
         settings.convert(self.settings.policy, Policy, "policy")
         for name, table in self.settings.steps.items():
@@ -84,25 +85,18 @@ class StudyFolder:
             merged = self.settings.policy | own if isinstance(own, dict) else own
             self._policies[name] = settings.convert(merged, Policy, f"steps.{name}.policy")
             self.steps[name] = parse_step(name, {key: table[key] for key in table if key not in _STUDY_KEYS})
-            self._signals[name] = settings.convert(
-                {"signal": table.get("signal", [])}, _Signal, f"steps.{name}"
-            )
+            signal = {"signal": table.get("signal", [])}
+            self._signals[name] = settings.convert(signal, _Signal, f"steps.{name}").signal
             with_judges(self.steps[name], self.signal_judges(self.steps[name]), None)
         self.options = self._options()
         self.metrics = self._metrics()
 
     def _options(self) -> Options:
         defaults = {key: value for each in catalog.measures().values() for key, value in each.options.items()}
-        strict.check_keys(self.settings.options, defaults, f"{settings.FILE}, [options]")
-        options = {}
-        for key, default in defaults.items():
-            shape = str if isinstance(default, Path) else type(default)
-            try:
-                value = msgspec.convert(self.settings.options.get(key, shape(default)), shape)
-            except msgspec.ValidationError as error:
-                raise InputError(f"{settings.FILE}, [options]: {key}: {error}.") from None
-            options[key] = self.root / value if isinstance(default, Path) else value
-        return options
+        plain = msgspec.to_builtins(defaults, enc_hook=str)
+        shape = msgspec.defstruct("Options", [(key, type(value)) for key, value in plain.items()])
+        given = msgspec.structs.asdict(settings.convert(plain | self.settings.options, shape, "options"))
+        return given | {key: self.root / given[key] for key in given if isinstance(defaults[key], Path)}
 
     def _metrics(self) -> dict[str, Metric]:
         built_in, found = catalog.metrics(), {}
@@ -241,29 +235,21 @@ class StudyFolder:
 
     def signal_judges(self, step: Step) -> list[str]:
         """List the judges that run only to save labels. They are never admitted, nor counted as tried."""
-        named = [name for name in self._signals[step.name].signal if name == RULES or {":", "/"} & set(name)]
+        named = [name for name in self._signals[step.name] if name == RULES or {":", "/"} & set(name)]
         return [name for name in named if name not in judges(step)]
 
     def signal_columns(self, step: Step) -> list[str]:
-        return [
-            name for name in self._signals[step.name].signal if name != RULES and not {":", "/"} & set(name)
-        ]
+        return [name for name in self._signals[step.name] if name != RULES and not {":", "/"} & set(name)]
 
     def running(self, step: Step) -> dict[str, str]:
         """Return the fingerprint of all that gives verdicts: the step's judges, then its signals."""
-        return self.fingerprints(step) | {
-            name: self.fingerprint(step, name) for name in self.signal_judges(step)
-        }
+        return {name: self.fingerprint(step, name) for name in (*judges(step), *self.signal_judges(step))}
 
     def annotation(self, step: Step) -> Path:
         return self.root / "annotation" / step.name
 
     def samples(self, step: Step) -> Path:
         return self.root / "samples" / step.name
-
-    @property
-    def reports(self) -> Path:
-        return self.root / "reports"
 
     def waves(self, step: Step) -> list[manifests.Manifest]:
         return manifests.load(self.samples(step))
@@ -287,10 +273,6 @@ class StudyFolder:
         """Whether the database exists. Asking makes no folder, as opening `store` would."""
         return self.store_path.exists()
 
-    @property
-    def store_path(self) -> Path:
-        return self.root / _PRIVATE / _STORE
-
     @cached_property
     def store(self) -> "Store":
         from judgekit.study.store import Store
@@ -303,27 +285,16 @@ class StudyFolder:
 
         return FileLock(self.private / "lock")
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Hold the study while writing to it. A second command waits its turn."""
+    def lock(self) -> AbstractContextManager[object]:
+        """Hold the study for a `with` block that writes to it. A second command waits its turn."""
         try:
-            self._lock.acquire(timeout=1)
+            return self._lock.acquire(timeout=1)
         except TimeoutError:
             print("Waiting for another judgekit command in this study to finish…", file=sys.stderr)
-            self._lock.acquire()
-        try:
-            yield
-        finally:
-            self._lock.release()
+            return self._lock.acquire()
 
     def items(self, step: Step) -> Iterable[Item]:
         """Yield every item of the step, with the fields that its judge needs."""
         from judgekit.study.step_items import for_judge
 
         return for_judge(self, step)
-
-    def tasks(self, step: Step) -> list[Task]:
-        """Return every drawn item as a rater sees it, wave by wave, and shuffled within each."""
-        from judgekit.study.step_items import tasks
-
-        return tasks(self, step)

@@ -15,6 +15,7 @@ from judgekit.measures import catalog
 from judgekit.measures.base import Options
 from judgekit.messages import command, option
 from judgekit.results import Result
+from judgekit.sessions.model import Session
 from judgekit.sessions.read import find_logs, is_log, log_files, read_log
 from judgekit.study import extraction, pool, workers
 from judgekit.study.folder import ROWS, StudyFolder
@@ -62,15 +63,8 @@ class _LogFile(NamedTuple):
     size: int
 
 
-class _ReadSession(NamedTuple):
-    """What a worker sends back about one session."""
-
-    packed: PackedSession
-    items: dict[str, list[PackedItem]]
-    format: str
-    tool_calls: int
-    skipped: dict[str, int]
-    damage: list[str]
+_ReadSession = tuple[PackedSession, dict[str, list[PackedItem]]]
+"""What a worker sends back about one session: itself, and its items by source."""
 
 
 def ingest(
@@ -154,19 +148,17 @@ def _ingest_logs(
             if isinstance(sessions, str):
                 result.unreadable.append(sessions)
                 continue
-            store.keep_only(log.path, {session.packed.id for session in sessions})
-            for session in sessions:
-                key, shares_turns = store.put_session(session.packed)
+            store.keep_only(log.path, {packed.about.id for packed, _ in sessions})
+            for packed, made in sessions:
+                key, shares_turns = store.put_session(packed)
                 # Which session counts a shared turn is known only once all are stored: see `remake`.
                 if not shares_turns:
-                    for source, items in session.items.items():
-                        store.drop_items(source, key)
-                        store.put_items(source, key, items)
-                        store.put_made(key, source, versions[source])
-                result.formats[session.format] += 1
-                result.tool_calls += session.tool_calls
-                result.skipped.update(session.skipped)
-                result.damage += [f"{log.path}: {place}" for place in session.damage]
+                    for source, items in made.items():
+                        store.put_items(source, key, items, versions[source])
+                result.formats[packed.about.format] += 1
+                result.tool_calls += packed.about.tool_calls
+                result.skipped.update(packed.about.skipped)
+                result.damage += [f"{log.path}: {place}" for place in packed.about.damage]
             store.put_stamp(log.path, log.stamp)
             result.read += 1
         store.commit()
@@ -194,20 +186,16 @@ def _read_chunk(
     """Read logs and make their items, in a worker. An unreadable log gives the message of its error."""
     sources = catalog.sources()
 
+    def pack(session: Session) -> _ReadSession:
+        session.tags = tags
+        items = {kind: extraction.items_of(sources[kind], session, {}, options) for kind in kinds}
+        return pack_session(session), items
+
     def read(log: _LogFile) -> list[_ReadSession] | str:
         try:
             sessions = read_log(log.path)
         except InputError as error:
             return str(error)
-        found = []
-        for each in sessions:
-            each.tags = tags
-            items = {kind: extraction.items_of(sources[kind], each, {}, options) for kind in kinds}
-            found.append(
-                _ReadSession(
-                    pack_session(each), items, each.format, each.tool_calls, each.skipped, each.damage
-                )
-            )
-        return found
+        return [pack(session) for session in sessions]
 
     return [(log, read(log)) for log in logs]

@@ -11,7 +11,7 @@ from judgekit.labeling.queue import Queue
 from judgekit.labeling.results import LabelingProgress, tally
 from judgekit.labeling.task import codebook_hash
 from judgekit.messages import command, option
-from judgekit.study import pool
+from judgekit.study import pool, step_items
 from judgekit.study.folder import ROWS, StudyFolder
 
 
@@ -46,7 +46,7 @@ def queues(
         Queue(
             step,
             study.codebook(step),
-            cache(partial(study.tasks, step)),
+            cache(partial(step_items.tasks, study, step)),
             LabelLog(study.annotation(step)),
             study.settings.label_sources,
             pinned=step.items == ROWS,

@@ -140,15 +140,16 @@ def refresh(study: StudyFolder, step: Step, pool: Pool | None = None) -> Summary
         pool.columns,
         drawn,
         counts,
-        lacking=_lacking(study, step, set(cells)),
+        _failed_share(study, step) if step.answer_type.in_pieces and not pool.unjudged else 0.0,
+        _lacking(study, step, set(cells)),
     )
-    if step.answer_type.in_pieces and not pool.unjudged:
-        failed = study.store.unjudged(step.items, step_items.lead_fingerprint(study, step), or_failed=True)
-        made = msgspec.structs.replace(
-            made, failed=failed and round(failed / study.store.count(step.items), 6)
-        )
     files.write(study.samples(step) / "pool.json", made)
     return made
+
+
+def _failed_share(study: StudyFolder, step: Step) -> float:
+    failed = study.store.unjudged(step.items, step_items.lead_fingerprint(study, step), or_failed=True)
+    return failed and round(failed / study.store.count(step.items), 6)
 
 
 def _lacking(study: StudyFolder, step: Step, present: set[str]) -> list[str]:
@@ -178,13 +179,13 @@ def changing(study: StudyFolder) -> Iterator[None]:
     """Wrap a change to items or verdicts, so that the summaries follow it even if it stops half-way."""
     copies = [_copy(study, step) for step in study.steps.values()]
     aside = {copy: copy.replace(copy.with_name(f".{copy.name}.old")) for copy in copies if copy.exists()}
-    changes = study.store.changes
+    changes = study.store.total_changes
     try:
         yield
     finally:
         study.store.rollback()
         for copy, old in aside.items():
-            if study.store.changes == changes:
+            if study.store.total_changes == changes:
                 old.replace(copy)
             old.unlink(missing_ok=True)
         for step in study.labelled_steps():

@@ -46,13 +46,11 @@ def ingest_table(study: StudyFolder, table: Path | pd.DataFrame, tags: dict[str,
     }
 
     def checked(item: Item) -> PackedItem:
-        packed = pack_item(item)
-        held = store.origin_of(ROWS, item.id) if key and others else None
-        if held and held[0] in others and held[1] != packed.hash:
+        held = store.locate(ROWS, item.id) if key and others else None
+        if held and held[0] in others and [*held[1].fields.items()] != [*item.fields.items()]:
             raise _conflict(frame.attrs.get("source", title), item.meta["key"], str(held[0]))
-        return packed
+        return pack_item(item)
 
-    store.drop_items(ROWS, origin)
     store.put_items(ROWS, origin, map(checked, _items(frame, key, group, tags)))
     store.commit()
     return [

@@ -1,6 +1,6 @@
 """A step's stored items as a judge gets them, and as a rater does."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from functools import lru_cache
 
 import msgspec
@@ -25,28 +25,23 @@ def origins(study: StudyFolder, step: Step) -> list[Origin]:
     return [*study.store.session_keys()] if study.source(step) else study.store.origins(step.items)
 
 
-class Expander:
-    """Adds the long fields that a source makes on demand, reading each session once."""
+def expander(study: StudyFolder, step: Step, wanted: Collection[str]) -> Callable[[Origin, Item], Item]:
+    """Return a function that adds the long fields which a source makes on demand. It reads a session once."""
+    source, session = study.source(step), lru_cache(maxsize=1)(study.store.session)
 
-    def __init__(self, study: StudyFolder, step: Step, wanted: Iterable[str]) -> None:
-        source = study.source(step)
-        self._expand = source and source.expand
-        self._session = lru_cache(maxsize=1)(study.store.session)
-        self._step, self._wanted = step, list(wanted)
-
-    def __call__(self, origin: Origin, item: Item) -> Item:
-        if self._expand and any(name not in item.fields for name in self._wanted):
-            item = msgspec.structs.replace(
-                item, fields=self._expand(self._session(origin), item) | item.fields
-            )
-        for name in self._wanted:
+    def expand(origin: Origin, item: Item) -> Item:
+        if source and source.expand and any(name not in item.fields for name in wanted):
+            item = msgspec.structs.replace(item, fields=source.expand(session(origin), item) | item.fields)
+        for name in wanted:
             if name not in item.fields:
-                place = origin if isinstance(origin, str) else self._step.items
+                place = origin if isinstance(origin, str) else step.items
                 raise InputError(
-                    f'{self._step.name} uses the field "{name}", which {place} does not have. '
+                    f'{step.name} uses the field "{name}", which {place} does not have. '
                     + suggest(name, item.fields)
                 )
         return item
+
+    return expand
 
 
 def for_judge(
@@ -58,7 +53,7 @@ def for_judge(
     but: Container[Origin] = (),
 ) -> Iterator[Item]:
     """Yield the items that have no verdict under this fingerprint."""
-    expand = Expander(study, step, prompt_fields(step))
+    expand = expander(study, step, prompt_fields(step))
     for origin, item, verdict in judged(study, step, fingerprint):
         if (verdict is None or (or_failed and verdict.answer is None)) and origin not in but:
             yield expand(origin, item)
@@ -85,7 +80,7 @@ def shown(
     else:
         located = list(filter(None, (study.store.locate(step.items, item_id) for item_id in wanted)))
     names = list(dict.fromkeys([*step.show, *step.piece, *(step.more if more else ())]))
-    expand, masked, found = Expander(study, step, names), lru_cache(maxsize=16)(mask), {}
+    expand, masked, found = expander(study, step, names), lru_cache(maxsize=16)(mask), {}
     for origin, item in sorted(located, key=lambda each: (each[0], each[1].id)):
         fields = expand(origin, item).fields
         found[item.id] = {name: masked(fields[name]) for name in names}

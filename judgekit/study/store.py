@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 import zstandard
+from msgspec.structs import replace
 
 from judgekit.errors import InputError, check_version
 from judgekit.items import Item, digest_bytes
@@ -48,91 +49,71 @@ _session = msgspec.msgpack.Decoder(Session).decode
 
 Origin = int | str
 """Where items come from: a stored session's key, a table's path, or the mark of a DataFrame."""
-
-
-class PackedItem(NamedTuple):
-    id: str
-    hash: str
-    group: str
-    meta: bytes
-    fields: bytes
+PackedItem = tuple[str, str, str, bytes, bytes]
+"""An item as it is stored: its id, the hash of its fields, its group, its metadata and its fields."""
 
 
 class PackedSession(NamedTuple):
     """A session as it is stored. Workers pack, so that the one writer has little to do."""
 
-    path: str
-    id: str
+    about: Session
+    """The session without its turns."""
     turns: dict[str, int]
     body: bytes
 
 
 def pack_item(item: Item) -> PackedItem:
     fields = _encode(item.fields)
-    return PackedItem(item.id, digest_bytes(fields), item.group, _encode(item.meta), fields)
+    return item.id, digest_bytes(fields), item.group, _encode(item.meta), fields
 
 
 def pack_session(session: Session) -> PackedSession:
     turns = {turn.id: len(turn.events) + bool(turn.report) for turn in session.turns if not turn.inherited}
-    return PackedSession(session.path, session.id, turns, zstandard.compress(_encode(session), -1))
+    return PackedSession(replace(session, turns=[]), turns, zstandard.compress(_encode(session), -1))
 
 
 def _item(row: Sequence[object]) -> Item:
     return Item(row[0], row[1], _texts(row[2]), _texts(row[3]))  # type: ignore[arg-type]
 
 
-class Store:
+class Store(sqlite3.Connection):
     """The open database. Writes join one transaction, which `commit` ends."""
 
     def __init__(self, path: Path) -> None:
         try:
-            self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
-            (found,) = self._db.execute("PRAGMA user_version").fetchone()
+            super().__init__(path, timeout=60, check_same_thread=False)
+            (found,) = self.execute("PRAGMA user_version").fetchone()
         except sqlite3.DatabaseError as error:
             raise InputError(
                 f"{path}: {error}. It holds no labels: delete it, then ingest and judge again."
             ) from None
         check_version(found, FORMAT, path)
         if not found:
-            self._db.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_SCHEMA}")
-        self._db.execute("PRAGMA synchronous = NORMAL")
-        self._cache_for(self._db.execute("SELECT ifnull(max(rowid), 0) FROM items").fetchone()[0])
+            self.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_SCHEMA}")
+        self.execute("PRAGMA synchronous = NORMAL")
+        self._cache_for(self.execute("SELECT ifnull(max(rowid), 0) FROM items").fetchone()[0])
 
     def _cache_for(self, items: int) -> None:
         """Size the page cache for the ids and verdicts, which are read at random, and not for text."""
-        self._db.execute(f"PRAGMA cache_size = -{min(max(items, 100_000), _MOST_CACHED) // 8}")
-
-    @property
-    def changes(self) -> int:
-        """The number of rows written or deleted since the database was opened."""
-        return self._db.total_changes
-
-    def commit(self) -> None:
-        self._db.commit()
-
-    def rollback(self) -> None:
-        self._db.rollback()
-
-    def close(self) -> None:
-        self._db.close()
+        self.execute(f"PRAGMA cache_size = -{min(max(items, 100_000), _MOST_CACHED) // 8}")
 
     def stamps(self) -> dict[str, str]:
         """Return the stamp that each log had when it was last read, by its path."""
-        return dict(self._db.execute("SELECT path, stamp FROM files"))
+        return dict(self.execute("SELECT path, stamp FROM files"))
 
     def put_stamp(self, path: str, stamp: str) -> None:
-        self._db.execute("REPLACE INTO files VALUES (?, ?)", (path, stamp))
+        self.execute("REPLACE INTO files VALUES (?, ?)", (path, stamp))
 
     def put_session(self, packed: PackedSession) -> tuple[int, bool]:
         """Store a session. Return its key, and whether another session holds any of its turns."""
-        (key,) = self._db.execute(
+        (key,) = self.execute(
             "INSERT INTO sessions (path, id, size, body) VALUES (?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET size = excluded.size, body = excluded.body RETURNING key",
-            (packed.path, packed.id, sum(packed.turns.values()), packed.body),
+            (packed.about.path, packed.about.id, sum(packed.turns.values()), packed.body),
         ).fetchone()
         sharing = self._sharing_turns(key)
-        self._db.execute("DELETE FROM turns WHERE session = ?", (key,))
-        self._db.executemany(
+        self.execute("DELETE FROM turns WHERE session = ?", (key,))
+        self.executemany(
             "INSERT INTO turns VALUES (?, ?, ?)", [(turn, key, size) for turn, size in packed.turns.items()]
         )
         sharing |= self._sharing_turns(key)
@@ -141,28 +122,28 @@ class Store:
 
     def keep_only(self, path: str, ids: Container[str]) -> None:
         """Drop the sessions that a file no longer holds. Those that shared their turns are made again."""
-        for key, name in self._db.execute("SELECT key, id FROM sessions WHERE path = ?", (path,)).fetchall():
+        for key, name in self.execute("SELECT key, id FROM sessions WHERE path = ?", (path,)).fetchall():
             if name not in ids:
                 self._mark_outdated(self._sharing_turns(key) | {key})
-                self._db.execute("DELETE FROM items WHERE origin = ?", (key,))
-                self._db.execute("DELETE FROM turns WHERE session = ?", (key,))
-                self._db.execute("DELETE FROM sessions WHERE key = ?", (key,))
+                self.execute("DELETE FROM items WHERE origin = ?", (key,))
+                self.execute("DELETE FROM turns WHERE session = ?", (key,))
+                self.execute("DELETE FROM sessions WHERE key = ?", (key,))
 
     def _mark_outdated(self, keys: set[int]) -> None:
-        self._db.executemany("DELETE FROM made WHERE session = ?", [(key,) for key in keys])
+        self.executemany("DELETE FROM made WHERE session = ?", [(key,) for key in keys])
 
     def _sharing_turns(self, key: int) -> set[int]:
         """Find the other sessions that hold a copy of one of this session's turns."""
         query = "SELECT b.session FROM turns a JOIN turns b USING (id) WHERE a.session = ? AND b.session != ?"
-        return {other for (other,) in self._db.execute(query, (key, key))}
+        return {other for (other,) in self.execute(query, (key, key))}
 
     def session(self, key: Origin) -> Session:
         """Load a session, and mark as `inherited` the turns that another session counts."""
-        (body,) = self._db.execute("SELECT body FROM sessions WHERE key = ?", (key,)).fetchone()
+        (body,) = self.execute("SELECT body FROM sessions WHERE key = ?", (key,)).fetchone()
         session = _session(zstandard.decompress(body))
         # The last copy of a turn, the fullest, owns it. Ties go by the logs' content, and never by the order
         # of ingestion.
-        copies = self._db.execute(
+        copies = self.execute(
             "SELECT b.id, b.session FROM turns a JOIN turns b USING (id) "
             "JOIN sessions s ON s.key = b.session WHERE a.session = ? "
             "ORDER BY b.size, s.size, s.id DESC, s.path DESC",
@@ -174,7 +155,7 @@ class Store:
         return session
 
     def session_keys(self) -> list[int]:
-        return [key for (key,) in self._db.execute("SELECT key FROM sessions ORDER BY id, path")]
+        return [key for (key,) in self.execute("SELECT key FROM sessions ORDER BY id, path")]
 
     def sessions(self) -> Iterator[Session]:
         """Yield every session that counts a turn of its own."""
@@ -183,33 +164,31 @@ class Store:
             if not all(turn.inherited for turn in session.turns):
                 yield session
 
-    def made(self, source: str) -> dict[int, str]:
-        """Return the version of the source that made each session's items."""
-        return dict(self._db.execute("SELECT session, version FROM made WHERE source = ?", (source,)))
-
-    def put_made(self, session: int, source: str, version: str) -> None:
-        self._db.execute("REPLACE INTO made VALUES (?, ?, ?)", (session, source, version))
+    def outdated(self, source: str, version: str) -> list[int]:
+        """List the sessions whose items this version of the source did not make."""
+        query = "SELECT session FROM made WHERE source = ? AND version = ?"
+        current = {key for (key,) in self.execute(query, (source, version))}
+        return [key for key in self.session_keys() if key not in current]
 
     def forget_made(self, source: str) -> None:
-        self._db.execute("DELETE FROM made WHERE source = ?", (source,))
+        self.execute("DELETE FROM made WHERE source = ?", (source,))
 
     def drop_items(self, source: str, origin: Origin) -> None:
-        self._db.execute("DELETE FROM items WHERE source = ? AND origin = ?", (source, origin))
+        self.execute("DELETE FROM items WHERE source = ? AND origin = ?", (source, origin))
 
-    def put_items(self, source: str, origin: Origin, items: Iterable[PackedItem]) -> None:
+    def put_items(self, source: str, origin: Origin, items: Iterable[PackedItem], version: str = "") -> None:
+        """Replace the items of one origin. A session's need the `version` of the source that made them."""
         self._cache_for(_MOST_CACHED)
-        self._db.executemany(
+        self.drop_items(source, origin)
+        self.executemany(
             "REPLACE INTO items (source, origin, id, hash, grp, meta, fields) VALUES (?, ?, ?, ?, ?, ?, ?)",
             ((source, origin, *item) for item in items),
         )
-
-    def origin_of(self, source: str, item_id: str) -> tuple[Origin, str] | None:
-        """Return where a stored item came from, and the hash of its text."""
-        query = "SELECT origin, hash FROM items WHERE source = ? AND id = ?"
-        return self._db.execute(query, (source, item_id)).fetchone() or None
+        if version:
+            self.execute("REPLACE INTO made VALUES (?, ?, ?)", (origin, source, version))
 
     def count(self, source: str) -> int:
-        return int(self._db.execute("SELECT count(*) FROM items WHERE source = ?", (source,)).fetchone()[0])
+        return int(self.execute("SELECT count(*) FROM items WHERE source = ?", (source,)).fetchone()[0])
 
     def origins(self, source: str) -> list[Origin]:
         # A loose index scan, which jumps from each origin to the next. DISTINCT would read every item.
@@ -218,17 +197,17 @@ class Store:
             "SELECT (SELECT min(origin) FROM items WHERE source = :source AND origin > at) FROM o "
             "WHERE at IS NOT NULL) SELECT at FROM o WHERE at IS NOT NULL"
         )
-        return [origin for (origin,) in self._db.execute(query, {"source": source})]
+        return [origin for (origin,) in self.execute(query, {"source": source})]
 
     def locate(self, source: str, item_id: str) -> tuple[Origin, Item] | None:
-        row = self._db.execute(
+        row = self.execute(
             "SELECT id, grp, fields, meta, origin FROM items WHERE source = ? AND id = ?", (source, item_id)
         ).fetchone()
         return row and (row[4], _item(row))
 
     def judged(self, source: str, origin: Origin, fingerprint: str) -> Iterator[tuple[Item, Verdict | None]]:
         """Yield one origin's items in the order in which they were made, each with its verdict or None."""
-        rows = self._db.execute(
+        rows = self.execute(
             f"SELECT i.id, i.grp, i.fields, i.meta, v.body FROM items i LEFT JOIN {_VERDICT_OF} "
             "WHERE i.source = :source AND i.origin = :origin ORDER BY i.rowid",
             {"source": source, "origin": origin, "fingerprint": fingerprint},
@@ -237,7 +216,7 @@ class Store:
 
     def unjudged(self, source: str, fingerprint: str, *, or_failed: bool) -> int:
         """Count the items without a verdict, and with `or_failed` also those on which the judge failed."""
-        (found,) = self._db.execute(
+        (found,) = self.execute(
             f"SELECT count(*) FROM items i LEFT JOIN {_VERDICT_OF} "
             "WHERE i.source = :source AND (v.failed IS NULL OR v.failed AND :failed)",
             {"source": source, "fingerprint": fingerprint, "failed": or_failed},
@@ -245,14 +224,14 @@ class Store:
         return int(found)
 
     def verdict(self, source: str, item_id: str, fingerprint: str) -> Verdict | None:
-        row = self._db.execute(
+        row = self.execute(
             f"SELECT v.body FROM items i JOIN {_VERDICT_OF} WHERE i.source = :source AND i.id = :id",
             {"source": source, "id": item_id, "fingerprint": fingerprint},
         ).fetchone()
         return row and _verdict(row[0])
 
     def put_verdicts(self, source: str, fingerprint: str, verdicts: Iterable[tuple[str, Verdict]]) -> None:
-        self._db.executemany(
+        self.executemany(
             "REPLACE INTO verdicts SELECT ?, id, hash, ?, ? FROM items WHERE source = ? AND id = ?",
             (
                 (fingerprint, each.answer is None, _encode(each), source, item_id)

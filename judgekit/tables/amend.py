@@ -40,7 +40,9 @@ def amend(source: TableFile, added: pd.DataFrame, expect: Sequence[str] = ()) ->
             parquet.amend(source.data, added, draft)
         else:
             text = _json(source, cells) if source.dialect is None else _delimited(source, cells)
-            draft.write_bytes(_encoded(source, text))
+            marked = source.text.encoding == "utf_8" and source.text.bom
+            encoding = "utf_8_sig" if marked else source.text.encoding
+            draft.write_bytes(text.encode(encoding, errors="backslashreplace"))
         before = source.found.frame.drop(columns=list(cells), errors="ignore")
         after = open_table(Path(f"{draft}#{source.sheet}") if source.sheet else draft, expect).found.frame
         others = after.drop(columns=list(cells), errors="ignore").astype("str")
@@ -69,12 +71,6 @@ def _by_row(source: TableFile, cells: dict[str, list[object]]) -> dict[int, Sequ
     """Return the new cells of each row of the file, the header included."""
     rows = zip(source.found.rows.tolist(), zip(*cells.values(), strict=True), strict=True)
     return {source.found.header: list(cells), **dict(rows)}
-
-
-def _encoded(source: TableFile, text: str) -> bytes:
-    assert source.text is not None
-    mark = "utf_8_sig" if source.text.encoding == "utf_8" and source.text.bom else source.text.encoding
-    return text.encode(mark, errors="backslashreplace")
 
 
 def _delimited(source: TableFile, cells: dict[str, list[object]]) -> str:

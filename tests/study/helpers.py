@@ -12,6 +12,7 @@ from judgekit.errors import InputError
 from judgekit.labeling.log import LabelLog, LabelRecord
 from judgekit.labeling.task import codebook_hash
 from judgekit.study.folder import StudyFolder
+from judgekit.study.step_items import tasks
 
 SETTINGS = """
 format = 1
@@ -109,7 +110,7 @@ class Project:
                 origin="test",
                 **more,
             )
-            for task in study.tasks(step)
+            for task in tasks(study, step)
             if (task.item_id, task.shown) not in done
         )
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from judgekit.study import pool
+from judgekit.study.step_items import tasks
 from tests.judging.made_up import secrets
 from tests.judging.mock_model import MockModel, agreeable
 from tests.study.helpers import SETTINGS, Project, table
@@ -171,7 +172,7 @@ def test_the_real_logs_give_every_tool_call_and_a_verdict_for_every_claim(projec
     assert f"tool calls: {calls:,}" in project.ok("ingest", data / "sessions/claude-code")
     project.ok("judge")
     assert "Wave 1: 60 of" in project.ok("sample", "-n", 60)
-    assert all(task.fields["claim"] for task in project.study.tasks(project.study.step("claim-support")))
+    assert all(task.fields["claim"] for task in tasks(project.study, project.study.step("claim-support")))
 
 
 def test_a_run_that_changes_nothing_does_not_build_the_pool_again(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from judgekit.study.verbs.base import Verbs
+from judgekit.study.verbs.base import Verbs, as_list
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,7 +50,7 @@ class IngestingVerbs(Verbs):
         """
         from judgekit.study.init import init
 
-        setup = init(Path(folder).expanduser(), _names(measure), _names(step))
+        setup = init(Path(folder).expanduser(), as_list(measure), as_list(step))
         study = cls(setup.folder)
         study.setup = setup
         return study
@@ -107,7 +107,3 @@ class IngestingVerbs(Verbs):
         columns = {"id": id, "group": group}
         with study.saving({("table", key): name for key, name in columns.items() if name is not None}):
             return ingest(study, paths, tag=tag, scheduler=scheduler, forget=forget)
-
-
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
