@@ -11,11 +11,22 @@ from judgekit.sessions.files import Reader, documents
 from judgekit.sessions.model import Action, AgentMessage, Outcome, Reasoning, Session, Turn
 from judgekit.sessions.node import Node
 from judgekit.sessions.plans import Planner
-from judgekit.sessions.tools import describe
+from judgekit.sessions.tools import describe, kind_of
 
 _ANNOUNCES = re.compile(
     r"(?:^|[.!] )(?:(?:Now,? l|L)et me (?!know)|Now I(?:'ll| will| need to) )[^.?\n]*\.?$"
 )
+_CODE = r"(-?\d{1,10})"
+_LEADING = re.compile(
+    rf"(?:<exception>.*?</exception>\s*)?<returncode>{_CODE}</returncode>\s*|Exit code:? {_CODE}\n"
+)
+_TRAILING = re.compile(
+    rf"^(?:\[exit code: {_CODE}\]|\[(?:The command completed|Command finished) with exit code {_CODE}\.?\]"
+    rf"|Command exited with code {_CODE})\s*\Z",
+    re.MULTILINE,
+)
+_REFUSED = ("ERROR:", "Error:", "Your proposed edit has introduced", "Your edit was not applied")
+_BY_FLAG: dict[bool | None, Outcome] = {None: "unknown", True: "failed", False: "ok"}
 
 
 def _announces_a_call(text: str) -> bool:
@@ -135,6 +146,27 @@ class Recorder:
             action.output, action.exit_code, action.outcome = output, exit_code, outcome
             if exit_code is not None:
                 action.outcome = "failed" if exit_code else "ok"
+
+    def settle(self, id: str, text: str, failed: bool | None = None) -> None:
+        """Record a call's result, in a format that tells the outcome and the exit code only in its text.
+
+        `failed` is the harness's error flag, or None in a format that has none. A command's outcome then
+        stays unknown unless the text has an exit code.
+        """
+        if id not in self.calls or kind_of(self.calls[id].tool) != "command":
+            refused = failed or (failed is None and text.startswith(_REFUSED))
+            self.result(id, text, "failed" if refused else "ok")
+        elif found := _LEADING.match(text):
+            self._exited(id, text[found.end() :].removeprefix("<output>\n").removesuffix("</output>"), found)
+        elif found := _TRAILING.search(text, max(0, len(text) - 100)):
+            self._exited(id, text[: found.start()], found)
+        else:
+            self.result(id, text, _BY_FLAG[failed])
+
+    def _exited(self, id: str, output: str, found: re.Match[str]) -> None:
+        code = int(found[found.lastindex or 0])
+        # Harnesses write -1 for a command that had not ended when they stopped waiting.
+        self.result(id, output, "unknown", None if code == -1 else code)
 
     def background(self, id: str, job: str, output: str) -> None:
         """Record that a call returned while its work goes on under the name `job`."""

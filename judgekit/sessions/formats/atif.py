@@ -9,7 +9,6 @@ from judgekit.errors import InputError
 from judgekit.sessions import files, subagents
 from judgekit.sessions.formats import chat
 from judgekit.sessions.node import Node
-from judgekit.sessions.outcomes import settle
 from judgekit.sessions.recorder import Recorder, each_document
 
 _FUNCTION = re.compile(r"<function=(\w+)>")
@@ -59,7 +58,7 @@ def _replay(log: Recorder, steps: Iterable[Node], path: Path | None) -> None:
             # Results with no id belong to the last calls: one screen can show what several did.
             unnamed = iter(ids[-len(results) :])
             for result in results:
-                settle(log, result["source_call_id"].word or next(unnamed, ""), result["content"].text)
+                log.settle(result["source_call_id"].word or next(unnamed, ""), result["content"].text)
                 for ref in result["subagent_trajectory_ref"]:
                     if path and (child := subagents.beside(path, ref["trajectory_path"].word)):
                         inner = Recorder(child, "atif")

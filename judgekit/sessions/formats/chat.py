@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from judgekit.sessions.formats.claude_blocks import tool_result, user_text
 from judgekit.sessions.node import Node
-from judgekit.sessions.outcomes import settle
 from judgekit.sessions.recorder import Recorder, each_document
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
@@ -54,7 +53,7 @@ def replay(log: Recorder, messages: Iterable[Node]) -> None:
             if error["type"].word in ("approval", "parsing"):
                 log.result(id, error["message"].text, "not_run")
             else:
-                settle(log, id, content.text or error["message"].text, True if error else None)
+                log.settle(id, content.text or error["message"].text, True if error else None)
         elif role == "user":
             for block in content:
                 if block["type"].word == "tool_result":

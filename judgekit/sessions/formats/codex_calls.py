@@ -6,7 +6,6 @@ import re
 from judgekit.sessions.model import Outcome
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
-from judgekit.sessions.tools import describe
 
 _HEADED = ("Chunk ID:", "Command:", "Exit code:", "Wall time", "Process ")
 _EXITED = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
@@ -27,6 +26,7 @@ class CallTracker:
         """The calls inside each script, by its id and by the cell in which it still runs."""
         self._polls: dict[str, str] = {}
         self._waits: dict[str, str] = {}
+        """By call, the process that it polls and the script that it waits for."""
 
     def call(self, id: str, item: Node) -> list[str]:
         """Record a call, and return the ids of its actions."""
@@ -36,25 +36,18 @@ class CallTracker:
         tool = item["name"].word or item["type"].word.removesuffix("_call")
         given = (item["arguments"] or item["input"] or item["action"]).parsed
         inner = _inside(given.text) if tool == "exec" else []
-        if not 0 < len(inner) <= _MOST_INNER:
-            log.call(id, tool, given)
-            self._watch(id, tool, given)
-            return [id]
-        log.session.tool_calls += 1
-        self._scripts[id] = ids = [f"{id}/{place}" for place in range(len(inner))]
-        for key, (tool, given) in zip(ids, inner, strict=True):
-            log.add(key, action := describe(tool, given))
-            self._watch(key, tool, given)
-            if action.kind == "plan":
-                log.planner.follow(log.turn, action.number, given)
-        return ids
-
-    def _watch(self, id: str, tool: str, given: Node) -> None:
-        """Note which process a call polls, or which script it waits for."""
-        if tool == "write_stdin":
-            self._polls[id] = given["session_id"].word
-        elif tool == "wait":
-            self._waits[id] = f"cell {given['cell_id'].word}"
+        calls = {id: (tool, given)}
+        if 0 < len(inner) <= _MOST_INNER:
+            calls = {f"{id}/{place}": call for place, call in enumerate(inner)}
+            self._scripts[id] = list(calls)
+            log.session.tool_calls -= len(calls) - 1  # the script counts as one
+        for key, (tool, given) in calls.items():
+            log.call(key, tool, given)
+            if tool == "write_stdin":
+                self._polls[key] = given["session_id"].word
+            elif tool == "wait":
+                self._waits[key] = f"cell {given['cell_id'].word}"
+        return list(calls)
 
     def output(self, id: str, output: Node) -> None:
         if inner := self._scripts.get(self._waits.get(id, id)):

@@ -6,7 +6,6 @@ from pathlib import Path
 from judgekit.sessions import files, subagents
 from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
-from judgekit.sessions.outcomes import settle
 from judgekit.sessions.recorder import Recorder
 from judgekit.sessions.tools import describe
 
@@ -53,10 +52,10 @@ def _read(path: Path, children: list[Recorder], inherited: bool = False) -> Reco
                     _adopt(log, children, given["prompt"].text)
         elif type == "tool/result":
             for block in data["message"]["content"]:
-                settle(log, block["toolCallId"].word, block["content"].text, bool(block["isError"]))
+                log.settle(block["toolCallId"].word, block["content"].text, bool(block["isError"]))
         elif type == "tool/code-dispatch":
             log.add(data["subCallId"].word, describe(data["name"].word, data["arguments"].parsed))
-            settle(log, data["subCallId"].word, data["content"].text, bool(data["isError"]))
+            log.settle(data["subCallId"].word, data["content"].text, bool(data["isError"]))
         elif type == "turn/end":
             (log.stopped if data["reason"]["kind"].word == "completed" else log.cut_short)()
         elif not type.startswith(_QUIET):

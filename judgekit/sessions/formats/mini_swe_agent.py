@@ -4,7 +4,6 @@ import re
 
 from judgekit.sessions.formats import chat
 from judgekit.sessions.node import Node
-from judgekit.sessions.outcomes import settle
 from judgekit.sessions.recorder import Recorder, each_document
 
 _FENCE = re.compile(r"```(?:mswea_bash_command|bash)[ \t]*\n")
@@ -27,7 +26,7 @@ def read(log: Recorder, document: Node) -> None:
         if role == "user" and session.turns:
             # After the task, the user's role carries only results and the harness's complaints.
             if fenced:
-                settle(log, "", text)
+                log.settle("", text)
                 log.calls.clear()
         elif role == "assistant" and fenced and (fence := _FENCE.search(text)):
             log.say(text[: fence.start()], False)

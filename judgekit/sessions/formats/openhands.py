@@ -8,7 +8,6 @@ from judgekit.sessions import files
 from judgekit.sessions.formats import chat
 from judgekit.sessions.model import Outcome, Session
 from judgekit.sessions.node import Node
-from judgekit.sessions.outcomes import settle
 from judgekit.sessions.recorder import Recorder, each_document
 
 _NO_CALLS = ("message", "system", "recall", "finish", "change_agent_state")
@@ -121,7 +120,7 @@ def _observed(log: Recorder, id: str, text: str, exit: Node, failed: bool | None
     if action is None:
         return
     if code is None:
-        settle(log, id, text, failed)
+        log.settle(id, text, failed)
     elif action.kind == "command" and (not action.target or "is_input: true" in action.detail.lower()):
         # An empty command waits for the one that is still running, and an input goes to it.
         action.kind = "other"

@@ -6,7 +6,6 @@ from pathlib import Path
 from judgekit.sessions import files
 from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
-from judgekit.sessions.outcomes import settle
 from judgekit.sessions.recorder import Recorder
 
 _QUIET = ("model_change", "thinking_level_change", "compaction", "branch_summary", "label", "session_info")
@@ -42,7 +41,7 @@ def read(path: Path) -> Iterator[Session]:
             elif text.endswith("Command aborted"):
                 log.result(id, text, "unknown")
             else:
-                settle(log, id, text, True)
+                log.settle(id, text, True)
     yield log.finish()
 
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from judgekit.sessions.formats import chat
 from judgekit.sessions.node import Node
-from judgekit.sessions.outcomes import settle
 from judgekit.sessions.recorder import Recorder, each_document
 
 _BY_LINE = re.compile(r"edit \d+:\d+\n")
@@ -48,7 +47,7 @@ def read(log: Recorder, document: Node) -> None:
             state = step["state"].parsed
             log.session.cwd = log.session.cwd or state["working_dir"].word
             chat.call(log, "", *_call(line, state["open_file"].word))
-            settle(log, "", step["observation"].text)
+            log.settle("", step["observation"].text)
 
 
 def _call(line: str, open_file: str) -> tuple[str, Node]:
