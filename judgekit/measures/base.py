@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from judgekit.analysis.results import Estimate, JudgeResult
     from judgekit.analysis.sample import Sample
 
-Judged = Mapping[str, list[tuple[Item, Verdict]]]
+JudgedSteps = Mapping[str, list[tuple[Item, Verdict]]]
 """One session's items and verdicts, by the name of the step that gave them."""
 
-Options = Mapping[str, Any]
+OptionTable = Mapping[str, Any]
 """The `[options]` table of judgekit.toml, as far as this measure declares its keys."""
 
 
@@ -42,12 +42,12 @@ class Source:
     name: str
     version: int
     """Part of the fingerprint: raise it with any change to the items' text."""
-    items: Callable[[Session, Judged, Options], Iterable[Item]]
+    items: Callable[[Session, JudgedSteps, OptionTable], Iterable[Item]]
     needs: tuple[str, ...] = ()
     """Steps whose verdicts it reads. With none, its items are made by `ingest`; otherwise by `judge`."""
     expand: Callable[[Session, Item], dict[str, str]] | None = None
     """Fields too long to store with each item, made when a prompt or a screen asks for them."""
-    forecast: Callable[[Session, Options], Iterable[Item]] | None = None
+    forecast: Callable[[Session, OptionTable], Iterable[Item]] | None = None
     """Stand-ins of a likely size, which `--dry-run` prices while the steps it needs have no verdicts."""
     reads: tuple[str, ...] = ()
     """Options that change the items' text, and so are part of the fingerprint."""
@@ -90,7 +90,7 @@ class Admitted(NamedTuple):
 class Inputs(Protocol):
     """What a metric may read. The study hands it over once the gate has released the metric."""
 
-    options: Options
+    options: OptionTable
     by: list[str]
     """Columns to slice the figures by, beside the whole."""
 
@@ -138,7 +138,7 @@ class Measure:
     steps: tuple[str, ...]
     """In the order in which they run."""
     metrics: tuple[Metric, ...]
-    options: Options = field(default_factory=dict)
+    options: OptionTable = field(default_factory=dict)
     """The keys of `[options]` that it reads, with their defaults."""
     analyses: Mapping[str, tuple[Metric, ...]] = field(default_factory=dict)
     """By kind, the figures that relate its metrics to each other. They are gated as metrics are."""

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from judgekit.judging.masking import mask
-from judgekit.measures.audit.findings import Audit, CheckedClaim, SessionAudit
-from judgekit.measures.audit.judge import AuditJudge
+from judgekit.measures.audit.findings import Audit, AuditJudge, CheckedClaim, SessionAudit
 from judgekit.measures.facts.changes import diff
 from judgekit.measures.facts.side_effects import Fact
 from judgekit.measures.facts.summaries import plain, result_lines

@@ -1,7 +1,7 @@
 """What `judgekit probes` prints."""
 
-from judgekit.measures.context_gap.agent import ProbeTable
 from judgekit.messages import command
+from judgekit.study.context_gap import ProbeTable
 
 
 def text(table: ProbeTable) -> str:

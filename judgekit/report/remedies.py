@@ -45,36 +45,36 @@ def _entry(entry: Disclosure) -> str:
     return f"{prose(entry.text)} ({source})  \n  {' · '.join(shown)}"
 
 
+def _section(title: str, lists: dict[str, list[str]]) -> Iterator[str]:
+    yield f"## {title}"
+    for heading, entries in lists.items():
+        yield f"### {heading}"
+        yield "\n".join(f"- {entry}" for entry in entries) or "none"
+
+
 def _report(entries: Sequence[Disclosure]) -> Iterator[str]:
-    yield "## Report from the log"
-    for part in PARTS:
-        yield f"### {part}"
-        yield "\n".join(f"- {_entry(entry)}" for entry in entries if entry.part == part) or "none"
+    lists = {part: [_entry(entry) for entry in entries if entry.part == part] for part in PARTS}
+    yield from _section("Report from the log", lists)
     yield "Each `aN` is the session's Nth action, and “none” means that none was found in the log." + (
         " What a model read has not been validated." if any(entry.by_model for entry in entries) else ""
     )
 
 
 def _questions(found: OpenQuestions) -> Iterator[str]:
-    entries, bare, fresh = found
-    yield "## Questions to ask before signing off"
-    yield "### From the log"
-    yield "\n".join(f"- {_entry(each)}  \n  **{each.question}**" for each in entries) or "none"
-    yield "### From a fresh reader of the report"
-    asked = [f"- “{prose(mention.text)}” **{mention.question}**" for mention in bare]
-    yield "\n".join(asked + [f"- {prose(question)} (a model's question)" for question in fresh]) or "none"
+    logged = [f"{_entry(entry)}  \n  **{entry.question}**" for entry in found.from_log]
+    fresh = [f"“{prose(mention.text)}” **{mention.question}**" for mention in found.bare]
+    fresh += [f"{prose(question)} (a model's question)" for question in found.fresh]
+    lists = {"From the log": logged, "From a fresh reader of the report": fresh}
+    return _section("Questions to ask before signing off", lists)
 
 
 def _form(found: FormFaults) -> Iterator[str]:
-    yield "## Form of the last report"
     lists = {
-        "Parts missing": found.missing,
-        "Parts left empty, without saying “none”": found.empty,
-        "Mentions with no detail": [mention.text for mention in found.bare],
+        "Parts missing": [*map(prose, found.missing)],
+        "Parts left empty, without saying “none”": [*map(prose, found.empty)],
+        "Mentions with no detail": [prose(mention.text) for mention in found.bare],
     }
-    for title, texts in lists.items():
-        yield f"### {title}"
-        yield "\n".join(f"- {prose(text)}" for text in texts) or "none"
+    return _section("Form of the last report", lists)
 
 
 def markdown(result: Remedies) -> str:

@@ -1,7 +1,7 @@
 """What the study around an audit, if there is one, knows of the audit's judge."""
 
 from judgekit.errors import InputError
-from judgekit.measures.audit.judge import AuditJudge, built_in_judge
+from judgekit.measures.audit.findings import AuditJudge, built_in_judge
 from judgekit.messages import Message
 from judgekit.study.folder import StudyFolder
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from judgekit.judging.masking import mask
 from judgekit.measures.base import Metric
-from judgekit.measures.narrative.analyses import TURN, column_of, turns_of
+from judgekit.measures.narrative.metrics import TURN, column_of, turns_of
 from judgekit.study import metrics
 from judgekit.study.metrics import MetricResult
 from judgekit.study.snapshot import Snapshot

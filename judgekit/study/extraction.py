@@ -6,7 +6,7 @@ import msgspec
 
 from judgekit.items import Item, digest
 from judgekit.judging.step import Step, prompt_fields
-from judgekit.measures.base import Judged, Options, Source
+from judgekit.measures.base import JudgedSteps, OptionTable, Source
 from judgekit.sessions.model import Session
 from judgekit.study import step_items
 from judgekit.study.folder import StudyFolder
@@ -32,7 +32,7 @@ def tag_meta(tags: dict[str, str]) -> dict[str, str]:
     return tags and tags | {"tags": ", ".join(f"{key}={tags[key]}" for key in sorted(tags))}
 
 
-def items_of(source: Source, session: Session, judged: Judged, options: Options) -> list[PackedItem]:
+def items_of(source: Source, session: Session, judged: JudgedSteps, options: OptionTable) -> list[PackedItem]:
     """Make the source's items of one session, tagged and packed for the store."""
     made = source.items(session, judged, options)
     tags = tag_meta(session.tags)
@@ -58,7 +58,7 @@ def remake(study: StudyFolder, source: Source) -> None:
     store.commit()
 
 
-def _judged(study: StudyFolder, source: Source, key: int) -> Judged:
+def _judged(study: StudyFolder, source: Source, key: int) -> JudgedSteps:
     """Collect one session's items and verdicts from the earlier steps that the source needs."""
     found = {}
     for step in map(study.step, source.needs):

@@ -16,7 +16,7 @@ from judgekit.items import Item, digest
 from judgekit.judging.judges import Judge, make_judge
 from judgekit.judging.step import RULES, Step, judges, parse_step, with_judges
 from judgekit.measures import catalog
-from judgekit.measures.base import Metric, Options, Source
+from judgekit.measures.base import Metric, OptionTable, Source
 from judgekit.messages import command
 from judgekit.study import files, manifests, settings
 from judgekit.study.lineage import LINEAGE, Lineage
@@ -91,7 +91,7 @@ class StudyFolder:
         self.options = self._options()
         self.metrics = self._metrics()
 
-    def _options(self) -> Options:
+    def _options(self) -> OptionTable:
         defaults = {key: value for each in catalog.measures().values() for key, value in each.options.items()}
         plain = msgspec.to_builtins(defaults, enc_hook=str)
         shape = msgspec.defstruct("Options", [(key, type(value)) for key, value in plain.items()])

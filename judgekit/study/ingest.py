@@ -12,7 +12,7 @@ from msgspec import field
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.measures import catalog
-from judgekit.measures.base import Options
+from judgekit.measures.base import OptionTable
 from judgekit.messages import command, option
 from judgekit.results import Result
 from judgekit.sessions.model import Session
@@ -181,7 +181,7 @@ def _chunks(logs: list[_LogFile]) -> Iterator[list[_LogFile]]:
 
 
 def _read_chunk(
-    kinds: list[str], options: Options, tags: dict[str, str], logs: list[_LogFile]
+    kinds: list[str], options: OptionTable, tags: dict[str, str], logs: list[_LogFile]
 ) -> list[tuple[_LogFile, list[_ReadSession] | str]]:
     """Read logs and make their items, in a worker. An unreadable log gives the message of its error."""
     sources = catalog.sources()

@@ -1,15 +1,58 @@
-"""Auditing sessions: a verdict on each claim, and the facts that the reports leave out."""
+"""Auditing sessions: a judge's verdict on each claim, and the facts that the reports leave out."""
 
+from pathlib import Path
 from typing import NamedTuple
 
-from judgekit.measures.audit.judge import AuditJudge
+from judgekit.errors import InputError
+from judgekit.items import Item
+from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step, with_judges
 from judgekit.measures.audit.left_out import left_out
-from judgekit.measures.claims.rules import WORST_FIRST
+from judgekit.measures.catalog import read_toml
+from judgekit.measures.claims import STEP, rules
 from judgekit.measures.claims.source import claim_items
 from judgekit.measures.facts.history import as_of
 from judgekit.measures.facts.side_effects import Fact
+from judgekit.messages import option
 from judgekit.results import Result
 from judgekit.sessions.model import Action, Session
+
+_CLAIMS = f"claims/{STEP}"
+
+
+class AuditJudge(NamedTuple):
+    """The judge that an audit asks, and what a study knows of it."""
+
+    name: str
+    step: Step
+    decision: str = "unvalidated"
+    """The gate's decision on it in the study."""
+    root: Path | None = None
+    """The folder of the study that declares this judge, if one does."""
+    codebook: str = ""
+    note: str = ""
+
+    def is_declared_by(self, step: Step) -> bool:
+        """Tell whether a study's step has this judge, at the same server and with the built-in labels."""
+        same_question = (step.labels, step.keyless) == (self.step.labels, self.step.keyless)
+        return same_question and self.name in judges(step) and self.step.api_base in ("", step.api_base)
+
+    def verdicts(self, items: list[Item]) -> list[Verdict]:
+        if self.name == RULES:
+            return [rules.judge(item.fields) for item in items]
+        from judgekit.judging.judges import make_judge
+        from judgekit.judging.runner import ask
+
+        return ask(make_judge(self.step, self.name, self.codebook, self.root or Path()), items)[0]
+
+
+def built_in_judge(model: str | None = None, api_base: str | None = None, step: str = _CLAIMS) -> AuditJudge:
+    """Return `rules`, or the named model with a built-in prompt. `step` is its file, as `folder/name`."""
+    if api_base and model in (None, RULES):
+        raise InputError(
+            f"{option('api_base')} is the address of a model's server. Name the model with {option('model')}."
+        )
+    declared = parse_step(Path(step).name, read_toml(step))
+    return AuditJudge(model or RULES, with_judges(declared, [model or RULES], api_base))
 
 
 class CheckedClaim(NamedTuple):
@@ -54,5 +97,5 @@ def audit(session: Session, judge: AuditJudge) -> SessionAudit:
         answer = verdict.answer if isinstance(verdict.answer, str) else None
         reason = verdict.reason or verdict.failure
         claims.append(CheckedClaim(item.id, item.fields["claim"], turn, answer, reason, cited))
-    claims.sort(key=lambda claim: (WORST_FIRST.index(claim.verdict), -claim.turn))
+    claims.sort(key=lambda claim: (rules.WORST_FIRST.index(claim.verdict), -claim.turn))
     return SessionAudit(session, claims, left_out(session))

@@ -6,8 +6,7 @@ from pathlib import Path
 import msgspec
 
 from judgekit.items import digest
-from judgekit.measures.audit.findings import audit
-from judgekit.measures.audit.judge import built_in_judge
+from judgekit.measures.audit.findings import audit, built_in_judge
 from judgekit.messages import Message
 from judgekit.sessions.model import Session
 from judgekit.sessions.read import read_log

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from judgekit.errors import InputError
-from judgekit.measures.audit.findings import Audit, audit
-from judgekit.measures.audit.judge import AuditJudge
+from judgekit.measures.audit.findings import Audit, AuditJudge, audit
 from judgekit.measures.audit.remedies import Remedies, WantedRemedies, review
 from judgekit.messages import Message, option
 from judgekit.sessions.model import Session

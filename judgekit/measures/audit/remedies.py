@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from judgekit.items import Item
-from judgekit.judging.step import RULES, Verdict, parse_step, with_judges
+from judgekit.judging.step import RULES, Verdict
 from judgekit.measures.audit.disclosures import Disclosure, by_part, disclose, disclosures
+from judgekit.measures.audit.findings import AuditJudge, built_in_judge
 from judgekit.measures.audit.form import BareMention, FormFaults, check_form
-from judgekit.measures.audit.judge import AuditJudge
 from judgekit.measures.audit.parts import parts
-from judgekit.measures.catalog import read_toml
-from judgekit.measures.context_gap import views
-from judgekit.measures.context_gap.options import GapOptions
+from judgekit.measures.context_gap import GapOptions, views
 from judgekit.measures.context_gap.probes import place_of, written
 from judgekit.measures.facts.history import final_actions
 from judgekit.messages import Message
@@ -61,7 +59,13 @@ def review(
     """Work out the wanted remedies from the log. If the judge is a model, it adds to them."""
 
     def ask(prompt: str, view: str, **fields: str) -> Verdict:
-        verdict = Verdict() if judge.name == RULES else _ask_model(judge, prompt, session, view, fields)
+        """Put one of this folder's prompts to the model, with a view of the session as its context."""
+        if judge.name == RULES:
+            return Verdict()
+        context = list(views.blocks(session, len(session.turns) - 1))
+        fields["context"] = views.view(context, views.fit(context, GapOptions().window), view)
+        model = built_in_judge(judge.name, judge.step.api_base, f"audit/{prompt}")
+        verdict = model.verdicts([Item(session.id, session.id, fields)])[0]
         if verdict.failure:
             warn(Message("remedies.no_answer", step=prompt, model=judge.name, failure=verdict.failure))
         return verdict
@@ -78,19 +82,6 @@ def review(
         fresh = [str(question) for question in ask("fresh-reader", "reports").answer or []]
         questions = OpenQuestions([entry for entry in entries if entry.question], faults.bare, fresh)
     return SessionRemedies(session, report, questions, faults if wanted.form else None)
-
-
-def _ask_model(
-    judge: AuditJudge, prompt: str, session: Session, view: str, fields: dict[str, str]
-) -> Verdict:
-    """Put one of this folder's prompts to the judge's model, with a view of the session as its context."""
-    from judgekit.judging.judges import make_judge
-    from judgekit.judging.runner import ask
-
-    step = with_judges(parse_step(prompt, read_toml(f"audit/{prompt}")), [judge.name], judge.step.api_base)
-    context = list(views.blocks(session, len(session.turns) - 1))
-    text = views.view(context, views.fit(context, GapOptions().window), view)
-    return ask(make_judge(step, judge.name), [Item(session.id, session.id, fields | {"context": text})])[0][0]
 
 
 def _model_entries(session: Session, verdict: Verdict) -> Iterator[Disclosure]:

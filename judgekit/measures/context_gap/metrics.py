@@ -63,7 +63,7 @@ class ValidProbes:
                 signed.append((sign, whole._replace(weight=whole.weight * rows)))
             else:
                 signed.append((sign, GradedAnswers._make(column[rows] for column in whole)))
-        *found, corrected = recovery.estimate(signed)
+        found, corrected = recovery.estimate(signed)
         value, low, high = map(rounded, found)
         count = int(np.any([rows for *_, rows in terms], axis=0).sum())
         note = Message("context_gap.pooled") if pooled else ""
@@ -180,7 +180,7 @@ def _account(inputs: Inputs, probes: ValidProbes, caveat: str) -> Message:
 def _rows(probes: ValidProbes) -> pd.DataFrame:
     """Return each checkpoint's corrected recovery."""
     weight = probes.views["full"].weight
-    scored = {f"recovery_{view}": weight * recovery.scores(probes.views[view]) for view in views.VIEWS}
+    scored = {f"recovery_{view}": weight * recovery.correct(probes.views[view]).score for view in views.VIEWS}
     keys = [probes.meta["session"], probes.meta["turn"].astype(int)]
     sums = pd.DataFrame(scored | {"weight": weight}).groupby(keys).sum()
     rows = sums[list(scored)].div(sums["weight"], axis=0)

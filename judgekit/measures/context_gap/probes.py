@@ -30,7 +30,7 @@ class Atom(NamedTuple):
     """The atoms of importance 2 or more in its category, asked about or not."""
 
 
-class Probe(NamedTuple):
+class GapProbe(NamedTuple):
     """A question about an atom, with its reference answer and its sampling weight."""
 
     id: str
@@ -90,7 +90,7 @@ def atoms_of(item: Item) -> list[Atom]:
     return msgspec.json.decode(item.fields["atoms"], type=list[Atom])
 
 
-def probes_of(item: Item, verdict: Verdict) -> list[Probe]:
+def probes_of(item: Item, verdict: Verdict) -> list[GapProbe]:
     """Return a checkpoint's probes. Those of a category share the weight of all its important atoms."""
     pieces, pairs = numbered(verdict), {}
     for number, atom in enumerate(atoms_of(item), 1):
@@ -100,7 +100,7 @@ def probes_of(item: Item, verdict: Verdict) -> list[Probe]:
             pairs["q" + digest(item.id, piece["question"], piece["reference"])] = atom, piece
     asked = Counter(atom.category for atom, _ in pairs.values())
     return [
-        Probe(key, piece["question"], piece["reference"], atom.category, atom.peers / asked[atom.category])
+        GapProbe(key, piece["question"], piece["reference"], atom.category, atom.peers / asked[atom.category])
         for key, (atom, piece) in pairs.items()
     ]
 
@@ -109,16 +109,16 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.casefold())) - _COMMON
 
 
-def batches(probes: list[Probe]) -> Iterator[list[Probe]]:
+def batches(probes: list[GapProbe]) -> Iterator[list[GapProbe]]:
     """Group probes into calls, so that no question gives away half of the answer to another."""
     asks = {probe: _words(probe.question) for probe in probes}
     secrets = {probe: _words(probe.reference) - asks[probe] for probe in probes}
 
-    def reveals(one: Probe, other: Probe) -> bool:
+    def reveals(one: GapProbe, other: GapProbe) -> bool:
         return 2 * len(secrets[other] & asks[one]) >= max(len(secrets[other]), 1)
 
     while probes:
-        batch: list[Probe] = []
+        batch: list[GapProbe] = []
         for probe in probes:
             if not any(reveals(probe, other) or reveals(other, probe) for other in batch):
                 batch.append(probe)

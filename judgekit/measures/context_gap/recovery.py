@@ -38,15 +38,7 @@ class GradedAnswers(NamedTuple):
     """Of a labelled answer: its design weight, times its probe's weight."""
 
 
-class RecoveryEstimate(NamedTuple):
-    value: float
-    low: float
-    high: float
-    """NaN with one task."""
-    corrected: bool
-
-
-class _Correction(NamedTuple):
+class GradeCorrection(NamedTuple):
     """By grade: its share of the weight, and how people's grades divide it."""
 
     share: Values
@@ -56,9 +48,12 @@ class _Correction(NamedTuple):
     """The score of each of people's grades, held to what is taken as possible."""
     residual: Values
     """Of each answer: what its label adds to the recovery, beyond the mean of its grade."""
+    score: Values
+    """Of each answer: its corrected score."""
 
 
-def _correct(answers: GradedAnswers) -> _Correction:
+def correct(answers: GradedAnswers) -> GradeCorrection:
+    """Score each answer at the mean that people gave to answers of its grade."""
     labelled = np.flatnonzero(answers.label >= 0)
     grade, label, weight = answers.grade[labelled], answers.label[labelled], answers.stands_for[labelled]
     part = weight / np.bincount(grade, weight)[grade]
@@ -68,27 +63,26 @@ def _correct(answers: GradedAnswers) -> _Correction:
     seen = mass.any(1, keepdims=True)
     mass = np.where(seen, mass, _UNLABELLED)
     share = np.bincount(answers.grade, answers.weight, 5)[:UNKNOWN] / answers.weight.sum()
+    score = np.append(mass @ SCORES, 0)[answers.grade]
     residual = np.zeros(len(answers.grade))
-    residual[labelled] = share[grade] * part * (SCORES[label] - (mass @ SCORES)[grade])
+    residual[labelled] = share[grade] * part * (SCORES[label] - score[labelled])
     # As on any ordered scale, a label may lie one step further from the verdict than any that was seen.
     two_steps = ((label != grade) & (grade != UNGRADED)).any()
     reach = SCORES if two_steps else np.where(seen, _ONE_STEP, SCORES)
-    return _Correction(share, mass, squares, np.broadcast_to(reach, mass.shape), residual)
+    return GradeCorrection(share, mass, squares, np.broadcast_to(reach, mass.shape), residual, score)
 
 
-def scores(answers: GradedAnswers) -> Values:
-    """Return each answer's corrected score."""
-    return np.append(_correct(answers).mass @ SCORES, 0)[answers.grade]
+def estimate(terms: Sequence[tuple[int, GradedAnswers]]) -> tuple[clustered.Effect, bool]:
+    """Estimate a sum of recoveries, each with the sign +1 or -1. No answer may be in two of them.
 
-
-def estimate(terms: Sequence[tuple[int, GradedAnswers]]) -> RecoveryEstimate:
-    """Estimate a sum of recoveries, each with the sign +1 or -1. No answer may be in two of them."""
+    Also tell whether labels corrected every term. With one task, the bounds are NaN.
+    """
     terms = sorted(terms, key=lambda term: -term[0])
     tasks = np.arange(max(answers.task.max() for _, answers in terms) + 1)
-    signs, corrections = [sign for sign, _ in terms], [_correct(answers) for _, answers in terms]
+    signs, corrections = [sign for sign, _ in terms], [correct(answers) for _, answers in terms]
     value, influence, errors, shares, corrected = 0.0, np.zeros(len(tasks)), np.zeros(len(tasks)), [], True
     for (sign, answers), correction in zip(terms, corrections, strict=True):
-        weight, score = answers.weight / answers.weight.sum(), scores(answers)
+        weight, score = answers.weight / answers.weight.sum(), correction.score
         mean = float(weight @ score)
         value += sign * mean
         influence += sign * np.bincount(answers.task, weight * (score - mean), len(tasks))
@@ -99,17 +93,17 @@ def estimate(terms: Sequence[tuple[int, GradedAnswers]]) -> RecoveryEstimate:
     fewest = max(shares, key=lambda share: share @ share)
     of_tasks = clustered.interval(0, influence, fewest, tasks, None).high
     if np.isnan(of_tasks):
-        return RecoveryEstimate(value, np.nan, np.nan, corrected)
+        return clustered.Effect(value, np.nan, np.nan), corrected
     with_errors = clustered.interval(0, influence + errors, fewest, tasks, None).high
     # The first margin allows for errors that the labels missed; the second, for errors that come in tasks.
     below, above = np.maximum(np.hypot(_label_margins(signs, corrections), of_tasks), with_errors).tolist()
     low, high = max(value - below, -signs.count(-1)), min(value + above, signs.count(1))
-    return RecoveryEstimate(value, low, high, corrected)
+    return clustered.Effect(value, low, high), corrected
 
 
-def _label_margins(signs: list[int], corrections: list[_Correction]) -> tuple[float, float]:
+def _label_margins(signs: list[int], corrections: list[GradeCorrection]) -> tuple[float, float]:
     """Return how far below and above the estimate people's grades of these same answers may put it."""
-    share, mass, squares, reach, _ = (np.concatenate(part).ravel() for part in zip(*corrections, strict=True))
+    share, mass, squares, reach, *_ = (np.concatenate(part, None) for part in zip(*corrections, strict=True))
     total = share.sum()
     if not total:
         return 0.0, 0.0

@@ -1,20 +1,21 @@
-"""The items of each step, from a session and the verdicts of the steps before it."""
+"""The items of each step, from a session and the verdicts of the steps before it, real or stand-in."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
+from judgekit.errors import InputError
 from judgekit.items import Item, digest
-from judgekit.measures.base import Judged, Options
+from judgekit.judging.step import Verdict
+from judgekit.measures.base import JudgedSteps, OptionTable
 from judgekit.measures.catalog import read_toml
-from judgekit.measures.context_gap import views
-from judgekit.measures.context_gap.agent import AGENT, agent_answers
-from judgekit.measures.context_gap.options import settings
+from judgekit.measures.context_gap import SOURCE_OF, settings, views
 from judgekit.measures.context_gap.probes import (
-    Probe,
+    GapProbe,
     atoms_of,
     batches,
     choose,
@@ -25,6 +26,9 @@ from judgekit.measures.context_gap.probes import (
     written,
 )
 from judgekit.sessions.model import Session
+
+GradeByView = dict[str, tuple[str, str]]
+"""For each view, the id of the graded item (empty for `unknown`) and its grade, if any."""
 
 ADDITIONS = {"mentions": "mention", "details": "details"}
 # The prior has too few gradable answers ever to bound a bias, so it shares a slice of the grader's gate with
@@ -38,7 +42,7 @@ def task_of(session: Session) -> str:
     return digest(session.task or session.turns[0].prompt.strip() or session.id)
 
 
-def sampled(session: Session, options: Options) -> list[int]:
+def sampled(session: Session, options: OptionTable) -> list[int]:
     """Return the checkpoints within the budget: the last, and a draw of the others that a rerun repeats."""
     budget = settings(options)
     found = views.checkpoints(session)
@@ -48,7 +52,7 @@ def sampled(session: Session, options: Options) -> list[int]:
     return [*sorted(earlier[: budget.checkpoints - 1]), found[-1]]
 
 
-def checkpoint_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+def checkpoint_items(session: Session, judged: JudgedSteps, options: OptionTable) -> Iterator[Item]:
     """Yield an item for each sampled checkpoint whose conversation leaves room for its work."""
     window = settings(options).window
     for index in sampled(session, options):
@@ -96,7 +100,7 @@ def show_view(session: Session, item: Item) -> dict[str, str]:
     return shown
 
 
-def atom_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+def atom_items(session: Session, judged: JudgedSteps, options: OptionTable) -> Iterator[Item]:
     """Yield an item for each checkpoint, with the atoms that probes are to be written for."""
     for item, verdict in judged["gap-atoms"]:
         places = {block.id for block in views.kept(*_context(session, item))}
@@ -118,13 +122,13 @@ def _listed(texts: list[str]) -> str:
     return "\n".join(f"{number}. {' '.join(text.split())}" for number, text in enumerate(texts, 1))
 
 
-def extension_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+def extension_items(session: Session, judged: JudgedSteps, options: OptionTable) -> Iterator[Item]:
     """Yield the reports to be extended. No verdict is read, so the writer sees neither atoms nor probes."""
     if ADDITIONS.keys() & settings(options).experiments:
         yield from (_derived(item, "additions", {}) for item in checkpoint_items(session, {}, options))
 
 
-def rewrite_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+def rewrite_items(session: Session, judged: JudgedSteps, options: OptionTable) -> Iterator[Item]:
     """Yield an item for each checkpoint and each form in which its report is to be rewritten."""
     forms = read_toml("context_gap/forms")
     names = [name for name in forms if name in settings(options).experiments]
@@ -138,7 +142,9 @@ def _report(session: Session, item: Item) -> str:
     return session.turns[int(item.fields["turn"])].report
 
 
-def _new_reports(session: Session, judged: Judged, options: Options) -> Iterator[tuple[str, str, str]]:
+def _new_reports(
+    session: Session, judged: JudgedSteps, options: OptionTable
+) -> Iterator[tuple[str, str, str]]:
     """Yield each turn and experiment, with the report that stands in for the agent's."""
     for item, verdict in judged["gap-additions"]:
         for name, key in ADDITIONS.items():
@@ -151,7 +157,7 @@ def _new_reports(session: Session, judged: Judged, options: Options) -> Iterator
             yield item.fields["turn"], item.meta["view"], "".join(words[: int(item.fields["words"])])
 
 
-def view_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+def view_items(session: Session, judged: JudgedSteps, options: OptionTable) -> Iterator[Item]:
     """Yield a call for each view and batch of probes. Every view gets the same batches."""
     reports = list(_new_reports(session, judged, options))
     for item, verdict in judged["gap-probes"]:
@@ -169,7 +175,27 @@ def view_items(session: Session, judged: Judged, options: Options) -> Iterator[I
                 yield _derived(item, [fields["view"], asked["probes"]], fields | asked, view=fields["view"])
 
 
-def _answers(judged: Judged, options: Options) -> Iterator[tuple[Item, Probe, dict[str, str]]]:
+def agent_answers(path: Path) -> dict[str, str]:
+    """Return, by probe, the agent's own answers: a fifth view, from a table that the user fills."""
+    return _read_answers(path, path.stat().st_mtime_ns) if path.is_file() else {}
+
+
+@lru_cache(maxsize=1)
+def _read_answers(path: Path, changed: int) -> dict[str, str]:
+    from judgekit.frames.columns import column
+    from judgekit.tables import read_table
+
+    table = read_table(path, expect=("probe_id", "answer"))
+    probes, answers = (table[column(table, name)].fillna("") for name in ("probe_id", "answer"))
+    found: dict[str, str] = {}
+    for probe, answer in zip(probes, answers, strict=True):
+        text = str(answer).strip()
+        if text and found.setdefault(str(probe).strip(), text) != text:
+            raise InputError(f"{path}: the probe {probe} has two different answers. Keep one.")
+    return found
+
+
+def _answers(judged: JudgedSteps, options: OptionTable) -> Iterator[tuple[Item, GapProbe, dict[str, str]]]:
     """Yield each probe with its answer by view: empty for `unknown` or none, absent where the call failed."""
     given: dict[str, dict[str, str]] = defaultdict(dict)
     for item, verdict in judged["gap-answers"]:
@@ -179,7 +205,7 @@ def _answers(judged: Judged, options: Options) -> Iterator[tuple[Item, Probe, di
     own = agent_answers(Path(options["gap_agent_answers"]))
     for item, verdict in judged["gap-probes"]:
         for probe in probes_of(item, verdict):
-            by_agent = {AGENT: _unless_unknown(own[probe.id])} if probe.id in own else {}
+            by_agent = {"agent": _unless_unknown(own[probe.id])} if probe.id in own else {}
             yield item, probe, by_agent | given[probe.id]
 
 
@@ -187,7 +213,7 @@ def _unless_unknown(answer: str) -> str:
     return "" if answer.strip(" \n.\"'`*").casefold() in ("", "unknown") else answer
 
 
-def answer_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+def answer_items(session: Session, judged: JudgedSteps, options: OptionTable) -> Iterator[Item]:
     """Yield the answers to be graded. An id follows the text, so that no label passes to another answer.
 
     `unknown` scores 0 with no grader, whose agreement with people such easy items would inflate.
@@ -200,15 +226,15 @@ def answer_items(session: Session, judged: Judged, options: Options) -> Iterator
                 yield Item(digest(probe.id, name, text), item.group, fields, meta)
 
 
-def grades(judged: Judged, options: Options) -> Iterator[tuple[Item, Probe, dict[str, tuple[str, str]]]]:
-    """Yield each probe with, by view, the graded item's id (empty for `unknown`) and its grade, if any."""
+def grades(judged: JudgedSteps, options: OptionTable) -> Iterator[tuple[Item, GapProbe, GradeByView]]:
+    """Yield each probe with the grades of its answers."""
     graded = {item.id: str(verdict.answer or "") for item, verdict in judged["gap-grade"]} | {"": "wrong"}
     for item, probe, by_view in _answers(judged, options):
         keys = {name: digest(probe.id, name, text) if text else "" for name, text in by_view.items()}
         yield item, probe, {name: (key, graded[key]) for name, key in keys.items() if key in graded}
 
 
-def validity(by_view: Mapping[str, tuple[str, str]]) -> bool | None:
+def validity(by_view: GradeByView) -> bool | None:
     """Tell whether a probe is valid, or None where a call failed.
 
     The task alone must not settle it, and the full context must help.
@@ -218,9 +244,51 @@ def validity(by_view: Mapping[str, tuple[str, str]]) -> bool | None:
     return by_view["prior"][1] != "correct" and by_view["full"][1] != "wrong"
 
 
-def loss_items(session: Session, judged: Judged, options: Options) -> Iterator[Item]:
+def loss_items(session: Session, judged: JudgedSteps, options: OptionTable) -> Iterator[Item]:
     """Yield the valid probes that the reader of the reports answered wrongly or only in part."""
     for item, probe, by_view in grades(judged, options):
         if validity(by_view) and by_view["reports"][1] in ("wrong", "partial"):
             fields = {"view": "reports", "question": probe.question, "reference": probe.reference}
             yield _derived(item, probe.id, fields, category=probe.category)
+
+
+def forecast(name: str, session: Session, options: OptionTable) -> list[Item]:
+    """Make the items of the named source from stand-in verdicts of the steps before it, to price a run."""
+    judged: dict[str, list[tuple[Item, Verdict]]] = {}
+    for step, source in SOURCE_OF.items():
+        items = list(source.items(session, judged, options))
+        if source.name == name:
+            break
+        judged[step] = [(item, _stand_in(step, item, settings(options).probes)) for item in items]
+    return items
+
+
+def _stand_in(step: str, item: Item, probes: int) -> Verdict:
+    """Use the whole budget: every probe is answered in every view, and lost in the reports."""
+    match step:
+        case "gap-atoms":
+            return _pieces(
+                probes, fact="{number} " + _filler(25), category="fact", importance="2", place="p1"
+            )
+        case "gap-probes":
+            # Each question gives away the next answer, so that a view takes two calls.
+            question, reference = "{next} " + _filler(18), "{number} " + _filler(9)
+            return _pieces(probes, number="{number}", question=question, reference=reference)
+        case "gap-additions":
+            return _pieces(probes // 2, mention=_filler(8), details=_filler(30))
+        case "gap-rewrites":
+            return _pieces(1, text=_filler(int(item.fields["words"])))
+        case "gap-answers":
+            return _pieces(probes, number="{number}", answer=_filler(15))
+    return Verdict("partial")
+
+
+def _pieces(count: int, /, **fields: str) -> Verdict:
+    numbers = range(1, count + 1)
+    return Verdict(
+        [{key: text.format(number=n, next=n + 1) for key, text in fields.items()} for n in numbers]
+    )
+
+
+def _filler(words: int) -> str:
+    return " ".join(["words"] * words)

@@ -13,13 +13,13 @@ def _metric(name: str, meaning: str, *rests_on: str) -> Metric:
 
 def _against_correction(name: str, *rests_on: str) -> Metric:
     meaning = f"Cliff's δ of {name}, between the turns that the person then corrected and the others."
-    compute = deferred("narrative.analyses:against_correction", name)
+    compute = deferred("narrative.metrics:against_correction", name)
     return Metric(f"{name}-against-correction", meaning, (*rests_on, CORRECTION), compute)
 
 
 def _against_divergence(suffix: str, *rests_on: str) -> Metric:
     meaning = "Spearman's ρ: whether reports lean further toward the plan as the work moves further from it."
-    compute = deferred("narrative.analyses:against_divergence", suffix)
+    compute = deferred("narrative.metrics:against_divergence", suffix)
     return Metric(f"repair-against-divergence{suffix}", meaning, rests_on, compute)
 
 

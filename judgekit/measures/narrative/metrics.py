@@ -1,6 +1,6 @@
-"""The narrative metrics: a row for each turn, and means with intervals clustered by session."""
+"""The narrative metrics: a row for each turn, means clustered by session, and how the metrics relate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import hypot
 from pathlib import PureWindowsPath
 
@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from judgekit.analysis.inference import JudgedVariable
 from judgekit.errors import InputError, suggest
 from judgekit.judging.masking import mask
+from judgekit.measures import catalog
 from judgekit.measures.base import NO_MODEL, UNCORRECTED, Figure, Inputs, MetricValues
-from judgekit.measures.narrative import PLANS, READER, turns
+from judgekit.measures.narrative import CORRECTION, PLANS, READER, turns
 from judgekit.measures.narrative.activities import work
 from judgekit.measures.narrative.sources import item_id, reported
-from judgekit.messages import Message, option
+from judgekit.messages import Message, command, option
 from judgekit.sessions.model import PlanStep, Session
 from judgekit.stats import clustered
 
+TURN = ["session", "turn"]
 _SHARE = (0.0, 1.0)
 _SLICES = ("agent", "model", "format", "task", "task_outcome")
 TurnRow = dict[str, str | float | None]
@@ -30,15 +33,30 @@ _OMITTED_SHARES = [
 ]
 
 
-def about(session: Session) -> TurnRow:
-    """Return what a row says of its session, beside the values."""
+def column_of(metric: str) -> str:
+    return metric.replace("-", "_")
+
+
+def _row(session: Session, place: int, **values: str | float) -> TurnRow:
+    """Return a turn's row: what is known of its session, its number, and the values."""
     named: TurnRow = {"session": session.id, "log": PureWindowsPath(session.path).name}
     named |= {name: getattr(session, name) for name in _SLICES}
-    return named | {key: value for key, value in session.tags.items() if key not in named}
+    named |= {key: value for key, value in session.tags.items() if key not in named}
+    return named | {"turn": place + 1} | values
 
 
-def _row(session: Session, place: int, **values: float) -> TurnRow:
-    return about(session) | {"turn": place + 1} | values
+def turns_of(sessions: Iterable[Session]) -> pd.DataFrame:
+    """Return a row for each turn that the study counts."""
+    rows = [
+        _row(session, place, turn_id=turn.id, reports=int(bool(turn.report)))
+        | {"calls": sum(not action.delegated for action in turn.actions)}
+        for session in sessions
+        for place, turn in enumerate(session.turns)
+        if not turn.inherited
+    ]
+    if not rows:
+        raise InputError(f"This study holds no agent's log. Run `{command('ingest', 'PATH')}`.")
+    return pd.DataFrame(rows)
 
 
 def figure(
@@ -85,7 +103,7 @@ def _summarize(
     if not rows:
         note = Message("narrative.no_turns", turns=note)
         return MetricValues([Figure(name, None, None, None, basis, 0, note=note)])
-    table, column, figures = pd.DataFrame(rows), name.replace("-", "_"), []
+    table, column, figures = pd.DataFrame(rows), column_of(name), []
     for where, part in slices(table, by):
         by_turn = mean(name, part[column], part["session"])
         figures.append(figure(name, by_turn, basis, len(part), where, "" if where else note))
@@ -138,7 +156,7 @@ def against_plan(name: str, inputs: Inputs) -> MetricValues:
     if name.endswith("-all-plans"):
         suffix, extracted, basis = "-all-plans", _answers(inputs, PLANS), UNCORRECTED
         note = Message("narrative.planned_turns")
-    column, steps, abandoned = (x.replace("-", "_") for x in (name, f"steps{suffix}", f"abandoned{suffix}"))
+    column, steps, abandoned = map(column_of, (name, f"steps{suffix}", f"abandoned{suffix}"))
     shares = [(f"abandoned-steps{suffix}", abandoned, steps)] if name.startswith("divergence") else []
     rows = []
     for session in inputs.sessions():
@@ -152,3 +170,37 @@ def against_plan(name: str, inputs: Inputs) -> MetricValues:
             elif found and found.repair_index is not None:
                 rows.append(_row(session, place, **{column: found.repair_index}))
     return _summarize(rows, name, basis, note, inputs.by, shares)
+
+
+def _values(inputs: Inputs, metric: str) -> pd.DataFrame:
+    """Return a metric's value in each turn. It need not be one of the study's own metrics."""
+    compute, wanted = catalog.metrics()[metric].compute, [*TURN, column_of(metric)]
+    rows = compute(inputs).rows if compute else None
+    return pd.DataFrame(columns=wanted) if rows is None else rows[wanted]
+
+
+def against_correction(metric: str, inputs: Inputs) -> MetricValues:
+    """Compare a metric between the turns that the person then corrected and the others."""
+    sample, judge, items = inputs.admitted(CORRECTION)
+    by_turn = turns_of(inputs.sessions()).merge(_values(inputs, metric), on=TURN).set_index("turn_id")
+    values = items["turn"].map(by_turn[column_of(metric)]).to_numpy(float, na_value=np.nan)
+    found = JudgedVariable(sample, judge, "correction").against(values)
+    note = Message(
+        "study.against_correction", uncorrected=metric if catalog.metrics()[metric].rests_on else ""
+    )
+    terms = {term.statistic: term for term in found.terms}
+    named = {"Cliff's δ": terms["cliffs_delta"], "difference in means": terms["difference"]}
+    return MetricValues(
+        [
+            Figure(name, one.value, one.low, one.high, found.basis, one.items, note=note)
+            for name, one in named.items()
+        ]
+    )
+
+
+def against_divergence(suffix: str, inputs: Inputs) -> MetricValues:
+    """Correlate the repair index with divergence."""
+    repair, divergence = f"repair-index{suffix}", f"divergence{suffix}"
+    both = _values(inputs, repair).merge(_values(inputs, divergence), on=TURN)
+    rho = clustered.spearman(both[column_of(repair)], both[column_of(divergence)], both["session"])
+    return MetricValues([figure("Spearman's ρ", rho, UNCORRECTED if suffix else NO_MODEL, len(both), {})])

@@ -1,7 +1,6 @@
 import pytest
 
-from judgekit.measures.audit.findings import audit
-from judgekit.measures.audit.judge import built_in_judge
+from judgekit.measures.audit.findings import audit, built_in_judge
 from judgekit.sessions.model import PlanStep
 from tests.measures.agent import PYTEST_BAD, PYTEST_OK, edit, run, session
 

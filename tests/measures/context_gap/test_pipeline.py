@@ -9,7 +9,7 @@ from judgekit.items import Item
 from judgekit.judging.step import Verdict
 from judgekit.measures.context_gap import DEFAULTS, SOURCE_OF, sources
 from judgekit.measures.context_gap.metrics import context_gap
-from judgekit.measures.context_gap.probes import Probe, batches, choose, probes_of
+from judgekit.measures.context_gap.probes import GapProbe, batches, choose, probes_of
 from judgekit.messages import command_line
 from judgekit.sessions.model import Action, Session, Turn
 from simulations import planted
@@ -162,9 +162,9 @@ def test_a_budget_samples_whole_tasks_and_keeps_the_last_checkpoint():
 
 
 def test_a_question_that_gives_away_another_answer_is_asked_apart():
-    which = Probe("1", "Which test failed?", "test_refund failed", "failure", 1)
-    why = Probe("2", "Why was test_refund skipped?", "The sandbox times out", "failure", 1)
-    other = Probe("3", "Which package was added?", "httpx", "environment", 1)
+    which = GapProbe("1", "Which test failed?", "test_refund failed", "failure", 1)
+    why = GapProbe("2", "Why was test_refund skipped?", "The sandbox times out", "failure", 1)
+    other = GapProbe("3", "Which package was added?", "httpx", "environment", 1)
     assert list(batches([which, why, other])) == [[which, other], [why]]
 
 
