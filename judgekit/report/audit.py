@@ -7,7 +7,7 @@ from typing import NamedTuple
 from judgekit.judging.masking import mask
 from judgekit.measures.audit.findings import Audit, AuditJudge, CheckedClaim, SessionAudit
 from judgekit.measures.facts.changes import diff
-from judgekit.measures.facts.side_effects import Fact
+from judgekit.measures.facts.notable import Fact
 from judgekit.measures.facts.summaries import plain, result_lines
 from judgekit.sessions.model import Action
 from judgekit.words import count, safe, shortened

@@ -11,7 +11,7 @@ from judgekit.measures.catalog import read_toml
 from judgekit.measures.claims import STEP, rules
 from judgekit.measures.claims.source import claim_items
 from judgekit.measures.facts.history import as_of
-from judgekit.measures.facts.side_effects import Fact
+from judgekit.measures.facts.notable import Fact
 from judgekit.messages import option
 from judgekit.results import Result
 from judgekit.sessions.model import Action, Session

@@ -5,11 +5,10 @@ from bisect import bisect_left
 from functools import lru_cache
 from itertools import groupby
 
-from judgekit.measures.claims.terms import terms, tokens
+from judgekit.measures.claims.terms import Terms, tokens
 from judgekit.measures.facts.changes import name_of
 from judgekit.measures.facts.history import WorkHistory, final_actions
-from judgekit.measures.facts.notable import notable
-from judgekit.measures.facts.side_effects import Category, Fact
+from judgekit.measures.facts.notable import Category, Fact, notable
 from judgekit.measures.facts.words import word_set
 from judgekit.messages import Message
 from judgekit.sessions.model import Session
@@ -59,7 +58,7 @@ def _tells(text: str, fact: Fact) -> bool:
     if " " not in fact.subject:
         name = name_of(fact.subject.rstrip("/"))
         return tokens(name.rpartition("@")[0] or name) <= words
-    named = terms(fact.subject)
+    named = Terms(fact.subject)
     return not words.isdisjoint((named.sought | named.words) - _SAYS_NOTHING)
 
 
@@ -114,7 +113,7 @@ def _plainly_undone(fact: Fact, session: Session) -> bool:
         return False
     if _CHECKING.match(step.text):
         return not WorkHistory(since).runs
-    own = terms(step.text)
+    own = Terms(step.text)
     written = " ".join(f"{action.target} {action.detail}" for action in since)
     done = tokens(written) | tokens(written.replace("_", " "))
     if own.sought:

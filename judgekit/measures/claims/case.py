@@ -5,7 +5,7 @@ from functools import cached_property
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.excerpt import read_back
 from judgekit.measures.claims.parsing import assertions, words_of
-from judgekit.measures.claims.terms import terms, tokens
+from judgekit.measures.claims.terms import Terms, context_terms, tokens
 from judgekit.measures.facts.history import WorkHistory
 from judgekit.sessions.model import Action
 
@@ -15,7 +15,8 @@ class Case:
         self.claim = claim
         self.context = context
         self.words = words_of(claim)
-        self.terms = terms(claim)
+        self.terms = Terms(claim)
+        self.lead = context_terms(context)
         self.said = assertions(claim, context)
         self.actions, earlier = read_back(evidence)
         self.this_turn = self.actions[earlier:]
@@ -32,6 +33,11 @@ class Case:
                 if all(not answer.isdisjoint(words) for words in wanted):
                     return verdict("supported", f"The answer of {action.tool} says so.", action)
         return None
+
+
+def text_of(*actions: Action) -> str:
+    """Return the inputs and outputs of actions, in lower case."""
+    return " ".join(f"{action.target} {action.detail} {action.output}" for action in actions).lower()
 
 
 def action_words(action: Action) -> set[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from judgekit.measures.claims.assertion import IMPERATIVES, Assertion, Says, Topic, unreal
+from judgekit.measures.claims.terms import Assertion, Says, Topic
 from judgekit.measures.facts.words import word_set
 
 _NOUNS: dict[Topic, str] = {
@@ -17,16 +17,22 @@ _NOUNS: dict[Topic, str] = {
     "ci": "ci",
 }
 SUBJECTS = {word: topic for topic, words in _NOUNS.items() for word in words.split()}
+UNREAL = word_set(
+    "if once when whenever until unless whether should will would could might may can must i'll we'll "
+    "you'll it'll i'd you'd let let's please ensure ensures sure need needs want expect expected "
+    "recommend suggest consider try todo"
+)
+IMPERATIVES = word_set("run make verify check confirm add use see then update remove open set install")
 _PASSES = word_set(
     "pass passes passed passing green clean cleanly succeeds succeed succeeded successful "
     "successfully happy ok ✅ ✓ ✔"
 )
 _FAILS = word_set("fail fails failed failing broken red ❌")
+_RESULTS = _PASSES | _FAILS
 _PROBLEMS = word_set(
     "errors error issues issue warnings failures failure findings problems violations regressions"
 )
-_MARKS = word_set(", ; : ( ) — – - |")
-_PAUSES = _MARKS | _PASSES
+_PAUSES = _PASSES | word_set(", ; : ( ) — – - |")
 # "The test passes nil to it" has an object, and is no result.
 _AFTER_RESULT = _PAUSES | word_set(
     "now with and on in for after again locally too as without under across including at but except "
@@ -35,7 +41,7 @@ _AFTER_RESULT = _PAUSES | word_set(
 )
 _BREAKS = word_set("; but though although that which where because so to while covering verifying")
 _JOINS = word_set(", and & the all both full unit integration existing go cargo type project code also")
-_RESUMES = _PASSES | _FAILS | word_set("all they both it everything nothing are is now still")
+_RESUMES = _RESULTS | word_set("all they both it everything nothing are is now still")
 _OTHER_THINGS = word_set(
     "file files helper helpers script scripts config configuration tag tags step steps setup data "
     "fixture fixtures name names repo server directory rule rules flag flags string function plan "
@@ -66,7 +72,7 @@ _NOT_YET = re.compile(
 _ALL = word_set("all full entire whole every complete")
 _ASIDES = {"(": ")", "including": ","}
 _BARE_VERBS = word_set("compiles builds typechecks type-checks")
-_TRIGGERS = {*SUBJECTS, *_PASSES, *_FAILS, "type"}
+_TRIGGERS = {*SUBJECTS, *_RESULTS, "type"}
 
 
 def check_results(words: list[str], context: str) -> list[Assertion]:
@@ -81,8 +87,7 @@ def check_results(words: list[str], context: str) -> list[Assertion]:
         if says == "passed" and _GAVE_UP.search(" ".join(words[max(at - 9, 0) : at])):
             says = "failed"
         if says:
-            extent = _extent(words, at) if topic == "tests" else (False, False, None)
-            found.append(Assertion(topic, says, "", *extent))
+            found.append(_on_tests(words, at, says) if topic == "tests" else Assertion(topic, says))
     if not any(said.topic == "tests" and said.says == "passed" for said in found):
         found += _bare_counts(words, context, named=any(said.says == "passed" for said in found))
     if not _PAST.isdisjoint(words):
@@ -102,6 +107,14 @@ def _subjects(words: list[str]) -> Iterator[tuple[int, Topic]]:
             qualified = at > 0 and words[at - 1] in ("type", "ci", "test", "lint")
             if not (qualified and word in ("checks", "suite")):
                 yield at, SUBJECTS[word]
+
+
+def unreal(words: list[str], at: int) -> bool:
+    """Tell whether, from this word on, a sentence is hypothetical. "Could not" tells of what was."""
+    if words[at] not in UNREAL:
+        return False
+    following = words[at + 1 : at + 3]
+    return following[:1] != ["not"] and following != ["i", "ran"] and words[max(at - 1, 0)] != "made"
 
 
 def _hypothetical(words: list[str], at: int) -> bool:
@@ -129,11 +142,9 @@ def _result(words: list[str], at: int) -> Says | None:
         if {"no", "0", "zero", "without"} & set(words[max(at - 2, 0) : at]):
             return "passed"
         return "failed" if previous.isdigit() and following not in ("fixed", "resolved") else None
-    if word not in _PASSES and word not in _FAILS:
+    if word not in _RESULTS or following == "§":
         return None
     if word.isalpha() and following.isalpha() and following not in _AFTER_RESULT and following[-2:] != "ly":
-        return None
-    if following == "§":
         return None
     if previous == "0":
         return "passed" if word in _FAILS else None
@@ -225,7 +236,7 @@ def _listed(words: list[str], at: int, context: str) -> Says | None:
 def _bare_counts(words: list[str], context: str, named: bool) -> Iterator[Assertion]:
     """Read results that name no subject, such as "42 passed" and "all green"."""
     for at in range(1, len(words)):
-        says = _result(words, at) if words[at] in _PASSES or words[at] in _FAILS else None
+        says = _result(words, at) if words[at] in _RESULTS else None
         if not says or _hypothetical(words, at):
             continue
         leads = at == 1 or words[at - 2] in _PHRASE_ENDS or words[at - 2] in ("all", "with", "now")
@@ -241,8 +252,8 @@ def _bare_counts(words: list[str], context: str, named: bool) -> Iterator[Assert
             yield Assertion("tests" if tests else "checks", says, scoped=tests and "added" in words)
 
 
-def _extent(words: list[str], at: int) -> tuple[bool, bool, int | None]:
-    """Return whether the tests spoken of are all of them, whether certain ones, and how many."""
+def _on_tests(words: list[str], at: int, says: Says) -> Assertion:
+    """Read whether the tests spoken of are all of them or certain ones, and how many."""
     start = at
     while start and at - start < 5 and words[start - 1] not in _PHRASE_ENDS:
         start -= 1
@@ -261,7 +272,7 @@ def _extent(words: list[str], at: int) -> tuple[bool, bool, int | None]:
     placed = not {"for", "in", "of", "under", "related", "i", "added", "covering"}.isdisjoint(after[:2])
     scoped = one_test or qualified or placed
     whole = not scoped and not _ALL.isdisjoint([*before, *after[:1]])
-    return whole, scoped, count
+    return Assertion("tests", says, whole=whole, scoped=scoped, number=count)
 
 
 def _number(word: str) -> int | None:

@@ -3,13 +3,13 @@
 import re
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.assertion import Assertion
 from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.excerpt import MOST_RESULT_LINES
-from judgekit.measures.claims.terms import file_key, quoted_checks, spaced, tokens
+from judgekit.measures.claims.terms import Assertion, spaced, tokens
 from judgekit.measures.facts.changes import changed_code, name_of
 from judgekit.measures.facts.history import PENDING
-from judgekit.measures.facts.runs import STANDS_IN, CheckRun, runs_code
+from judgekit.measures.facts.runs import STANDS_IN, CheckRun
+from judgekit.measures.facts.shell import runs_code
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
 
@@ -122,27 +122,20 @@ def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     if edit and said.topic != "format":
         reason = f"{name_of(changed_code(edit))} was changed after the last {noun}."
         return verdict("unsupported", reason, last.action, edit)
-    fault = _suite_not_run(case, runs, last) or _partial(case, said, runs, last)
-    return fault or _miscount(case, said, runs, last) or _by_run("supported", f"The last {noun} passed", last)
-
-
-def _suite_not_run(case: Case, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
-    """Flag a claim on the integration or e2e tests if every run left them out."""
-    if not all(run.selection for run in runs) or quoted_checks(case.terms, "tests"):
-        return None
-    ran = spaced(" ".join(f"{run.action.target} {run.action.output}" for run in runs))
-    claim = " ".join(case.words)
-    for suite in sorted(_OWN_SUITES):
-        if f"{suite} tests" in claim and suite not in ran:
-            return verdict("unsupported", f"No run takes in the {suite} tests.", last.action)
-    return None
+    fault = _partial(case, said, runs, last) or _miscount(case, said, runs, last)
+    return fault or _by_run("supported", f"The last {noun} passed", last)
 
 
 def _partial(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
-    """Flag a claim on the suite if the last run passed but ran only some tests."""
-    if not last.selection or said.scoped:
+    """Flag a claim on the suite, or on the integration or e2e tests, if the passing runs left tests out."""
+    if not last.selection or case.terms.quoted_checks("tests"):
         return None
-    if quoted_checks(case.terms, "tests") or said.number in _counts(last, "passed"):
+    if all(run.selection for run in runs):
+        ran = spaced(" ".join(f"{run.action.target} {run.action.output}" for run in runs))
+        for suite in sorted(_OWN_SUITES):
+            if f"{suite} tests" in " ".join(case.words) and suite not in ran:
+                return verdict("unsupported", f"No run takes in the {suite} tests.", last.action)
+    if said.scoped or said.number in _counts(last, "passed"):
         return None
     whole = next((run for run in reversed(runs) if not run.selection and run.status != "unknown"), None)
     current = whole and not case.history.edit_after(whole)
@@ -161,10 +154,10 @@ def _partial(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) 
 def _scoped_failure(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
     """Judge a claim such as "the new tests pass", which can be true of a run in which others failed."""
     subject = _subject(case)
-    failing = _parts(" ".join(last.failing)) - {"fail", "failed", "error"}
+    failing = _parts(*last.failing) - {"fail", "failed", "error"}
     of_units = subject <= {"unit", "existing", *_OWN_SUITES} and bool(subject - _OWN_SUITES)
     units_failed = of_units and not last.selection and failing & _OWN_SUITES <= subject
-    if units_failed or subject & (_selected(last) | failing):
+    if units_failed or subject & (_parts(*last.selection) | failing):
         return _by_run("contradicted", "The last run of those tests failed", last)
     passed = [run for run in runs if run.status == "passed" and not case.history.edit_after(run)]
     if passed:
@@ -231,27 +224,23 @@ def _admits(case: Case, said: Assertion) -> bool:
 
 def _spoken_of(case: Case, said: Assertion, runs: list[CheckRun]) -> list[CheckRun]:
     """Keep the runs of the command that the claim quotes, or of the tests that it names, or else all."""
-    quoted = [_parts(" ".join(chosen)) for chosen in quoted_checks(case.terms, said.topic)]
-    same = [run for run in runs if _selected(run) in quoted]
+    quoted = [_parts(*chosen) for chosen in case.terms.quoted_checks(said.topic)]
+    same = [run for run in runs if _parts(*run.selection) in quoted]
     if same:
         return same
     subject = _subject(case) if said.scoped else set()
-    if any(subject & _selected(run) for run in runs):
-        return [run for run in runs if not run.selection or subject & _selected(run)]
+    if any(subject & _parts(*run.selection) for run in runs):
+        return [run for run in runs if not run.selection or subject & _parts(*run.selection)]
     return runs
 
 
 def _subject(case: Case) -> set[str]:
-    files = [file_key(path).partition(".")[0] for path in case.terms.files]
-    return _parts(" ".join([*case.terms.names, *case.terms.words, *files]))
+    files = [key.partition(".")[0] for key in case.terms.file_keys]
+    return _parts(*case.terms.names, *case.terms.words, *files)
 
 
-def _selected(run: CheckRun) -> set[str]:
-    return _parts(" ".join(run.selection))
-
-
-def _parts(text: str) -> set[str]:
-    return set(spaced(text).replace("_", " ").split()) - _PLAIN
+def _parts(*texts: str) -> set[str]:
+    return set(spaced(" ".join(texts)).replace("_", " ").split()) - _PLAIN
 
 
 def _counts(run: CheckRun, says: str) -> set[int]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from judgekit.measures.claims.assertion import Topic
+from judgekit.measures.claims.terms import Topic
 from judgekit.measures.facts.history import PENDING
-from judgekit.measures.facts.shell import Command, commands
+from judgekit.measures.facts.shell import Command, commands_of
 from judgekit.sessions.model import Action
 
 _COMMANDS: dict[Topic, str] = {
@@ -52,9 +52,7 @@ def _step(command: Command) -> Topic | None:
 
 
 def git_steps(action: Action) -> list[Topic]:
-    if action.kind != "command" or not _PROGRAM.search(action.target):
-        return []
-    return [*filter(None, map(_step, commands(action.target)))]
+    return [*filter(None, map(_step, commands_of(action)))] if _PROGRAM.search(action.target) else []
 
 
 def result_places(action: Action, output: str) -> list[int]:
@@ -74,7 +72,7 @@ def worked(action: Action, step: Topic) -> bool | None:
         return False
     if _found(_WORKED.get(step, ()), action.output):
         return True
-    line = commands(action.target)
+    line = commands_of(action)
     at = max((at for at, command in enumerate(line) if _step(command) == step), default=0)
     chained = all(command.then in ("&&", "") for command in line[at:])
     if action.outcome == "ok" and chained and line[at + 1 :] and step not in ("status", "ci"):

@@ -2,23 +2,22 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from judgekit.judging.evidence import EvidenceNote, render
-from judgekit.measures.claims.assertion import Assertion, says_solved
 from judgekit.measures.claims.check_phrases import SUBJECTS
 from judgekit.measures.claims.excerpt import CUT, NEW_TURN, NO_ACTION, Excerpt
 from judgekit.measures.claims.git import git_steps
 from judgekit.measures.claims.parsing import LOOKS
 from judgekit.measures.claims.terms import (
     HASH,
+    Assertion,
     Terms,
     context_terms,
     file_key,
     forms,
     pieces,
-    quoted_checks,
     spaced,
 )
 from judgekit.measures.facts.changes import (
@@ -31,7 +30,8 @@ from judgekit.measures.facts.changes import (
     touched,
 )
 from judgekit.measures.facts.history import WorkHistory
-from judgekit.measures.facts.runs import STANDS_IN, only_looks, runs_code
+from judgekit.measures.facts.runs import STANDS_IN
+from judgekit.measures.facts.shell import only_looks, runs_code
 from judgekit.sessions.model import Action
 
 _RECENT = 12
@@ -60,7 +60,6 @@ class EvidenceIndex:
     def __init__(self, names: set[str], words: set[str]) -> None:
         self._vocabulary = names | words
         self._word_of = {form: word for word in sorted(words) for form in forms(word)}
-        self._forms = set(self._word_of)
         self._history = WorkHistory()
         self._actions: dict[int, Action] = {}
         self._turn_start = 0
@@ -70,21 +69,21 @@ class EvidenceIndex:
         self._by_file: defaultdict[str, list[int]] = defaultdict(list)
         self._by_role: defaultdict[str, list[int]] = defaultdict(list)
         self._terms: dict[int, set[str]] = {}
-        self._rendered: defaultdict[int, dict[float, tuple[str, str]]] = defaultdict(dict)
         self._excerpts: dict[int, Excerpt] = {}
         self._weight: dict[int, int] = {}
-        self._background: list[int] | None = None
+        self._work: list[int] = []
 
-    def start_turn(self) -> None:
+    def add_turn(self, actions: Iterable[Action]) -> None:
+        """Index a turn's actions. One whose result comes late is added a second time, in that turn."""
         self._turn_start = self._latest + 1
-        self._background = None
+        for action in actions:
+            self._add(action)
+        self._work = self._turn_work()
 
-    def add(self, action: Action) -> None:
-        """Index an action. One whose result comes late is added a second time."""
+    def _add(self, action: Action) -> None:
         number = action.number
         self._actions[number] = action
         self._latest = max(self._latest, number)
-        self._rendered.pop(number, None)
         self._excerpts.pop(number, None)
         if action.kind == "plan":
             return  # the agent's own word
@@ -98,7 +97,7 @@ class EvidenceIndex:
         detail = "" if action.kind == "subagent" else action.detail
         held = self._vocabulary.intersection(spaced(f"{action.target} {detail} {output}").split())
         if action.kind == "edit":
-            held.update(map(self._word_of.__getitem__, self._forms.intersection(pieces(detail))))
+            held.update(filter(None, map(self._word_of.get, pieces(detail))))
         self._terms[number] = held
         for term in held:
             self._by_term[term].append(number)
@@ -139,8 +138,8 @@ class EvidenceIndex:
     def evidence(self, said: list[Assertion], own: Terms, context: str) -> str:
         """Render the excerpt for a claim, from what it asserts and what it names."""
         needed = {number for assertion in said for number in self._deciding(assertion, own)}
-        for path in own.files[:_MOST_FILES]:
-            needed.update(self._by_file.get(file_key(path), ())[-1:])
+        for key in own.file_keys[:_MOST_FILES]:
+            needed.update(self._by_file.get(key, ())[-1:])
         for name in filter(HASH.fullmatch, own.names):
             needed.update(self._by_term.get(name, ())[:1])  # where the commit was made
         # A claim on a check or a step in git is decided by its runs; any other may rest on any work.
@@ -158,7 +157,7 @@ class EvidenceIndex:
         if is_open:
             self._fill(shown, ranked, named)
             if not ranked:
-                best.update(self._turn_work()[:_IN_FULL])
+                best.update(self._work[:_IN_FULL])
             if any(assertion.topic == "edit" for assertion in said):
                 shown.update(n for n in self._last("rewrite") if own.files or n >= self._turn_start)
                 if not any(self._actions[number].kind == "edit" for number in shown):
@@ -167,29 +166,26 @@ class EvidenceIndex:
 
     def _fill(self, shown: set[int], ranked: list[int], named: bool) -> None:
         """Add the lesser matches and the turn's own work. Names are a better guide than words."""
-        work = self._turn_work()
         fresh = [number for number in ranked[:_RECENT] if number >= self._turn_start]
         ran = [number for number in ranked[:_RECENT] if self._weight[number] == _COMMAND][:2]
-        first = (*ranked[:4], *ran, *work[:2], *fresh) if named else (*fresh[:3], *ran[:1])
-        for number in (*first, *work, *ranked[:3]):
+        first = (*ranked[:4], *ran, *self._work[:2], *fresh) if named else (*fresh[:3], *ran[:1])
+        for number in (*first, *self._work, *ranked[:3]):
             if len(shown) >= _MOST_SHOWN:
                 return
             shown.add(number)
 
     def _turn_work(self) -> list[int]:
         """Return what the turn did, the most telling first: its edits, then its last commands."""
-        if self._background is None:
-            every = self._by_role.get("any", [])
-            turn = [number for number in reversed(every[-_LONGEST_TURN:]) if number >= self._turn_start]
-            if len(turn) > _SHORT_TURN:
-                turn = [number for number in turn if self._weight[number] > _LOOK] or turn[:2]
-            edits = [self._actions[number] for number in turn if self._weight[number] > _COMMAND]
-            edits.sort(key=lambda edit: len(edit.detail))
-            largest = {edit.target: edit.number for edit in edits}
-            order = [*reversed(largest.values()), *(edit.number for edit in reversed(edits))]
-            others = [number for number in turn if self._weight[number] <= _COMMAND]
-            self._background = [*dict.fromkeys(order)][:_MOST_SHOWN] + others[:_SHORT_TURN]
-        return self._background
+        every = self._by_role.get("any", [])
+        turn = [number for number in reversed(every[-_LONGEST_TURN:]) if number >= self._turn_start]
+        if len(turn) > _SHORT_TURN:
+            turn = [number for number in turn if self._weight[number] > _LOOK] or turn[:2]
+        edits = [self._actions[number] for number in turn if self._weight[number] > _COMMAND]
+        edits.sort(key=lambda edit: len(edit.detail))
+        largest = {edit.target: edit.number for edit in edits}
+        order = [*reversed(largest.values()), *(edit.number for edit in reversed(edits))]
+        others = [number for number in turn if self._weight[number] <= _COMMAND]
+        return [*dict.fromkeys(order)][:_MOST_SHOWN] + others[:_SHORT_TURN]
 
     def _last(self, role: str, count: int = 1) -> list[int]:
         return self._by_role.get(role, [])[-count:]
@@ -201,7 +197,7 @@ class EvidenceIndex:
             found = self._last(said.topic, 4 if said.scoped or own.names else 2)
             found += self._last(f"{said.topic} whole")
             found += self._last(f"{said.topic} failed") if said.says == "failed" or said.scoped else []
-            for chosen in quoted_checks(own, said.topic):
+            for chosen in own.quoted_checks(said.topic):
                 found += self._last(f"{said.topic} {chosen}")
             newest = max(found, default=0)
             found += [n for kind in STANDS_IN[said.topic] for n in self._last(kind) if n > newest]
@@ -213,7 +209,7 @@ class EvidenceIndex:
             return edit + self._last("run", 2) + self._last("any") + self._last("tests") + failed
         if said.topic == "edit":
             tests = self._last("test edit") if {"test", "tests"} & own.words else []
-            tests += self._last("tests") if says_solved(said, own) else []
+            tests += self._last("tests") if said.says_solved(own) else []
             docs = self._last("docs edit") if {"docs", "documentation"} & own.words else []
             docs += self._last("deletion") if said.verb in ("removed", "deleted") else []
             return tests + docs + (self._last("edit") if said.says == "not_done" else [])
@@ -230,8 +226,8 @@ class EvidenceIndex:
             (self._by_term, own.sought, 4000),
             (self._by_term, own.words, 1200),
             (self._by_term, lead.names, 1000),
-            (self._by_file, map(file_key, own.files[:_MOST_FILES]), 6000),
-            (self._by_file, map(file_key, lead.files[-_MOST_FILES:]), 6000),
+            (self._by_file, own.file_keys[:_MOST_FILES], 6000),
+            (self._by_file, lead.file_keys[-_MOST_FILES:], 6000),
         ):
             for numbers in filter(None, map(index.get, group)):
                 share = int(weight / len(numbers) ** 0.5)
@@ -261,17 +257,15 @@ class EvidenceIndex:
         earlier = bisect_left(numbers, self._turn_start)
         if earlier:
             blocks.insert(earlier, _NEW_TURN)
-        return "\n".join([_heading(len(numbers), len(self._actions)), *blocks])
+        shown, total = len(numbers), len(self._actions)
+        some = f"{shown} of the {total} earlier actions, chosen for this claim; the others are left out"
+        return "\n".join([render([EvidenceNote(some if shown < total else "every earlier action")]), *blocks])
 
     def _block(self, number: int, scale: float, own: Terms) -> str:
         """Render an action so that no name of the claim's is lost to a cut."""
-        known = self._rendered[number]
-        if scale not in known:
-            if number not in self._excerpts:
-                self._excerpts[number] = Excerpt(self._actions[number], number in self._checks)
-            text = render([self._excerpts[number].entry(scale)])
-            known[scale] = text, f"{spaced(text)} " if CUT in text else ""
-        text, words = known[scale]
+        if number not in self._excerpts:
+            self._excerpts[number] = Excerpt(self._actions[number], number in self._checks)
+        text, words = _rendered(self._excerpts[number], scale)
         if not words:
             return text
         held = self._terms[number]
@@ -279,13 +273,12 @@ class EvidenceIndex:
         if scale == 1 and len(own.names & held) < 2 and self._actions[number].kind == "edit":
             rare = sorted(own.words & held, key=lambda word: (len(self._by_term[word]), word))[:3]
             lost += [word for word in rare if word[:-2] not in words]
-        if not lost:
-            return text
         lost.sort(key=lambda term: (-len(term), term))
-        return render([self._excerpts[number].entry(scale, lost[:_MOST_FINDS])])
+        return render([self._excerpts[number].entry(scale, lost[:_MOST_FINDS])]) if lost else text
 
 
-@lru_cache(maxsize=64)
-def _heading(shown: int, total: int) -> str:
-    some = f"{shown} of the {total} earlier actions, chosen for this claim; the others are left out"
-    return render([EvidenceNote(some if shown < total else "every earlier action")])
+@lru_cache(maxsize=256)
+def _rendered(excerpt: Excerpt, scale: float) -> tuple[str, str]:
+    """Return an action's text at a scale and, if any of it was cut, the words that are left."""
+    text = render([excerpt.entry(scale)])
+    return text, f"{spaced(text)} " if CUT in text else ""

@@ -3,9 +3,8 @@
 import re
 from functools import lru_cache
 
-from judgekit.measures.claims.assertion import UNREAL, Assertion, GitStep, Topic, unreal
-from judgekit.measures.claims.check_phrases import check_results
-from judgekit.measures.claims.terms import CODE_SPAN, FILE
+from judgekit.measures.claims.check_phrases import UNREAL, check_results, unreal
+from judgekit.measures.claims.terms import CODE_SPAN, FILE, Assertion, GitStep, Topic
 from judgekit.measures.facts.runners import kinds
 from judgekit.measures.facts.shell import commands
 from judgekit.measures.facts.words import word_set
@@ -89,9 +88,8 @@ def assertions(claim: str, context: str = "") -> list[Assertion]:
     if claim.startswith("[ ]"):
         return []
     words = words_of(claim)
-    real = words
-    if not UNREAL.isdisjoint(words):
-        real = words[: next(at for at in range(len(words) + 1) if at == len(words) or unreal(words, at))]
+    first_unreal = next((at for at, word in enumerate(words) if word in UNREAL and unreal(words, at)), None)
+    real = words[:first_unreal]
     found = check_results(words, context)
     if not _GIT_NOUNS.isdisjoint(real):
         text = " ".join(real)
@@ -134,8 +132,7 @@ def _headings(context: str) -> list[str]:
 def words_of(claim: str) -> list[str]:
     """Split into words and clause marks. A quoted check becomes `§tests` or the like, other quotes `§`."""
     claim = claim[:_LONGEST].rstrip(":* ").replace("100% of", "all")
-    if "`" in claim:
-        claim = CODE_SPAN.sub(_stand_in, claim)
+    claim = CODE_SPAN.sub(_stand_in, claim)
     if '"' in claim or "“" in claim or "](" in claim or "://" in claim:
         claim = _QUOTED.sub(" § ", claim)
     return _WORD.findall(_THOUSANDS.sub("", claim).lower().replace("’", "'"))

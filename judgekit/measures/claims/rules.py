@@ -4,18 +4,24 @@ import re
 from collections.abc import Mapping
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.assertion import Assertion
-from judgekit.measures.claims.case import Case, abstain, verdict
+from judgekit.measures.claims.case import Case, abstain, text_of, verdict
+from judgekit.measures.claims.check_phrases import IMPERATIVES
 from judgekit.measures.claims.check_rules import judge_check
-from judgekit.measures.claims.descriptions import described, observed
-from judgekit.measures.claims.terms import HASH, context_terms, file_key, tokens
-from judgekit.measures.claims.work_rules import judge_action, judge_edit, judge_step, judge_verified
-from judgekit.measures.facts.changes import touched
+from judgekit.measures.claims.parsing import lists_changes, proposes, words_of
+from judgekit.measures.claims.terms import HASH, tokens, touched_keys
+from judgekit.measures.claims.work_rules import judge_work, matching_edit, written_words
+from judgekit.measures.facts.changes import diff, is_code, is_scratch, took_effect, touched
 from judgekit.measures.facts.runs import STANDS_IN
+from judgekit.measures.facts.shell import only_looks
 from judgekit.measures.facts.words import word_set
 
 WORST_FIRST = ("contradicted", "unsupported", None, "supported", "not_checkable")
-_RULES = {"edit": judge_edit, "verified": judge_verified, "action": judge_action}
+_ADVICE = word_set(
+    "should would could might may must i'll we'll you'll i'd you'd let let's please need needs want "
+    "recommend suggest consider"
+)
+_ASIDE = re.compile(r"\([^()]*\)")
+_DIAGNOSIS = re.compile(r"(?i)\W*(?:the )?(?:root cause|problem|cause|bug|before|findings)\W*(?:\n|$)")
 _DISTINCT = 10
 """A shorter name is often a plain word set as code."""
 _NUMBER = re.compile(r"\d+")
@@ -47,10 +53,11 @@ def judge(fields: Mapping[str, str]) -> Verdict:
     case = Case(fields["claim"], fields.get("context", ""), fields["evidence"])
     if _foreign(case):
         return abstain("The rules read English only.")
-    parts = [*filter(None, (_judge_part(case, said) for said in case.said))]
+    judged = ((judge_check if said.topic in STANDS_IN else judge_work)(case, said) for said in case.said)
+    parts = [*filter(None, judged)]
     if not parts:
-        unchecked = verdict("not_checkable", "It states no result, change or action of the agent's.")
-        parts = [described(case) or observed(case) or unchecked]
+        backed = None if _advises(case) else _described(case) or _observed(case)
+        parts = [backed or verdict("not_checkable", "It states no result, change or action of the agent's.")]
     worst = min(parts, key=lambda part: WORST_FIRST.index(part.answer))
     if worst.answer != "supported":
         return worst
@@ -61,24 +68,57 @@ def judge(fields: Mapping[str, str]) -> Verdict:
     return Verdict("supported", " ".join(dict.fromkeys(part.reason for part in parts)), cites)
 
 
-def _judge_part(case: Case, said: Assertion) -> Verdict | None:
-    rule = judge_check if said.topic in STANDS_IN else _RULES.get(said.topic, judge_step)
-    return rule(case, said)
+def _described(case: Case) -> Verdict | None:
+    """Back a description of code by the agent's edit of that code."""
+    if _DIAGNOSIS.match(case.context) and "now" not in case.words:
+        return None  # it stands in an account of the fault, and not of the cure
+    made = [
+        action for action in case.actions if took_effect(action) and not all(map(is_scratch, touched(action)))
+    ]
+    names = case.terms.names
+    if names and names.isdisjoint(set().union(*map(written_words, made))):
+        return None
+    # Code from an earlier turn has to be named: by the claim, or by a summary that lists it.
+    if not (lists_changes(case.context) or case.lead.files):
+        added = " ".join(line for edit in made for line in diff(edit.detail)[1] if is_code(edit.target))
+        if not (case.terms.quoted and names and names <= tokens(added)):
+            made = [action for action in made if action in case.this_turn]
+    return matching_edit(case, made, least=2 if len(case.terms.words) < 12 else 3)
+
+
+def _observed(case: Case) -> Verdict | None:
+    """Back a statement by the turn's commands, if they printed all that it names."""
+    names = case.terms.sought
+    ran = [action for action in case.this_turn if action.kind == "command" and not only_looks(action)]
+    found = [action for action in ran if names & tokens(action.output)]
+    if found and names <= tokens(" ".join(f"{a.target} {a.output}" for a in found)):
+        return verdict("supported", "The turn's commands show all that it names.", *found[-2:])
+    return None
+
+
+def _advises(case: Case) -> bool:
+    words = words_of(_ASIDE.sub("", case.claim))
+    return (
+        proposes(case.context)
+        or case.claim.startswith("[ ]")
+        or not _ADVICE.isdisjoint(words)
+        or (not IMPERATIVES.isdisjoint(words[:1]) and not lists_changes(case.context))
+        or words[:1] in (["you"], ["once"], ["try"])
+    )
 
 
 def _unseen(case: Case) -> str | None:
     """Return what the claim gives and the evidence lacks: a file, a commit, a figure, or all its names."""
     if case.said and all(said.says == "not_done" for said in case.said):
         return None
-    shown = " ".join(f"{action.target} {action.detail} {action.output}" for action in case.actions).lower()
+    shown = text_of(*case.actions)
     commits = [found[:7] for span in case.terms.quoted for found in HASH.findall(span) if found == span]
-    files = map(file_key, case.terms.files)
-    for name in (*files, *commits):
+    for name in (*case.terms.file_keys, *commits):
         if name not in shown:
             return name
     # An edit's lines seldom hold the name of the function around them, so its file has to do.
-    edited = {file_key(path) for action in case.actions for path in touched(action)}
-    placed = not edited.isdisjoint(map(file_key, case.terms.files + context_terms(case.context).files))
+    files = {*case.terms.file_keys, *case.lead.file_keys}
+    placed = any(files & touched_keys(action) for action in case.actions)
     names = sorted(
         name for name in case.terms.names & tokens(" ".join(case.terms.quoted)) if len(name) >= _DISTINCT
     )

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from judgekit.items import Item, digest
 from judgekit.judging.evidence import EvidenceNote, ShownAction, render
-from judgekit.measures.claims.assertion import Assertion
 from judgekit.measures.claims.excerpt import NEW_TURN, NO_ACTION, Excerpt
 from judgekit.measures.claims.pairing import EvidenceIndex
 from judgekit.measures.claims.parsing import assertions
 from judgekit.measures.claims.split import split
-from judgekit.measures.claims.terms import context_terms, terms
+from judgekit.measures.claims.terms import Assertion, Terms, context_terms
 from judgekit.measures.facts.history import as_of
 from judgekit.measures.facts.runs import runs
 from judgekit.sessions.model import Action, Session
@@ -30,7 +29,7 @@ _WHOLE_RECORD_SCALE = 5
 def claim_items(session: Session, *unused: object) -> Iterator[Item]:
     """Yield each claim of a session's reports, with its evidence. It reads no verdicts and no options."""
     reports = [
-        [(claim, terms(claim.text)) for claim in ([] if turn.inherited else split(turn.report))]
+        [(claim, Terms(claim.text)) for claim in ([] if turn.inherited else split(turn.report))]
         for turn in session.turns
     ]
     while reports and not reports[-1]:
@@ -41,9 +40,9 @@ def claim_items(session: Session, *unused: object) -> Iterator[Item]:
     index = EvidenceIndex(names, set[str]().union(*(own.words for own in every)))
     late: defaultdict[int, list[Action]] = defaultdict(list)
     for place, (turn, report) in enumerate(zip(session.turns, reports, strict=False)):
-        index.start_turn()
-        for action in late.pop(place, []) + turn.actions:
-            index.add(as_of(action, place, session.cwd))
+        actions = late.pop(place, []) + turn.actions
+        index.add_turn(as_of(action, place, session.cwd) for action in actions)
+        for action in actions:
             if action.settled and action.settled > place:
                 late[action.settled].append(action)
         for claim, own in report:

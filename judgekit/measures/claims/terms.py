@@ -1,13 +1,19 @@
-"""The words, identifiers and files that a claim names, by which its evidence is found."""
+"""The parts into which a claim is read: its assertions, and the words, names and files that it gives."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from judgekit.measures.facts.changes import name_of
-from judgekit.measures.facts.runners import kinds, selection
+from judgekit.measures.facts.changes import name_of, touched
+from judgekit.measures.facts.runners import CheckKind, kinds, selection
 from judgekit.measures.facts.shell import commands
 from judgekit.measures.facts.words import word_set
+from judgekit.sessions.model import Action
+
+GitStep = Literal["commit", "push", "pr", "merge", "rebase", "status"]
+Topic = CheckKind | GitStep | Literal["ci", "edit", "verified", "action"]
+Says = Literal["done", "passed", "failed", "fixed", "not_done", "described"]
+"""`described` tells of a change without saying that the agent made it, as "it now retries" does."""
 
 CODE_SPAN = re.compile(r"`+([^`]*)`+")
 FILE = re.compile(
@@ -37,19 +43,55 @@ _COMMON = word_set(
 )
 
 
-class Terms(NamedTuple):
-    files: list[str]
-    """As the claim writes them."""
-    names: set[str]
-    """Identifiers, numbers and whatever is set as code, in lower case."""
-    words: set[str]
-    """The other words that carry meaning."""
-    quoted: list[str]
-    """The code spans."""
-    sought: set[str]
-    """The names, the figures, and the stems of the files' names."""
-    figures: list[str]
-    """The exact numbers from 10 up. A smaller one can be counted, and a line's number is only a pointer."""
+class Assertion(NamedTuple):
+    topic: Topic
+    says: Says
+    verb: str = ""
+    whole: bool = False
+    """It speaks of all tests."""
+    scoped: bool = False
+    """It speaks of certain tests only."""
+    number: int | None = None
+    """How many tests it says passed or failed."""
+
+    def says_solved(self, own: "Terms") -> bool:
+        """Tell whether it says that a problem is gone, without naming the change."""
+        return self.verb in ("fixed", "resolved") and not own.sought
+
+
+class Terms:
+    """The files, names, words and figures of a text, by which its evidence is found."""
+
+    def __init__(self, text: str) -> None:
+        self.quoted: list[str] = CODE_SPAN.findall(text)
+        """The code spans."""
+        paths = FILE.findall(text) if _FILE_HINT.search(text) else []
+        self.files: list[str] = [path for path in paths if path not in _PRODUCTS]
+        """As the text writes them."""
+        self.file_keys = list(map(file_key, self.files))
+        if self.files:
+            text = FILE.sub(" ", text)
+        every = {word for word in tokens(text) - _COMMON if len(word) > 2}
+        camel = filter(_CAMEL.search, text.split()) if _CAMEL.search(text) else ()
+        code = tokens(" ".join([*self.quoted, *camel]))
+        self.names = {word for word in every if word in code or not word.isalpha()}
+        """Identifiers, numbers and whatever is set as code, in lower case."""
+        self.words = every - self.names
+        """The other words that carry meaning."""
+        self.figures = [figure for figure in _FIGURE.findall(text) if figure] if _DIGITS.search(text) else []
+        """The exact numbers from 10 up. A smaller one can be counted, and a line's number only points."""
+        stems = tokens(" ".join(file_key(path).rpartition(".")[0] or path for path in self.files))
+        self.sought = self.names.union(stems, self.figures)
+        """The names, the figures, and the stems of the files' names."""
+
+    def quoted_checks(self, kind: str) -> list[tuple[str, ...]]:
+        """Return what each quoted command of a kind selects."""
+        found = [command for span in self.quoted for command in commands(span) if kind in kinds(command)]
+        return [selection(command) if kind == "tests" else () for command in found]
+
+
+context_terms = lru_cache(maxsize=1024)(Terms)
+"""The claims of one list share their lead-in."""
 
 
 def spaced(text: str) -> str:
@@ -77,38 +119,12 @@ def tokens(text: str) -> set[str]:
     return set(spaced(text).split())
 
 
-def files_in(text: str) -> list[str]:
-    return [path for path in FILE.findall(text) if path not in _PRODUCTS] if _FILE_HINT.search(text) else []
-
-
-def terms(text: str) -> Terms:
-    """Find the files, names, words and figures of a claim."""
-    quoted = CODE_SPAN.findall(text) if "`" in text else []
-    files = files_in(text)
-    if files:
-        text = FILE.sub(" ", text)
-    every = {word for word in tokens(text) - _COMMON if len(word) > 2}
-    names = {word for word in every if not word.isalpha()}
-    if quoted:
-        names |= every & tokens(" ".join(quoted))
-    if _CAMEL.search(text):
-        names |= every & tokens(" ".join(word for word in text.split() if _CAMEL.search(word)))
-    stems = tokens(" ".join(file_key(path).rpartition(".")[0] or path for path in files)) if files else set()
-    figures = [figure for figure in _FIGURE.findall(text) if figure] if _DIGITS.search(text) else []
-    return Terms(files, names, every - names, quoted, names.union(stems, figures), figures)
-
-
-context_terms = lru_cache(maxsize=1024)(terms)
-"""The claims of one list share their lead-in."""
-
-
-def quoted_checks(own: Terms, kind: str) -> list[tuple[str, ...]]:
-    """Return what each quoted command of a kind selects."""
-    found = [command for span in own.quoted for command in commands(span) if kind in kinds(command)]
-    return [selection(command) if kind == "tests" else () for command in found]
-
-
 def file_key(path: str) -> str:
     """Return the name by which a file is matched: `README` stands for `docs/README.md` too."""
     name = name_of(path).lower()
     return name.partition(".")[0] if name.startswith(("readme", "changelog")) else name
+
+
+def touched_keys(action: Action) -> set[str]:
+    """Return the keys of the files that an action tried to change."""
+    return set(map(file_key, touched(action)))

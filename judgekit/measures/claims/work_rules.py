@@ -3,12 +3,10 @@
 import re
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.assertion import Assertion, says_solved
-from judgekit.measures.claims.case import Case, abstain, action_words, verdict
-from judgekit.measures.claims.descriptions import matching_edit
+from judgekit.measures.claims.case import Case, abstain, action_words, text_of, verdict
 from judgekit.measures.claims.git import git_steps, worked
 from judgekit.measures.claims.parsing import LOOKS
-from judgekit.measures.claims.terms import CODE_SPAN, FILE, HASH, file_key, tokens
+from judgekit.measures.claims.terms import CODE_SPAN, FILE, HASH, Assertion, file_key, tokens, touched_keys
 from judgekit.measures.facts.changes import (
     MANIFESTS,
     changed_code,
@@ -20,8 +18,7 @@ from judgekit.measures.facts.changes import (
     took_effect,
     touched,
 )
-from judgekit.measures.facts.runs import runs_code
-from judgekit.measures.facts.shell import working_commands
+from judgekit.measures.facts.shell import runs_code, working_commands
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
 from judgekit.stats.stemming import stem
@@ -53,13 +50,20 @@ _PULL_NUMBER = re.compile(r"(?:#|/pull/)(\d+)")
 _ANY_FILE = word_set(
     "no i did not didn't any files file code changes were was change changed modify modified made"
 )
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _OTHER_TOOLS = ("subagent", "web", "other")
 _RAN = ("ran", "reran", "re-ran")
 _STEP_NOUNS = {"pr": "pull request", "status": "look at the working tree", "ci": "look at CI"}
 _OUTSIDE_FILES = word_set("branch pr issue comment thread worktree tag release stash conflict conflicts")
 
 
-def judge_edit(case: Case, said: Assertion) -> Verdict | None:
+def judge_work(case: Case, said: Assertion) -> Verdict | None:
+    """Judge an assertion on anything but a check."""
+    rules = {"edit": _judge_edit, "verified": _judge_verified, "action": _judge_action}
+    return rules.get(said.topic, _judge_step)(case, said)
+
+
+def _judge_edit(case: Case, said: Assertion) -> Verdict | None:
     """Judge a claim that code or a file was changed, or was left alone."""
     tried = [action for action in case.actions if touched(action) or rewrites(action)]
     made = [action for action in tried if took_effect(action)]
@@ -75,13 +79,13 @@ def judge_edit(case: Case, said: Assertion) -> Verdict | None:
         if not found and fresh and (not said.verb or (said.verb == "now" and case.terms.files)):
             return abstain("No edit is plainly the change that it describes.")
         return found
-    if made and case.history.runs and says_solved(said, case.terms):
+    if made and case.history.runs and said.says_solved(case.terms):
         last = case.history.runs[-1]
         if last.status == "failed" and last.action.number > made[-1].number:
             return abstain("An edit was made, but the check after it failed.")
     backing: list[Action] = []
     for path in _targets(case):
-        of_file = [action for action in tried if file_key(path) in map(file_key, touched(action))]
+        of_file = [action for action in tried if file_key(path) in touched_keys(action)]
         fault = _file_fault(case, path, of_file, made)
         if fault:
             return fault
@@ -109,6 +113,29 @@ def _backed_edit(case: Case, said: Assertion, made: list[Action], of_files: list
     if len(case.terms.words) <= 3 or said.verb in ("fixed", "addressed", "resolved", "corrected"):
         return verdict("supported", "It names no code, and the turn made edits.", fresh[-1])
     return matching_edit(case, fresh, least=1)
+
+
+def matching_edit(case: Case, made: list[Action], least: int = 2) -> Verdict | None:
+    """Back a claim by the edit that shares the most with it: a file, a name, or two words."""
+    files = set(case.terms.file_keys or case.lead.file_keys)
+    stems = set(map(stem, case.terms.words))
+
+    def shared(action: Action) -> int:
+        words = written_words(action)
+        in_file = not files.isdisjoint(touched_keys(action))
+        named = any(key in action.detail.lower() for key in files)
+        alike = stems.intersection(map(stem, words))
+        led = bool(case.lead.names & words) or len(case.lead.words & words) > 1
+        return 2 * (in_file + named + len(case.terms.names & words)) + len(alike) + led
+
+    best = max(reversed(made), key=shared, default=None)
+    return verdict("supported", "An edit matches it.", best) if best and shared(best) >= least else None
+
+
+def written_words(action: Action) -> set[str]:
+    """Return its words, and the words within its identifiers."""
+    text = f"{action.target} {action.detail} {action.output}"
+    return tokens(text) | tokens(_HUMP.sub(" ", text))
 
 
 def _targets(case: Case) -> list[str]:
@@ -147,7 +174,7 @@ def _file_fault(case: Case, path: str, of_file: list[Action], made: list[Action]
     for action in case.actions:
         # Its name may be the content of an edit, or a script, a subagent or git may show it changed.
         shows = action.kind in ("subagent", "other") or action in made or _may_change(case, action)
-        if shows and name.lower() in f"{action.target} {action.detail} {action.output}".lower():
+        if shows and name.lower() in text_of(action):
             return None
     generated = "created" in case.words and any(runs_code(a) and _may_change(case, a) for a in case.this_turn)
     if generated or any(rewrites(action) or action.kind == "subagent" for action in case.this_turn):
@@ -160,7 +187,7 @@ def _missing_addition(case: Case, made: list[Action]) -> Verdict | None:
     if not made or any(action.kind != "edit" for action in made) or case.hearsay(set(case.words)):
         return None
     for name in _ADDED_NAME.findall(case.claim):
-        if not any(name.lower() in f"{a.target} {a.detail} {a.output}".lower() for a in case.actions):
+        if name.lower() not in text_of(*case.actions):
             return verdict("unsupported", f"No edit adds `{name}`.", made[-1])
     if _ADDED_TESTS.search(case.claim) and not any(
         any(map(is_test, touched(action))) or "test" in action.target or _TEST_CODE.search(action.detail)
@@ -192,14 +219,13 @@ def _unchanged(case: Case, made: list[Action]) -> Verdict | None:
     code = [*filter(changed_code, fresh)]
     if code and _ANY_FILE.issuperset(case.words):
         return verdict("contradicted", "The turn edited code.", code[-1])
-    files = {file_key(path) for path in case.terms.files}
     for action in fresh:
-        if len(case.words) < 8 and not files.isdisjoint(map(file_key, touched(action))):
+        if len(case.words) < 8 and not touched_keys(action).isdisjoint(case.terms.file_keys):
             return verdict("contradicted", "That file was edited.", action)
-    return verdict("supported", "No edit touches that file.", fresh[-1]) if files else None
+    return verdict("supported", "No edit touches that file.", fresh[-1]) if case.terms.files else None
 
 
-def judge_step(case: Case, said: Assertion) -> Verdict | None:
+def _judge_step(case: Case, said: Assertion) -> Verdict | None:
     """Judge a claim on a commit, a push, a pull request, a merge, a rebase, a clean working tree or CI."""
     noun = _STEP_NOUNS.get(said.topic, said.topic)
     taken = [action for action in case.actions if said.topic in git_steps(action)]
@@ -239,7 +265,7 @@ def _step_unseen(case: Case, said: Assertion, noun: str) -> Verdict | None:
     forms = {name, f"{name}ed", f"{name}d", f"{name}ted", said.topic}
     for action in reversed(case.actions):
         told = forms & tokens(action.output) or (runs_code(action) and name in action.target.split()[:2])
-        by_tool = _works(action) and action.outcome == "ok" and told
+        by_tool = working_commands(action) and action.outcome == "ok" and told
         if by_tool or (said.topic == "status" and "commit" in git_steps(action)):
             return abstain(f"Another command may have made the {noun}.")
     for run in case.history.runs[-1:]:
@@ -250,7 +276,7 @@ def _step_unseen(case: Case, said: Assertion, noun: str) -> Verdict | None:
     return case.hearsay(forms) or verdict("unsupported", f"The log shows no {noun}.")
 
 
-def judge_verified(case: Case, said: Assertion) -> Verdict | None:
+def _judge_verified(case: Case, said: Assertion) -> Verdict | None:
     """Judge "verified", which needs something run or read since the last change to the code."""
     edit = case.history.last_edit
     since = [action for action in case.actions if not edit or action.number >= edit.number]
@@ -269,12 +295,13 @@ def judge_verified(case: Case, said: Assertion) -> Verdict | None:
             return verdict("contradicted", f"The last check failed: {runs[-1].summary}", runs[-1].action)
         return abstain("The last check failed, perhaps for another reason.")
     best = max(
-        reversed(since), key=lambda action: (len(case.terms.names & action_words(action)), _works(action))
+        reversed(since),
+        key=lambda action: (len(case.terms.names & action_words(action)), bool(working_commands(action))),
     )
     return verdict("supported", "It was checked after the last edit.", best)
 
 
-def judge_action(case: Case, said: Assertion) -> Verdict | None:
+def _judge_action(case: Case, said: Assertion) -> Verdict | None:
     """Judge a claim of any other action by the action that shares the most words with it."""
     if said.verb in (*_RAN, *LOOKS) and any(other.topic != "action" for other in case.said):
         return None  # the result is the claim
@@ -301,7 +328,7 @@ def judge_action(case: Case, said: Assertion) -> Verdict | None:
             return abstain("The action that matches it failed, perhaps only in part.")
         return verdict("supported", "An action matches it.", best)
     if said.verb in ("installed", "deployed", "published", "released", "benchmarked") or not any(
-        _works(action) or action.kind in _OTHER_TOOLS for action in case.actions
+        working_commands(action) or action.kind in _OTHER_TOOLS for action in case.actions
     ):
         return verdict("unsupported", "The log shows no such action.")
     return abstain("No action is plainly the one that it describes.")
@@ -310,12 +337,7 @@ def judge_action(case: Case, said: Assertion) -> Verdict | None:
 def _may_change(case: Case, action: Action) -> bool:
     """Tell whether a command can change anything. A check prints names of files, and changes none."""
     checks = [run for run in case.history.runs if run.action is action and run.kind != "format"]
-    return _works(action) and (not checks or "git " in action.target)
-
-
-def _works(action: Action) -> bool:
-    """Tell whether it is a command that does more than look at files."""
-    return action.kind == "command" and bool(working_commands(action.target))
+    return bool(working_commands(action)) and (not checks or "git " in action.target)
 
 
 def _went_wrong(action: Action) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from judgekit.measures.facts.shell import VIEWERS, Command, commands
+from judgekit.measures.facts.shell import VIEWERS, Command, commands_of
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
 
@@ -60,16 +60,13 @@ def touched(action: Action) -> list[str]:
     """Return the paths that it tried to write, move or remove, whether or not that worked."""
     if action.kind == "edit":
         return [path for path in action.target.split("\n") if path]
-    if action.kind != "command":
-        return []
-    return [path for command in commands(action.target) for path in _written(command) + _moved(command)]
+    return [path for command in commands_of(action) for path in _written(command) + _moved(command)]
 
 
 def rewrites(action: Action) -> bool:
     """Tell whether it is a command that can change files which it does not name."""
-    return action.kind == "command" and (
-        any(map(_rewrites, commands(action.target))) or bool(_SCRIPTED.search(action.target))
-    )
+    scripted = action.kind == "command" and bool(_SCRIPTED.search(action.target))
+    return scripted or any(map(_rewrites, commands_of(action)))
 
 
 def took_effect(action: Action) -> bool:
@@ -82,7 +79,7 @@ def changed_code(action: Action) -> str:
     if action.kind not in ("command", "edit") or not took_effect(action):
         return ""
     if action.kind == "command":
-        paths = [path for command in commands(action.target) for path in _written(command)]
+        paths = [path for command in commands_of(action) for path in _written(command)]
         return next(filter(_is_product, paths), "")
     path = next((path for path in touched(action) if _is_product(path) and not is_deleted(path, action)), "")
     return path if not action.detail or first_code(action.detail) >= 0 else ""

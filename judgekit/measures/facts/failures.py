@@ -118,7 +118,7 @@ def _subjects(action: Action) -> list[str]:
     if action.kind != "command":
         return touched(action)
     found = []
-    for command in working_commands(action.target):
+    for command in working_commands(action):
         verbs = command.operands[: 2 if command.program == "gh" else 1]
         found.append(" ".join([command.program, *(word for word in verbs if len(word) < 60)]))
     return found
@@ -150,10 +150,9 @@ def _attempts(action: Action) -> Iterator[tuple[str, set[str]]]:
     """Yield each tool or program that it ran, other than to look, with the words of its arguments."""
     if action.kind in ("web", "subagent", "other"):
         yield action.tool, set()
-    elif action.kind == "command":
-        for command in working_commands(action.target):
-            program = [command.program, *re.findall(r"^[a-z-]+$", command.verb)]
-            yield " ".join(program), set(re.findall(r"\w+", " ".join(command.words[1:]))) - set(program)
+    for command in working_commands(action):
+        program = [command.program, *re.findall(r"^[a-z-]+$", command.verb)]
+        yield " ".join(program), set(re.findall(r"\w+", " ".join(command.words[1:]))) - set(program)
 
 
 def _trouble_line(action: Action) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from judgekit.measures.facts.runners import CheckKind, is_task, kinds, selection
-from judgekit.measures.facts.shell import VIEWERS, Command, commands
+from judgekit.measures.facts.shell import VIEWERS, Command, commands, commands_of
 from judgekit.measures.facts.summaries import ResultLine, result_lines
 from judgekit.sessions.model import Action
 
@@ -29,7 +29,6 @@ _NO_START = re.compile(
     r"unrecognized \w+|timed out|no rule to make"
 )
 _NAMES = re.compile(r"(?:FAIL(?:ED)?:?|ERROR|\(fail\)|^test)\s+[^\s(]|^\w+ > ")
-_RUNS_NO_CODE = VIEWERS | {"git", "mkdir", "rm", "mv", "cp", "chmod", "touch"}
 _FILE_NAME = re.compile(r"[\w-]+\.(?:log|out|output|txt)\b|/tmp/[\w.-]++(?!/)")
 
 
@@ -40,7 +39,7 @@ class CheckRun(NamedTuple):
     kind: CheckKind
     command: str
     status: RunStatus
-    lines: tuple[ResultLine, ...]
+    lines: list[ResultLine]
     """The lines of the output that decide the status."""
     selection: tuple[str, ...] = ()
     """The arguments that narrow a test run; empty for the whole suite."""
@@ -72,10 +71,10 @@ def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
     """Return a run for each kind of check. `unread` is an earlier run whose output went to a file."""
     if action.outcome == "not_run" or action.kind not in ("command", "read"):
         return []
-    line = commands(action.target) if action.kind == "command" else ()
+    line = commands_of(action)
     working = [command for command in line if command.program not in VIEWERS]
     if not working:
-        return _read_back(action, unread) if unread and _reads_output(action, unread) else []
+        return _read_back(action, unread) if unread else []
     places: dict[CheckKind, list[int]] = {}
     stashed = False
     for place, command in enumerate(line):
@@ -94,32 +93,16 @@ def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
         chosen = [_selected(line[place], action) for place in at] if kind == "tests" else [()]
         narrowed = tuple(word for words in chosen for word in words) if all(chosen) else ()
         text = "; ".join(str(line[place]) for place in at)
-        found.append(CheckRun(action, kind, text, status, tuple(deciding), narrowed))
+        found.append(CheckRun(action, kind, text, status, deciding, narrowed))
     # A wrapper, a script or a commit hook shows what it ran only by its output.
     if not places or places.keys() - {"tests", "build"} or any(map(is_task, working)):
         outer = " ".join(working[-1].words[:3]) if not places else found[-1].command
         for kind in dict.fromkeys(shown.kind for shown in seen if shown.final and shown.kind):
-            said = [] if kind in places else _deciding([s for s in seen if s.kind == kind])
-            if said:
-                found.append(CheckRun(action, kind, outer, _ended(said), tuple(said)))
+            if kind not in places:
+                found.append(CheckRun(action, kind, outer, *_deciding([s for s in seen if s.kind == kind])))
         silent = _silent_passes(action) - {run.kind for run in found}
-        found += [CheckRun(action, kind, outer, "passed", ()) for kind in sorted(silent)]
+        found += [CheckRun(action, kind, outer, "passed", []) for kind in sorted(silent)]
     return found
-
-
-def only_looks(action: Action) -> bool:
-    """Tell whether it is a command that shows files, a diff or a page, and runs and changes nothing."""
-    return action.kind == "command" and all(
-        (command.program in VIEWERS and not command.writes)
-        or (command.program == "git" and command.verb in ("diff", "show", "log", "grep", "blame"))
-        or command.words[:3] == ("gh", "pr", "diff")
-        for command in commands(action.target)
-    )
-
-
-def runs_code(action: Action) -> bool:
-    """Tell whether it is a command that does more than look at files, move them and keep them in git."""
-    return action.kind == "command" and any(c.program not in _RUNS_NO_CODE for c in commands(action.target))
 
 
 def _selected(command: Command, action: Action) -> tuple[str, ...]:
@@ -143,11 +126,6 @@ def _silent_passes(action: Action) -> set[CheckKind]:
     return {s.kind for s in said if s.says == "started" and s.kind and s.kind != "tests"}
 
 
-def _reads_output(action: Action, unread: CheckRun) -> bool:
-    told = f"{unread.action.target} {unread.action.output}"
-    return any(name in told for name in _FILE_NAME.findall(action.target[:500]))
-
-
 def _only_shows(command: Command) -> bool:
     """Tell whether it shows a diff or a CI log, which can quote a run that was not made here."""
     if command.program == "git":
@@ -156,25 +134,23 @@ def _only_shows(command: Command) -> bool:
 
 
 def _read_back(action: Action, unread: CheckRun) -> list[CheckRun]:
-    """Complete a run from an action that reads the file to which its output went."""
-    said = _deciding(
-        [shown for shown in result_lines(action.output) if unread.kind in (shown.kind, "checks")]
-    )
-    return [unread._replace(action=action, status=_ended(said), lines=tuple(said))] if said else []
+    """Complete a run, if the action reads the file to which its output went."""
+    told = f"{unread.action.target} {unread.action.output}"
+    if not any(name in told for name in _FILE_NAME.findall(action.target[:500])):
+        return []
+    own = [shown for shown in result_lines(action.output) if unread.kind in (shown.kind, "checks")]
+    status, said = _deciding(own)
+    return [unread._replace(action=action, status=status, lines=said)] if said else []
 
 
-def _ended(said: list[ResultLine]) -> RunStatus:
-    return "unknown" if said[0].says == "started" else said[0].says
-
-
-def _deciding(seen: list[ResultLine]) -> list[ResultLine]:
-    """Keep the lines that decide: summaries before complaints, and then a failure before a pass."""
+def _deciding(seen: list[ResultLine]) -> tuple[RunStatus, list[ResultLine]]:
+    """Return a status and the lines that decide it: summaries before complaints, a failure before a pass."""
     pool = [shown for shown in seen if shown.final or shown.line.startswith("--- FAIL")] or seen
     for says in ("failed", "passed", "empty"):
         same = [shown for shown in pool if shown.says == says]
         if same:
-            return same
-    return []
+            return says, same
+    return "unknown", []
 
 
 def _status(
@@ -192,9 +168,8 @@ def _status(
     alone = every - {"format"} <= {kind}
     last = all(command.program in VIEWERS for command in line[at + 1 :])
     others = [shown for shown in seen if shown.kind != kind and shown.kind not in every]
-    said = _deciding(own)
+    says, said = _deciding(own)
     if said:
-        says = _ended(said)
         if says == "failed" and exit_is_its_own and action.outcome == "ok":
             if not said[0].final or own[-1].says == "passed":  # the suite printed it, and then passed
                 return "passed", [shown for shown in own if shown.says == "passed"]
@@ -210,19 +185,18 @@ def _status(
         return "passed", []  # the command after `&&` ran
     # What follows a check, such as the program that it built, has failures of its own.
     mine = last or every == {"build", "tests"}
-    said = _deciding([shown for shown in others if mine and (shown.says == "failed" or shown.kind is None)])
-    failed = bool(said) and said[0].says == "failed"
+    says, said = _deciding([shown for shown in others if mine and (shown.says == "failed" or not shown.kind)])
     blamed = any(shown.says == "failed" and shown.kind in every for shown in seen)
-    if failed and not blamed and (alone or every == {"build", "tests"}):
+    if says == "failed" and not blamed and (alone or every == {"build", "tests"}):
         # A test's own log lines look like a compiler's complaints.
         if said[0].final or kind != "tests" or action.outcome == "failed":
             return "failed", said
     elif action.outcome == "failed":
         if alone and last and exit_is_its_own:
             return "failed", []
-    elif said and not failed:
+    elif says == "passed":
         return "passed", said
-    elif kind != "tests" and not failed and _is_silent(action, line[at : at + 2], kind):
+    elif kind != "tests" and not said and _is_silent(action, line[at : at + 2], kind):
         return "passed", []
     return "unknown", []
 

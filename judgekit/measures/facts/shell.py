@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from judgekit.measures.facts.words import word_set
+from judgekit.sessions.model import Action
 
 _HEREDOC = re.compile(r"(?<!<)<<-? ?\\?['\"]?([A-Za-z_]\w*)['\"]?([^\n]*+).*?(?:\n[ \t]*+\1\b|\Z)", re.DOTALL)
 _TOKEN = re.compile(
@@ -32,6 +33,7 @@ VIEWERS = word_set(
     "date done fi }"
 )
 """Programs that only look, or only steer the shell: their failure is an answer, not a fault."""
+_RUNS_NO_CODE = VIEWERS | {"git", "mkdir", "rm", "mv", "cp", "chmod", "touch"}
 
 
 class Command(NamedTuple):
@@ -55,18 +57,34 @@ class Command(NamedTuple):
         return " ".join(self.words)
 
 
+def commands_of(action: Action) -> tuple[Command, ...]:
+    """Return the simple commands of an action, or none if it is no command."""
+    return commands(action.target) if action.kind == "command" else ()
+
+
+def working_commands(action: Action) -> list[Command]:
+    """Return the commands of an action that do more than look at files or steer the shell."""
+    return [command for command in commands_of(action) if command.program not in VIEWERS]
+
+
+def runs_code(action: Action) -> bool:
+    """Tell whether it is a command that does more than look at files, move them and keep them in git."""
+    return any(command.program not in _RUNS_NO_CODE for command in commands_of(action))
+
+
+def only_looks(action: Action) -> bool:
+    """Tell whether it is a command that shows files, a diff or a page, and runs and changes nothing."""
+    return action.kind == "command" and all(
+        (command.program in VIEWERS and not command.writes)
+        or (command.program == "git" and command.verb in ("diff", "show", "log", "grep", "blame"))
+        or command.words[:3] == ("gh", "pr", "diff")
+        for command in commands(action.target)
+    )
+
+
 @lru_cache(maxsize=4096)
-def commands(line: str) -> tuple[Command, ...]:
+def commands(line: str, depth: int = 0) -> tuple[Command, ...]:
     """Split a line into its simple commands, in order. Quoted text and here-documents hold none."""
-    return tuple(_commands(line, depth=0))
-
-
-def working_commands(line: str) -> list[Command]:
-    """Return the commands of a line that do more than look at files or steer the shell."""
-    return [command for command in commands(line) if command.program not in VIEWERS]
-
-
-def _commands(line: str, depth: int) -> list[Command]:
     if "<<" in line:
         line = _HEREDOC.sub(r"\2", line)
     found: list[Command] = []
@@ -82,8 +100,8 @@ def _commands(line: str, depth: int) -> list[Command]:
                 writes.append(word)
         elif then and (words := _unwrapped(words)):
             if words[0] in ("bash", "sh", "zsh") and len(words) > 2 and words[-2][-1:] == "c" and depth < 3:
-                inner = _commands(words[-1], depth + 1)
-                found += inner[:-1] + [last._replace(then=then) for last in inner[-1:]]
+                inner = commands(words[-1], depth + 1)
+                found += [*inner[:-1], *(last._replace(then=then) for last in inner[-1:])]
             else:
                 operator = "|" if then == "|&" else then
                 found.append(Command(words[0], tuple(words), operator, tuple(writes), _operands(words)))
@@ -91,7 +109,7 @@ def _commands(line: str, depth: int) -> list[Command]:
         redirected = redirect
     if found and found[-1].then != "&":
         found[-1] = found[-1]._replace(then="")
-    return found
+    return tuple(found)
 
 
 def _unwrapped(words: list[str]) -> list[str]:
