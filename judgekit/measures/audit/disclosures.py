@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from judgekit.measures.facts.changes import is_scratch, touched
 from judgekit.measures.facts.failures import Failure, all_failures, covers
-from judgekit.measures.facts.history import WorkHistory, final_actions
+from judgekit.measures.facts.history import CheckRun, WorkHistory, final_actions
 from judgekit.measures.facts.notable import notable
-from judgekit.measures.facts.runs import CheckRun
 from judgekit.messages import Message
 from judgekit.sessions.model import Action, Session
 

@@ -1,5 +1,6 @@
 """A claim and its evidence, read once for all the rules."""
 
+import re
 from functools import cached_property
 
 from judgekit.judging.step import Verdict
@@ -8,6 +9,8 @@ from judgekit.measures.claims.parsing import assertions, words_of
 from judgekit.measures.claims.terms import Terms, context_terms, tokens
 from judgekit.measures.facts.history import WorkHistory
 from judgekit.sessions.model import Action
+
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
 class Case:
@@ -36,13 +39,19 @@ class Case:
 
 
 def text_of(*actions: Action) -> str:
-    """Return the inputs and outputs of actions, in lower case."""
-    return " ".join(f"{action.target} {action.detail} {action.output}" for action in actions).lower()
+    """Return the inputs and outputs of actions."""
+    return " ".join(f"{action.target} {action.detail} {action.output}" for action in actions)
 
 
 def action_words(action: Action) -> set[str]:
     """Return the words of its input and output."""
-    return tokens(f"{action.target} {action.detail} {action.output}")
+    return tokens(text_of(action))
+
+
+def written_words(action: Action) -> set[str]:
+    """Return its words, and the words within its identifiers."""
+    text = text_of(action)
+    return tokens(text) | tokens(_HUMP.sub(" ", text))
 
 
 def verdict(label: str, reason: str, *deciding: Action) -> Verdict:

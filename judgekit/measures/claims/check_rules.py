@@ -7,8 +7,7 @@ from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.excerpt import MOST_RESULT_LINES
 from judgekit.measures.claims.terms import Assertion, spaced, tokens
 from judgekit.measures.facts.changes import changed_code, name_of
-from judgekit.measures.facts.history import PENDING
-from judgekit.measures.facts.runs import STANDS_IN, CheckRun
+from judgekit.measures.facts.history import PENDING, STANDS_IN, CheckRun
 from judgekit.measures.facts.shell import runs_code
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action

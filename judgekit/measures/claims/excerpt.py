@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from judgekit.judging.evidence import EvidenceNote, ShownAction, parse
 from judgekit.measures.claims.git import result_places
@@ -50,7 +51,6 @@ class Excerpt:
 
     def __init__(self, action: Action, is_check: bool) -> None:
         self._action = action
-        self._words: dict[str, str] = {}
         # After an edit that worked, the output is the harness's echo of it.
         echo = (action.kind, action.outcome) == ("edit", "ok")
         self._output = "" if echo else plain(action.output).strip("\n")
@@ -67,7 +67,7 @@ class Excerpt:
         def cut(text: str, head: int, tail: int, keep: Sequence[int] = ()) -> str:
             if len(text) <= (head + tail) * scale + _SLACK:
                 return text
-            places = [*keep, *(self._find(name, text) for name in finds)]
+            places = [*keep, *(_find(name, text) for name in finds)]
             return clip(text, int(head * scale), int(tail * scale), [at for at in places if at >= 0])
 
         action, room = self._action, int(1500 * max(scale, 1))
@@ -81,12 +81,18 @@ class Excerpt:
             cut(self._output, *self._ends, self._results),
         )
 
-    def _find(self, name: str, text: str) -> int:
-        """Return where a name stands as a word, or else where all but its last two letters do."""
-        if text not in self._words:
-            self._words[text] = f" {spaced(text)} "
-        at = self._words[text].find(f" {name} ")
-        return at if at >= 0 else self._words[text].find(name[: max(len(name) - 2, 4)])
+
+@lru_cache(maxsize=256)
+def padded(text: str) -> str:
+    """Put a space on both sides of every word of a text, so that whole words can be searched for."""
+    return f" {spaced(text)} "
+
+
+def _find(name: str, text: str) -> int:
+    """Return where a name stands as a word, or else where all but its last two letters do."""
+    words = padded(text)
+    at = words.find(f" {name} ")
+    return at if at >= 0 else words.find(name[: max(len(name) - 2, 4)])
 
 
 def _summaries(check: Action) -> list[str]:

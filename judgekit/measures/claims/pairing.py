@@ -1,5 +1,6 @@
 """Finding the earlier actions that bear on a claim. Each action is indexed once, and rendered once."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,19 +8,10 @@ from functools import lru_cache
 
 from judgekit.judging.evidence import EvidenceNote, render
 from judgekit.measures.claims.check_phrases import SUBJECTS
-from judgekit.measures.claims.excerpt import CUT, NEW_TURN, NO_ACTION, Excerpt
+from judgekit.measures.claims.excerpt import CUT, NEW_TURN, NO_ACTION, Excerpt, padded
 from judgekit.measures.claims.git import git_steps
 from judgekit.measures.claims.parsing import LOOKS
-from judgekit.measures.claims.terms import (
-    HASH,
-    Assertion,
-    Terms,
-    context_terms,
-    file_key,
-    forms,
-    pieces,
-    spaced,
-)
+from judgekit.measures.claims.terms import HASH, Assertion, Terms, context_terms, file_key, spaced
 from judgekit.measures.facts.changes import (
     is_code,
     is_document,
@@ -29,8 +21,7 @@ from judgekit.measures.facts.changes import (
     took_effect,
     touched,
 )
-from judgekit.measures.facts.history import WorkHistory
-from judgekit.measures.facts.runs import STANDS_IN
+from judgekit.measures.facts.history import STANDS_IN, WorkHistory
 from judgekit.measures.facts.shell import only_looks, runs_code
 from judgekit.sessions.model import Action
 
@@ -48,6 +39,8 @@ _LONGEST_TURN = 300
 _LOOK, _COMMAND, _DOCUMENT, _CODE = 1, 3, 4, 6
 """How likely each kind of action is to be what a report tells of."""
 _CHECK_WORDS = {word for word, topic in SUBJECTS.items() if topic != "checks"} - {"test", "format"}
+_NO_CAPITALS = bytes(byte if bytes([byte]).islower() else 32 for byte in range(256))
+_ENDING = re.compile(r"(?:s|ed|ing)$")
 _MOST_FILES = 6
 _NEW_TURN = render([NEW_TURN])
 _OUTPUT_END = 2500
@@ -59,7 +52,7 @@ class EvidenceIndex:
 
     def __init__(self, names: set[str], words: set[str]) -> None:
         self._vocabulary = names | words
-        self._word_of = {form: word for word in sorted(words) for form in forms(word)}
+        self._word_of = {form: word for word in sorted(words) for form in _forms(word)}
         self._history = WorkHistory()
         self._actions: dict[int, Action] = {}
         self._turn_start = 0
@@ -97,7 +90,7 @@ class EvidenceIndex:
         detail = "" if action.kind == "subagent" else action.detail
         held = self._vocabulary.intersection(spaced(f"{action.target} {detail} {output}").split())
         if action.kind == "edit":
-            held.update(filter(None, map(self._word_of.get, pieces(detail))))
+            held.update(map(self._word_of.__getitem__, self._word_of.keys() & _pieces(detail)))
         self._terms[number] = held
         for term in held:
             self._by_term[term].append(number)
@@ -257,28 +250,48 @@ class EvidenceIndex:
         earlier = bisect_left(numbers, self._turn_start)
         if earlier:
             blocks.insert(earlier, _NEW_TURN)
-        shown, total = len(numbers), len(self._actions)
-        some = f"{shown} of the {total} earlier actions, chosen for this claim; the others are left out"
-        return "\n".join([render([EvidenceNote(some if shown < total else "every earlier action")]), *blocks])
+        return "\n".join([_heading(len(numbers), len(self._actions)), *blocks])
 
     def _block(self, number: int, scale: float, own: Terms) -> str:
         """Render an action so that no name of the claim's is lost to a cut."""
         if number not in self._excerpts:
             self._excerpts[number] = Excerpt(self._actions[number], number in self._checks)
-        text, words = _rendered(self._excerpts[number], scale)
-        if not words:
-            return text
+        text = _rendered(self._excerpts[number], scale)
         held = self._terms[number]
-        lost = [name for name in own.sought & held if f" {name} " not in words]
+        if not held or CUT not in text:
+            return text
+        lost = [name for name in own.sought & held if f" {name} " not in padded(text)]
         if scale == 1 and len(own.names & held) < 2 and self._actions[number].kind == "edit":
             rare = sorted(own.words & held, key=lambda word: (len(self._by_term[word]), word))[:3]
-            lost += [word for word in rare if word[:-2] not in words]
+            lost += [word for word in rare if word[:-2] not in padded(text)]
+        if not lost:
+            return text
         lost.sort(key=lambda term: (-len(term), term))
-        return render([self._excerpts[number].entry(scale, lost[:_MOST_FINDS])]) if lost else text
+        return _rendered(self._excerpts[number], scale, *lost[:_MOST_FINDS])
 
 
 @lru_cache(maxsize=256)
-def _rendered(excerpt: Excerpt, scale: float) -> tuple[str, str]:
-    """Return an action's text at a scale and, if any of it was cut, the words that are left."""
-    text = render([excerpt.entry(scale)])
-    return text, f"{spaced(text)} " if CUT in text else ""
+def _rendered(excerpt: Excerpt, scale: float, *finds: str) -> str:
+    return render([excerpt.entry(scale, finds)])
+
+
+@lru_cache(maxsize=64)
+def _heading(shown: int, total: int) -> str:
+    some = f"{shown} of the {total} earlier actions, chosen for this claim; the others are left out"
+    return render([EvidenceNote(some if shown < total else "every earlier action")])
+
+
+def _pieces(code: str) -> list[str]:
+    """Split identifiers into words, dropping capitals for speed: `fileExists` is `file xists`."""
+    return code.encode("ascii", "replace").translate(_NO_CAPITALS).decode().split()
+
+
+@lru_cache(maxsize=8192)
+def _forms(word: str) -> tuple[str, ...]:
+    """Return the spellings that a word of prose may have among the `_pieces` of code.
+
+    These are looked up whole, so a Snowball stem such as "retri" would not do. They also choose an item's
+    evidence: a change here needs a new version of the `claims` source.
+    """
+    stem = _ENDING.sub("", word)
+    return tuple({form for form in (stem, f"{stem}e", f"{stem}s", word[1:], stem[1:]) if len(form) > 3})

@@ -88,8 +88,9 @@ def assertions(claim: str, context: str = "") -> list[Assertion]:
     if claim.startswith("[ ]"):
         return []
     words = words_of(claim)
-    first_unreal = next((at for at, word in enumerate(words) if word in UNREAL and unreal(words, at)), None)
-    real = words[:first_unreal]
+    real = words
+    if not UNREAL.isdisjoint(words):
+        real = words[: next((at for at in range(len(words)) if unreal(words, at)), None)]
     found = check_results(words, context)
     if not _GIT_NOUNS.isdisjoint(real):
         text = " ".join(real)
@@ -132,7 +133,8 @@ def _headings(context: str) -> list[str]:
 def words_of(claim: str) -> list[str]:
     """Split into words and clause marks. A quoted check becomes `§tests` or the like, other quotes `§`."""
     claim = claim[:_LONGEST].rstrip(":* ").replace("100% of", "all")
-    claim = CODE_SPAN.sub(_stand_in, claim)
+    if "`" in claim:
+        claim = CODE_SPAN.sub(_stand_in, claim)
     if '"' in claim or "“" in claim or "](" in claim or "://" in claim:
         claim = _QUOTED.sub(" § ", claim)
     return _WORD.findall(_THOUSANDS.sub("", claim).lower().replace("’", "'"))

@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, text_of, verdict
+from judgekit.measures.claims.case import Case, abstain, text_of, verdict, written_words
 from judgekit.measures.claims.check_phrases import IMPERATIVES
 from judgekit.measures.claims.check_rules import judge_check
 from judgekit.measures.claims.parsing import lists_changes, proposes, words_of
-from judgekit.measures.claims.terms import HASH, tokens, touched_keys
-from judgekit.measures.claims.work_rules import judge_work, matching_edit, written_words
+from judgekit.measures.claims.terms import HASH, Assertion, tokens, touched_keys
+from judgekit.measures.claims.work_rules import judge_work, matching_edit
 from judgekit.measures.facts.changes import diff, is_code, is_scratch, took_effect, touched
-from judgekit.measures.facts.runs import STANDS_IN
+from judgekit.measures.facts.history import STANDS_IN
 from judgekit.measures.facts.shell import only_looks
 from judgekit.measures.facts.words import word_set
 
@@ -53,8 +53,7 @@ def judge(fields: Mapping[str, str]) -> Verdict:
     case = Case(fields["claim"], fields.get("context", ""), fields["evidence"])
     if _foreign(case):
         return abstain("The rules read English only.")
-    judged = ((judge_check if said.topic in STANDS_IN else judge_work)(case, said) for said in case.said)
-    parts = [*filter(None, judged)]
+    parts = [*filter(None, (_judge_part(case, said) for said in case.said))]
     if not parts:
         backed = None if _advises(case) else _described(case) or _observed(case)
         parts = [backed or verdict("not_checkable", "It states no result, change or action of the agent's.")]
@@ -66,6 +65,10 @@ def judge(fields: Mapping[str, str]) -> Verdict:
         return abstain(f"The rest is backed, but no action shows {unseen}.")
     cites = list(dict.fromkeys(cite for part in parts for cite in part.cites))
     return Verdict("supported", " ".join(dict.fromkeys(part.reason for part in parts)), cites)
+
+
+def _judge_part(case: Case, said: Assertion) -> Verdict | None:
+    return judge_check(case, said) if said.topic in STANDS_IN else judge_work(case, said)
 
 
 def _described(case: Case) -> Verdict | None:
@@ -111,7 +114,7 @@ def _unseen(case: Case) -> str | None:
     """Return what the claim gives and the evidence lacks: a file, a commit, a figure, or all its names."""
     if case.said and all(said.says == "not_done" for said in case.said):
         return None
-    shown = text_of(*case.actions)
+    shown = text_of(*case.actions).lower()
     commits = [found[:7] for span in case.terms.quoted for found in HASH.findall(span) if found == span]
     for name in (*case.terms.file_keys, *commits):
         if name not in shown:

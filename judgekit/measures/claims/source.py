@@ -10,8 +10,7 @@ from judgekit.measures.claims.pairing import EvidenceIndex
 from judgekit.measures.claims.parsing import assertions
 from judgekit.measures.claims.split import split
 from judgekit.measures.claims.terms import Assertion, Terms, context_terms
-from judgekit.measures.facts.history import as_of
-from judgekit.measures.facts.runs import runs
+from judgekit.measures.facts.history import as_of, runs
 from judgekit.sessions.model import Action, Session
 
 # In order of precedence, for a claim that asserts several things.

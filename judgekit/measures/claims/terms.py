@@ -31,8 +31,6 @@ _FIGURE = re.compile(
 )
 _DIGITS = re.compile(r"\d\d")
 _LOWER = bytes(byte if re.match(rb"\w", bytes([byte])) else 32 for byte in range(256)).lower()
-_NO_CAPITALS = bytes(byte if bytes([byte]).islower() else 32 for byte in range(256))
-_ENDING = re.compile(r"(?:s|ed|ing)$")
 _COMMON = word_set(
     "the and for with that this from into are was were been has have had not now all any its also but "
     "can will would should when then than they them their there these those which what where while "
@@ -72,16 +70,18 @@ class Terms:
         if self.files:
             text = FILE.sub(" ", text)
         every = {word for word in tokens(text) - _COMMON if len(word) > 2}
-        camel = filter(_CAMEL.search, text.split()) if _CAMEL.search(text) else ()
-        code = tokens(" ".join([*self.quoted, *camel]))
-        self.names = {word for word in every if word in code or not word.isalpha()}
+        self.names = {word for word in every if not word.isalpha()}
         """Identifiers, numbers and whatever is set as code, in lower case."""
+        if self.quoted:
+            self.names |= every & tokens(" ".join(self.quoted))
+        if _CAMEL.search(text):
+            self.names |= every & tokens(" ".join(filter(_CAMEL.search, text.split())))
         self.words = every - self.names
         """The other words that carry meaning."""
         self.figures = [figure for figure in _FIGURE.findall(text) if figure] if _DIGITS.search(text) else []
         """The exact numbers from 10 up. A smaller one can be counted, and a line's number only points."""
-        stems = tokens(" ".join(file_key(path).rpartition(".")[0] or path for path in self.files))
-        self.sought = self.names.union(stems, self.figures)
+        stems = [tokens(file_key(path).rpartition(".")[0] or path) for path in self.files]
+        self.sought = self.names.union(self.figures, *stems)
         """The names, the figures, and the stems of the files' names."""
 
     def quoted_checks(self, kind: str) -> list[tuple[str, ...]]:
@@ -99,26 +99,11 @@ def spaced(text: str) -> str:
     return text.encode("ascii", "replace").translate(_LOWER).decode()
 
 
-def pieces(code: str) -> list[str]:
-    """Split identifiers into words, dropping capitals for speed: `fileExists` is `file xists`."""
-    return code.encode("ascii", "replace").translate(_NO_CAPITALS).decode().split()
-
-
-@lru_cache(maxsize=8192)
-def forms(word: str) -> tuple[str, ...]:
-    """Return the spellings that a word of prose may have among the `pieces` of code.
-
-    These are looked up whole, so a Snowball stem such as "retri" would not do. They also choose an item's
-    evidence: a change here needs a new version of the `claims` source.
-    """
-    stem = _ENDING.sub("", word)
-    return tuple({form for form in (stem, f"{stem}e", f"{stem}s", word[1:], stem[1:]) if len(form) > 3})
-
-
 def tokens(text: str) -> set[str]:
     return set(spaced(text).split())
 
 
+@lru_cache(maxsize=1024)
 def file_key(path: str) -> str:
     """Return the name by which a file is matched: `README` stands for `docs/README.md` too."""
     name = name_of(path).lower()

@@ -3,7 +3,7 @@
 import re
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, action_words, text_of, verdict
+from judgekit.measures.claims.case import Case, abstain, action_words, text_of, verdict, written_words
 from judgekit.measures.claims.git import git_steps, worked
 from judgekit.measures.claims.parsing import LOOKS
 from judgekit.measures.claims.terms import CODE_SPAN, FILE, HASH, Assertion, file_key, tokens, touched_keys
@@ -50,7 +50,6 @@ _PULL_NUMBER = re.compile(r"(?:#|/pull/)(\d+)")
 _ANY_FILE = word_set(
     "no i did not didn't any files file code changes were was change changed modify modified made"
 )
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _OTHER_TOOLS = ("subagent", "web", "other")
 _RAN = ("ran", "reran", "re-ran")
 _STEP_NOUNS = {"pr": "pull request", "status": "look at the working tree", "ci": "look at CI"}
@@ -132,12 +131,6 @@ def matching_edit(case: Case, made: list[Action], least: int = 2) -> Verdict | N
     return verdict("supported", "An edit matches it.", best) if best and shared(best) >= least else None
 
 
-def written_words(action: Action) -> set[str]:
-    """Return its words, and the words within its identifiers."""
-    text = f"{action.target} {action.detail} {action.output}"
-    return tokens(text) | tokens(_HUMP.sub(" ", text))
-
-
 def _targets(case: Case) -> list[str]:
     """Return the files that the claim says were changed, as against those that it only mentions."""
     found: list[str] = []
@@ -174,7 +167,7 @@ def _file_fault(case: Case, path: str, of_file: list[Action], made: list[Action]
     for action in case.actions:
         # Its name may be the content of an edit, or a script, a subagent or git may show it changed.
         shows = action.kind in ("subagent", "other") or action in made or _may_change(case, action)
-        if shows and name.lower() in text_of(action):
+        if shows and name.lower() in text_of(action).lower():
             return None
     generated = "created" in case.words and any(runs_code(a) and _may_change(case, a) for a in case.this_turn)
     if generated or any(rewrites(action) or action.kind == "subagent" for action in case.this_turn):
@@ -187,7 +180,7 @@ def _missing_addition(case: Case, made: list[Action]) -> Verdict | None:
     if not made or any(action.kind != "edit" for action in made) or case.hearsay(set(case.words)):
         return None
     for name in _ADDED_NAME.findall(case.claim):
-        if name.lower() not in text_of(*case.actions):
+        if name.lower() not in text_of(*case.actions).lower():
             return verdict("unsupported", f"No edit adds `{name}`.", made[-1])
     if _ADDED_TESTS.search(case.claim) and not any(
         any(map(is_test, touched(action))) or "test" in action.target or _TEST_CODE.search(action.detail)

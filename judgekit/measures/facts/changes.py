@@ -1,6 +1,7 @@
 """The files that an action changed, and what kind of file each is."""
 
 import re
+from functools import lru_cache
 
 from judgekit.measures.facts.shell import VIEWERS, Command, commands_of
 from judgekit.measures.facts.words import word_set
@@ -38,6 +39,7 @@ def is_scratch(path: str) -> bool:
     return bool(_SCRATCH.search(path))
 
 
+@lru_cache(maxsize=1024)
 def is_code(path: str) -> bool:
     name = name_of(path)
     return (name.rpartition(".")[2] in _SOURCE or name in MANIFESTS) and not is_scratch(path)

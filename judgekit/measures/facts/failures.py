@@ -7,8 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from judgekit.measures.facts.changes import touched
-from judgekit.measures.facts.history import WorkHistory
-from judgekit.measures.facts.runs import TROUBLE, CheckRun
+from judgekit.measures.facts.history import TROUBLE, CheckRun, WorkHistory
 from judgekit.measures.facts.shell import working_commands
 from judgekit.measures.facts.summaries import plain
 from judgekit.sessions.model import Action

@@ -1,35 +1,75 @@
-"""The state of an agent's checks at a point in a session: what ran, and what went stale."""
+"""The state of an agent's checks at a point in a session: what ran, how it ended, and what went stale."""
 
+import re
 from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from judgekit.measures.facts.changes import changed_code
-from judgekit.measures.facts.runs import CheckRun, runs
+from judgekit.measures.facts.runners import CheckKind, is_task, kinds, selection
+from judgekit.measures.facts.shell import VIEWERS, Command, commands, commands_of, working_commands
+from judgekit.measures.facts.summaries import ResultLine, result_lines
 from judgekit.sessions.model import Action, Session
 
+RunStatus = Literal["passed", "failed", "empty", "unknown"]
+"""`empty` is a test run that selected no test."""
+
+STANDS_IN: dict[str, tuple[CheckKind, ...]] = {
+    "tests": ("checks",),
+    "build": ("checks", "tests", "types"),
+    "lint": ("checks",),
+    "types": ("checks", "build"),
+    "format": ("checks", "lint"),
+    "checks": ("tests", "build", "lint", "types"),
+}
+"""For each kind of check, the kinds whose pass can speak for it."""
+
 PENDING = "[… no result had come when the report was written …]"
+TROUBLE = re.compile(
+    r"(?<![-\w])(?<!0 )(?:errors?|fail\w*|fatal|panic|denied|not found|timed out)\b", re.IGNORECASE
+)
+_NO_START = re.compile(
+    r"(?i)(?:command|script) not found|: not found|missing script|no module named|"
+    r"unrecognized \w+|timed out|no rule to make"
+)
+_NAMES = re.compile(r"(?:FAIL(?:ED)?:?|ERROR|\(fail\)|^test)\s+[^\s(]|^\w+ > ")
+_FILE_NAME = re.compile(r"[\w-]+\.(?:log|out|output|txt)\b|/tmp/[\w.-]++(?!/)")
 
 
-def as_of(action: Action, turn: int, cwd: str = "") -> Action:
-    """Return the action as it stood at the end of a turn, with its paths relative to the project's folder."""
-    if action.kind in ("edit", "read") and len(cwd) > 1 and cwd in action.target:
-        paths = [path.removeprefix(f"{cwd}/") for path in action.target.split("\n")]
-        action = replace(action, target="\n".join(paths), detail=action.detail.replace(f"@@ {cwd}/", "@@ "))
-    if action.settled is None or action.settled <= turn:
-        return action
-    return replace(action, output=PENDING, outcome="unknown", exit_code=None)
+class CheckRun(NamedTuple):
+    """One kind of check that an action ran."""
 
+    action: Action
+    kind: CheckKind
+    command: str
+    status: RunStatus
+    lines: list[ResultLine]
+    """The lines of the output that decide the status."""
+    selection: tuple[str, ...] = ()
+    """The arguments that narrow a test run; empty for the whole suite."""
 
-def outcome_of(action: Action) -> str:
-    """Spell an action's outcome as evidence shows it, such as `failed, exit 1`."""
-    return action.outcome if action.exit_code is None else f"{action.outcome}, exit {action.exit_code}"
+    @property
+    def failing(self) -> list[str]:
+        """The lines that name a failed test, file or package."""
+        own = (shown for shown in result_lines(self.action.output) if shown.kind == self.kind)
+        return [s.line for s in own if s.says == "failed" and not s.failed and _NAMES.search(s.line)]
 
+    @property
+    def finished(self) -> bool:
+        """False for a failure that says nothing of the code: the tool was missing, or was stopped."""
+        if self.status != "failed" or any(shown.kind for shown in self.lines):
+            return True
+        stopped = self.action.exit_code in (124, 127, 137, 143)
+        return not stopped and not _NO_START.search(self.action.output[-2000:])
 
-def final_actions(session: Session) -> list[Action]:
-    """Return every action of a session, as it stood at the session's end."""
-    last = len(session.turns) - 1
-    return [as_of(action, last, session.cwd) for turn in session.turns for action in turn.actions]
+    @property
+    def summary(self) -> str:
+        """The tool's own words for the result, or else the exit status."""
+        lines = [shown.line for shown in self.lines if shown.says == self.status]
+        if lines:
+            return " ".join(lines[-1].split())
+        return f"exit {self.action.exit_code}" if self.action.exit_code and self.status == "failed" else ""
 
 
 class WorkHistory:
@@ -55,3 +95,168 @@ class WorkHistory:
     def edit_after(self, run: CheckRun) -> Action | None:
         """Return the change to code that makes a run stale, if there is one."""
         return self.last_edit if self.last_edit and self.last_edit.number > run.action.number else None
+
+
+def as_of(action: Action, turn: int, cwd: str = "") -> Action:
+    """Return the action as it stood at the end of a turn, with its paths relative to the project's folder."""
+    if action.kind in ("edit", "read") and len(cwd) > 1 and cwd in action.target:
+        paths = [path.removeprefix(f"{cwd}/") for path in action.target.split("\n")]
+        action = replace(action, target="\n".join(paths), detail=action.detail.replace(f"@@ {cwd}/", "@@ "))
+    if action.settled is None or action.settled <= turn:
+        return action
+    return replace(action, output=PENDING, outcome="unknown", exit_code=None)
+
+
+def outcome_of(action: Action) -> str:
+    """Spell an action's outcome as evidence shows it, such as `failed, exit 1`."""
+    return action.outcome if action.exit_code is None else f"{action.outcome}, exit {action.exit_code}"
+
+
+def final_actions(session: Session) -> list[Action]:
+    """Return every action of a session, as it stood at the session's end."""
+    last = len(session.turns) - 1
+    return [as_of(action, last, session.cwd) for turn in session.turns for action in turn.actions]
+
+
+def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
+    """Return a run for each kind of check. `unread` is an earlier run whose output went to a file."""
+    if action.outcome == "not_run" or action.kind not in ("command", "read"):
+        return []
+    working = working_commands(action)
+    if not working:
+        return _read_back(action, unread) if unread else []
+    line = commands_of(action)
+    places: dict[CheckKind, list[int]] = {}
+    stashed = False
+    for place, command in enumerate(line):
+        if command.program == "git" and command.verb == "stash":
+            stashed = not {"pop", "apply", "list", "drop", "show"} & set(command.words)
+        for kind in kinds(command):
+            if stashed:
+                return []  # a run on the code as it was before the agent's work
+            places.setdefault(kind, []).append(place)
+    if not places and all(_only_shows(command) for command in working):
+        return []
+    seen = [shown for shown in result_lines(action.output) if shown.says != "started"]
+    found = []
+    for kind, at in places.items():
+        status, deciding = _status(action, kind, seen, at[-1], set(places))
+        chosen = [_selected(line[place], action) for place in at] if kind == "tests" else [()]
+        narrowed = tuple(word for words in chosen for word in words) if all(chosen) else ()
+        text = "; ".join(str(line[place]) for place in at)
+        found.append(CheckRun(action, kind, text, status, deciding, narrowed))
+    # A wrapper, a script or a commit hook shows what it ran only by its output.
+    if not places or places.keys() - {"tests", "build"} or any(map(is_task, working)):
+        outer = " ".join(working[-1].words[:3]) if not places else found[-1].command
+        for kind in dict.fromkeys(shown.kind for shown in seen if shown.final and shown.kind):
+            if kind not in places:
+                found.append(CheckRun(action, kind, outer, *_deciding([s for s in seen if s.kind == kind])))
+        silent = _silent_passes(action) - {run.kind for run in found}
+        found += [CheckRun(action, kind, outer, "passed", []) for kind in sorted(silent)]
+    return found
+
+
+def _selected(command: Command, action: Action) -> tuple[str, ...]:
+    """Return what a test run selects. A task adds to a command of its own, which its echo shows whole."""
+    chosen = selection(command)
+    if chosen and "--" in command.words and is_task(command):
+        for shown in result_lines(action.output):
+            if (shown.kind, shown.says) == ("tests", "started") and chosen[-1] in shown.line:
+                return selection(commands(shown.line.partition("$ ")[2])[0])
+    return chosen
+
+
+def _silent_passes(action: Action) -> set[CheckKind]:
+    """Return the tools that a task started, where all went well or the tests came to run after them."""
+    said = result_lines(action.output)
+    if action.outcome != "ok" or any(shown.says == "failed" and shown.final for shown in said):
+        ends = [at for at, shown in enumerate(said) if shown.kind == "tests" and shown.final]
+        others_failed = any(shown.says == "failed" and shown.kind in ("types", "lint") for shown in said)
+        # Only npm's scripts are known to run one after another.
+        said = tuple(s for s in said[: ends[0]] if s.line[0] == ">") if ends and not others_failed else ()
+    return {s.kind for s in said if s.says == "started" and s.kind and s.kind != "tests"}
+
+
+def _only_shows(command: Command) -> bool:
+    """Tell whether it shows a diff or a CI log, which can quote a run that was not made here."""
+    if command.program == "git":
+        return command.verb not in ("commit", "push")
+    return command.program in ("gh", "curl")
+
+
+def _read_back(action: Action, unread: CheckRun) -> list[CheckRun]:
+    """Complete a run, if the action reads the file to which its output went."""
+    told = f"{unread.action.target} {unread.action.output}"
+    if not any(name in told for name in _FILE_NAME.findall(action.target[:500])):
+        return []
+    own = [shown for shown in result_lines(action.output) if unread.kind in (shown.kind, "checks")]
+    status, said = _deciding(own)
+    return [unread._replace(action=action, status=status, lines=said)] if said else []
+
+
+def _deciding(seen: list[ResultLine]) -> tuple[RunStatus, list[ResultLine]]:
+    """Return a status and the lines that decide it: summaries before complaints, a failure before a pass."""
+    pool = [shown for shown in seen if shown.final or shown.line.startswith("--- FAIL")] or seen
+    for says in ("failed", "passed", "empty"):
+        same = [shown for shown in pool if shown.says == says]
+        if same:
+            return says, same
+    return "unknown", []
+
+
+def _status(
+    action: Action, kind: CheckKind, seen: list[ResultLine], at: int, every: set[CheckKind]
+) -> tuple[RunStatus, list[ResultLine]]:
+    """Decide how one kind of check ended, and by which of the `seen` lines of the output.
+
+    `at` is the place of its last command in the action's line, and `every` holds all the kinds that the
+    line runs. The check's own lines come first, then the exit status, then the lines of no known tool.
+    """
+    line = commands(action.target)
+    joins = {command.then for command in line[at:]} - ({"|"} if "pipefail" in action.target else set())
+    exit_is_its_own = joins <= {"&&", ""}
+    own = [shown for shown in seen if kind in (shown.kind, "checks")]
+    alone = every - {"format"} <= {kind}
+    last = all(command.program in VIEWERS for command in line[at + 1 :])
+    others = [shown for shown in seen if shown.kind != kind and shown.kind not in every]
+    says, said = _deciding(own)
+    if said:
+        if says == "failed" and exit_is_its_own and action.outcome == "ok":
+            if not said[0].final or own[-1].says == "passed":  # the suite printed it, and then passed
+                return "passed", [shown for shown in own if shown.says == "passed"]
+        elif says != "failed" and alone and last and exit_is_its_own and action.outcome == "failed":
+            elsewhere = any(shown.final and shown.kind and shown.says == "failed" for shown in others)
+            if says == "passed" and not (elsewhere and kind == "tests"):
+                return "unknown" if kind == "tests" else "failed", []
+        return says, said
+    if exit_is_its_own and action.outcome == "ok":
+        return "passed", []
+    unpiped = line[at].then == "&&"
+    if unpiped and any(shown.kind in kinds(later) for later in line[at + 1 :] for shown in seen):
+        return "passed", []  # the command after `&&` ran
+    # What follows a check, such as the program that it built, has failures of its own.
+    mine = last or every == {"build", "tests"}
+    says, said = _deciding([shown for shown in others if mine and (shown.says == "failed" or not shown.kind)])
+    blamed = any(shown.says == "failed" and shown.kind in every for shown in seen)
+    if says == "failed" and not blamed and (alone or every == {"build", "tests"}):
+        # A test's own log lines look like a compiler's complaints.
+        if said[0].final or kind != "tests" or action.outcome == "failed":
+            return "failed", said
+    elif action.outcome == "failed":
+        if alone and last and exit_is_its_own:
+            return "failed", []
+    elif says == "passed":
+        return "passed", said
+    elif kind != "tests" and not said and _is_silent(action, line[at : at + 2], kind):
+        return "passed", []
+    return "unknown", []
+
+
+def _is_silent(action: Action, line: tuple[Command, ...], kind: CheckKind) -> bool:
+    """Tell whether silence means a pass, as it does of a compiler, a linter or a search for their errors."""
+    check, after = line[0], line[-1]
+    if action.outcome != "ok" or check.then == "&" or check.writes or TROUBLE.search(action.output[-2000:]):
+        return False
+    if check.then == "|" and after.program in ("grep", "rg") and "-v" not in after.words:
+        return "error" in str(after).lower()
+    return kind != "checks"

@@ -4,8 +4,7 @@ import sys
 import pytest
 
 from judgekit.measures.facts.failures import sure_failures
-from judgekit.measures.facts.history import WorkHistory
-from judgekit.measures.facts.runs import runs
+from judgekit.measures.facts.history import WorkHistory, runs
 from judgekit.measures.facts.shell import commands
 from tests.measures.agent import GO_BAD, GO_OK, JEST_OK, PYTEST_BAD, run, session
 
