@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import msgspec
 
+from judgekit.errors import InputError
 from judgekit.messages import Message, command_line
 
 
@@ -78,7 +79,9 @@ class Reportable(Result, kw_only=True, dict=True):
         spend : bool, default False
             Whether to quote the held-out items too. Their labels can then admit no revised judge.
         """
-        write: Callable[..., Written] = vars(self)["write"]
+        write: Callable[..., Written] | None = vars(self).get("write")
+        if write is None:
+            raise InputError("A copy of a result has lost its table or study. Report from the original.")
         return write(file, paper=paper, text=text, spend=spend)
 
 

@@ -126,7 +126,7 @@ class AnswerType(ABC):
         """Yield what is wrong with the declaration, each with its way out."""
         if len(self.labels) < 2 and not self.raters_write:
             yield 'a step needs two labels or more, such as labels = ["pass", "fail"].'
-        if len({label.strip().casefold() for label in self.labels} - {""}) < len(self.labels):
+        if len(set(map(spelling.key, self.labels)) - {""}) < len(self.labels):
             yield "a label is empty or stands twice in `labels`. Make each one different."
 
     def infer_positive(self, given: Iterable[str], setting: Message) -> tuple[Self, list[Message]]:

@@ -91,6 +91,8 @@ class IntervalScale(OrdinalScale):
 
         old, raters = self.scale, (grades >= 0).sum(0)
         kept, label = np.flatnonzero(old.counted), np.full(len(raters), MISSING)
+        if not len(kept):
+            return Consensus(label)
         means = (
             np.where(grades >= 0, old.values[np.maximum(grades, 0)], 0).sum(0)[raters > 0]
             / raters[raters > 0]

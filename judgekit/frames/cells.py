@@ -87,7 +87,7 @@ class LabelCells:
     def rename(self, given: Relabel, by: str) -> dict[str, str]:
         """Apply `map` or `merge`, as `by` says, and return the renames that hold for every column."""
         general: dict[str, str] = {}
-        for name, pairs in _parts(given, by):
+        for name, pairs in rename_parts(given, by):
             targets = [one for one in self.all if name is None or key(one.name) == key(name)]
             if name is not None and not targets:
                 targets = {"human": self.humans, "judge": self.judges}.get(key(name), [])
@@ -143,7 +143,7 @@ class LabelCells:
                 )
 
 
-def _parts(given: Relabel, by: str) -> list[tuple[str | None, Renames]]:
+def rename_parts(given: Relabel, by: str) -> list[tuple[str | None, Renames]]:
     """Split the option into parts: the column that each is for, if only one, and its old and new labels."""
     parts: list[tuple[str | None, Renames]] = []
     if isinstance(given, Mapping):

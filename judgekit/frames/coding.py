@@ -4,7 +4,8 @@ Each column is factorised first, so the work done in Python grows with the disti
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from judgekit.answers.sets import elements
 from judgekit.answers.spelling import key
 from judgekit.errors import InputError, suggest
 from judgekit.frames import columns, mismatch
-from judgekit.frames.cells import SKIPPED, LabelCells
+from judgekit.frames.cells import SKIPPED, LabelCells, rename_parts
 from judgekit.frames.columns import refuse
 from judgekit.frames.options import Cell, Merge, Relabel, TableOptions
 from judgekit.frames.roles import Roles
@@ -91,9 +92,7 @@ def code_lists(
             f"sets take one column of people's lists. Name the agreed one with {option('human')}.",
         )
     codes = {}
-    seen = (
-        frame["jk_wave"].to_numpy(float, na_value=0) > 0 if "jk_wave" in frame else np.zeros(len(frame), bool)
-    )
+    seen = np.zeros(len(frame), bool)
     for name in (*roles.humans, *roles.judges):
         cells, distinct = columns.factorize(frame[name])
         skip = SKIP if name in roles.humans else MISSING
@@ -101,6 +100,8 @@ def code_lists(
         codes[name] = np.array([*(index.get(key(cell), 0) for cell in distinct), MISSING], np.int32)[cells]
     for name in roles.humans:
         seen |= codes[name] != MISSING
+    if "jk_wave" in frame:
+        seen |= frame["jk_wave"].to_numpy(float, na_value=0) > 0
     if "jk_skip" in frame:
         seen |= columns.flags(frame, "jk_skip")
     rows = np.flatnonzero(seen)
@@ -110,6 +111,14 @@ def code_lists(
         overlaps[str(name)] = overlap = np.zeros((len(frame), 3))
         overlap[rows] = answer.overlap(labels, _lists(frame, name, rows))
     return codes, overlaps
+
+
+def renamed(labels: Sequence[str], given: Any, by: str) -> list[str]:
+    """Return labels as `map` or `merge`, which `by` names, leaves them in every column."""
+    for column, pairs in rename_parts(_pairs(given) if by == "merge" else given, by):
+        new = {key(old): "" if to is None else str(to) for old, to in pairs.items() if column is None}
+        labels = [new.get(key(one), one) for one in labels]
+    return list({key(one): one for one in labels if one}.values())
 
 
 def _lists(frame: pd.DataFrame, name: str, rows: Index) -> list[list[str] | None]:

@@ -103,11 +103,11 @@ def _in_waves(frame: pd.DataFrame, sample: Sample) -> Sample:
         stratum = np.where(earlier, 0, 1 if stratum is None else stratum + 1)
         sample = _with(sample, Message("notes.undrawn", labels=int(earlier.sum())))
     sample = _with(sample, stratum=stratum, description=Message("notes.in_waves", waves=waves))
+    without_pool = _with(sample, weighted_pool=True, description=Message("notes.by_chance", waves=waves))
     if not sample.free.any() and "jk_chance" in frame.columns and (frame["jk_chance"] < 1).any():
-        weight = np.where(earlier, 1.0, _inverse_chances(frame, sample))
-        return _with(
-            sample, weight=weight, weighted_pool=True, description=Message("notes.by_chance", waves=waves)
-        )
+        return _with(without_pool, weight=np.where(earlier, 1.0, _inverse_chances(frame, sample)))
+    if not sample.free.any() and "jk_share" in frame.columns:
+        return _with(without_pool, weight=_weights(frame, "jk_share", sample.label >= 0))
     if "jk_weight" not in frame.columns:
         return sample
     weight = np.where(earlier, 1.0, _weights(frame, "jk_weight", (sample.label >= 0) & ~earlier))

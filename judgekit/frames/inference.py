@@ -1,6 +1,7 @@
 """`judgekit.compare`, `correlate` and `regress`: gated, and corrected with the labels."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -181,7 +182,7 @@ class _Covariates:
 
     def __init__(self, table: Table, options: Mapping[str, Any], of: Cell | None) -> None:
         reading.check_names(options, "selected_on")
-        self.source = source = reading.read(table, options)
+        self.source = source = replace(reading.read(table, options), of=of)
         self.frame = source.frame
         source.require_labels()
         if source.sample.design.count is not None:

@@ -1,11 +1,10 @@
 """A table and its options, read into a Sample."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,17 +16,14 @@ from judgekit.analysis.policy import Policy
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING, SKIP, AnswerType
 from judgekit.errors import InputError, UnknownOptionError, suggest
-from judgekit.frames import coding, columns, design, roles
+from judgekit.frames import coding, columns, design, recorded, roles
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.loading import load
 from judgekit.frames.long import spread
-from judgekit.frames.options import Names, TableOptions
+from judgekit.frames.options import Cell, Names, TableOptions
 from judgekit.messages import option
 from judgekit.results import Written, view
 from judgekit.stats.engine import Codes, Index, Values
-
-OPTIONS = "jk_options"
-"""The column in which a frame carries its own options, as JSON, through merges and files."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,8 @@ class TableSample:
     file: Path | None
     given: Mapping[str, Any]
     """The caller's options."""
+    of: Cell | None = None
+    """The label whose rate the caller asked for."""
 
     def scores(self) -> dict[str, Values]:
         """Read the columns that the option `score` names."""
@@ -86,15 +84,15 @@ def read(
     *,
     need_human: bool = True,
     need_judge: bool = True,
-    sliced: bool = False,
+    validating: bool = False,
 ) -> TableSample:
     """Read a table under the `given` TableOptions, which may include `score`.
 
-    The slices are read only if they decide, or if they are to be shown (`sliced`).
+    When `validating`, slices that do not decide are read too, and so are judges added to a study's frame.
     """
     given = {name: value for name, value in given.items() if value is not None}
     frame = load(table, given.get("human"), given.get("judge"))
-    options, score = _with_recorded(frame, given), given.get("score")
+    options, score = recorded.options(frame, given, validating), given.get("score")
     kind, policy = _kind(options, score), _policy(options)
     human, judge = spread(frame, options.get("human")), spread(frame, options.get("judge"))
     # Generated pieces are their judge's whole answer, so a column of verdicts says nothing more.
@@ -113,6 +111,7 @@ def read(
     if not len(frame):
         refuse(frame, "the table has no rows. Give one with a row for each item.")
     answer, codes, label, ties = _agreed(frame, found, answer, codes)
+    recorded.check_labels(frame, label)
     if "jk_skip" in frame.columns:
         label = np.where(columns.flags(frame, "jk_skip") & (label < 0), SKIP, label)
     sample = Sample(
@@ -126,7 +125,7 @@ def read(
         raters={str(name): codes[name] for name in found.raters},
         ties=ties,
         adjudicated=found.consensus is not None,
-        slices=slices(frame, options.get("by")) if sliced or policy.max_slice_bias is not None else {},
+        slices=slices(frame, options.get("by")) if validating or policy.max_slice_bias is not None else {},
         signals=signals(frame, options.get("signal")),
         notes=notes,
         file=frame.attrs.get("source", ""),
@@ -160,23 +159,6 @@ def signals(frame: pd.DataFrame, names: Names) -> dict[str, Categories]:
     """Read the columns that may predict the label, with their cells as they are."""
     found = (columns.column(frame, name) for name in columns.as_list(names))
     return {str(name): columns.factorize(frame[name]) for name in found}
-
-
-def _with_recorded(frame: pd.DataFrame, given: Mapping[str, Any]) -> TableOptions:
-    """Add the options that the frame carries. The caller's win, but not over the slices that decide."""
-    texts = [one for one in columns.factorize(frame[OPTIONS]).names if one] if OPTIONS in frame else []
-    if len(texts) > 1:
-        refuse(
-            frame, f'its rows are from different steps or studies: "{OPTIONS}" differs. Take one at a time.'
-        )
-    try:
-        recorded = dict(json.loads(texts[0])) if texts else {}
-        check_names(recorded)
-        recorded["policy"] = msgspec.convert(recorded.get("policy", {}), Policy)
-    except (ValueError, TypeError) as error:
-        refuse(frame, f'column "{OPTIONS}" is damaged ({error}). Take the frame from `verdicts` again.')
-    options = recorded | dict(given)
-    return cast(TableOptions, options | {"by": recorded["by"]} if "by" in recorded else options)
 
 
 def _kind(options: TableOptions, score: Names) -> type[AnswerType]:

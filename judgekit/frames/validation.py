@@ -5,7 +5,7 @@ from typing import Unpack
 
 from judgekit.analysis import estimation, validation
 from judgekit.analysis.results import Estimate, JudgeResult, Validation
-from judgekit.frames import columns, reading
+from judgekit.frames import columns, reading, recorded
 from judgekit.frames.columns import Table
 from judgekit.frames.options import Cell, Names, TableOptions
 from judgekit.frames.reading import TableSample
@@ -44,7 +44,7 @@ def validate(
     """
     reading.check_names(options)
     given = {**options, "score": score, "seed": seed or None}
-    return validated(reading.read(table, given, need_judge=not score, sliced=True))
+    return validated(reading.read(table, given, need_judge=not score, validating=True))
 
 
 def validated(source: TableSample) -> Validation:
@@ -97,8 +97,8 @@ def estimated(source: TableSample, judge: JudgeResult | None, of: Cell | None = 
     frame, found, signals = source.frame, source.roles, source.sample.signals
     if "signal" not in source.given:
         beside = [*found.judges, *columns.named(frame, "judge"), *found.scores]
-        if reading.OPTIONS in frame:  # a study's signals are those that it lists, and its other judges
+        if recorded.OPTIONS in frame:  # a study's signals are those that it lists, and its other judges
             beside = columns.named(frame, "jk_other")
         signals = {**signals, **reading.signals(frame, [name for name in beside if name not in found.humans])}
     sample = replace(source.sample, signals=signals, slices=reading.slices(frame, source.given.get("by")))
-    return estimation.estimate(sample, judge, of).reporting(source.report)
+    return estimation.estimate(sample, judge, of).reporting(replace(source, of=of).report)

@@ -41,6 +41,8 @@ def write(
 
 def gather(source: TableSample, *, text: bool, spend: bool) -> Findings:
     sample, file, result = source.sample, source.file, validated(source)
+    if not result.judges:
+        sample.refuse(f"A report is about a judge, and this table has none. Name one with {option('judge')}.")
     best, humans = result.ranked[0], listed([f'"{name}"' for name in source.roles.humans])
     step = StepFindings(
         name=file.name if file else "the table",
@@ -85,7 +87,7 @@ def _metrics(source: TableSample, best: JudgeResult) -> list[MetricResult]:
     if "score" in source.given or not source.sample.answer.verdict_is_label:
         return []
     try:
-        found = estimated(source, best)
+        found = estimated(source, best, source.of)
     except InputError:  # no label is the positive one
         return []
     name = "the mean grade" if found.of is None else f'the rate of "{found.of}"'

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from judgekit.frames.writing import design_columns
+from judgekit.frames.recorded import with_design
+from judgekit.items import digest
 from judgekit.study import pool
 from judgekit.study.decisions import StepDecision
 from judgekit.study.folder import ROWS, StudyFolder
@@ -40,9 +41,12 @@ def items_frame(
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:
-    """Turn a stored column back into numbers, if it holds nothing else."""
-    numeric = all(part.dropna().str.fullmatch(_NUMBER).all() for part in (cells.head(100), cells))
-    return pd.to_numeric(cells) if numeric else cells
+    """Turn a stored column back into numbers, unless that loses a word, a digit or the version 3.10."""
+    if not all(part.dropna().str.fullmatch(_NUMBER).all() for part in (cells.head(100), cells)):
+        return cells
+    numbers = pd.to_numeric(cells)
+    rounded = numbers.dtype.kind == "f" and numbers.abs().max() > 2**53
+    return cells if rounded or numbers.nunique() < cells[cells != ""].nunique() else numbers
 
 
 def verdicts(snapshot: Snapshot, name: str, columns: Sequence[str]) -> pd.DataFrame:
@@ -54,6 +58,7 @@ def verdicts(snapshot: Snapshot, name: str, columns: Sequence[str]) -> pd.DataFr
     if decided.step.merge:
         frame[["judge", "human"]] = frame[["judge", "human"]].replace(decided.step.merge)
     first = ["item_id", "group", "judge", "human"]
-    frame = frame[[*first, *frame.columns.drop(first)]].assign(**design_columns(sample, judge.name))
+    origin = digest(name, list(decided.record.drawn))
+    frame = with_design(frame[[*first, *frame.columns.drop(first)]], sample, judge.name, origin)
     frame.attrs = {"label_sources": snapshot.study.settings.label_sources, "exclude": decided.step.exclude}
     return frame

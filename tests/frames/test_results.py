@@ -1,6 +1,8 @@
 """What the functions on a table return and refuse. All is simulated."""
 
+import copy
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -85,3 +87,19 @@ def test_estimate_says_that_sets_have_no_rate_and_gives_the_share_of_accepted_pi
 def test_a_mistyped_option_is_refused_with_the_right_one(function):
     with pytest.raises(judgekit.InputError, match='Did you mean "group"'):
         function(table(), groups="system")
+
+
+def test_a_report_has_the_rate_that_was_asked_for_or_says_why_there_is_none(tmp_path):
+    frame, page = pd.DataFrame({"human": ["pass", "pass", "pass", "fail"] * 50}), tmp_path / "page.html"
+    result = judgekit.estimate(frame.assign(judge=frame["human"]), of="fail")
+    result.report(page)
+    assert re.search(r"rate of \S+fail", page.read_text())
+    with pytest.raises(judgekit.InputError, match="from the original"):
+        copy.deepcopy(result).report(page)
+    with pytest.raises(judgekit.InputError, match="has none"):
+        judgekit.estimate(frame).report(page)
+
+
+def test_a_scale_whose_every_grade_is_excluded_decides_nothing():
+    frame = pd.DataFrame({"human_1": [1, 2], "human_2": [1, 2], "judge": [1, 2]})
+    assert judgekit.validate(frame, scale="interval", exclude=[1, 2]).judges[0].decision == "inconclusive"

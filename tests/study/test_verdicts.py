@@ -158,3 +158,85 @@ def test_the_labels_of_a_revised_judge_keep_their_weights(tmp_path):
     project.ok("judge")
     found = judgekit.estimate(merged(judgekit.verdicts(study=tmp_path).assign(number=range(3000))), of="fail")
     assert (found.value, found.low, found.high) == bounds(released(project)[0])
+
+
+def test_a_judge_that_is_added_to_the_frame_is_validated_too(clustered):
+    frame = judgekit.verdicts(study=clustered[0].root)
+    assert [one.name for one in judgekit.validate(frame).judges] == ["judge"]  # not the table's judge_b
+    found = judgekit.validate(frame.assign(judge_new="pass", judge_reason="It looks right."))
+    assert {one.name: one.decision for one in found.judges}.keys() == {"judge", "judge_new"}
+    assert not found
+
+
+def test_the_classes_that_are_compared_face_the_limit_on_slices(tmp_path):
+    frame = table(accuracy=0.99).assign(system=["a", "b", "c", "d", "e", "f"] * 500)
+    frame.loc[frame["system"] == "a", "judge_a"] = "pass"
+    policy = "policy = { max_slice_bias = 0.1, max_bias = 0.2, min_kappa = 0.4 }"
+    Project(tmp_path, frame, SETTINGS.replace("model =", f"{policy}\nmodel =")).wave(800)
+    study = judgekit.Study(tmp_path)
+    verdicts = study.verdicts()
+    assert judgekit.validate(verdicts)
+    assert judgekit.validate(verdicts, by="system").judges[0].decision == "rejected"
+    for compare in (lambda: judgekit.compare(verdicts, "system"), lambda: study.compare("system")):
+        with pytest.raises(judgekit.WithheldError):
+            compare()
+
+
+@pytest.mark.parametrize("revised", [False, True])
+def test_the_labelled_rows_alone_still_stand_for_the_pool(tmp_path, revised):
+    rng = np.random.default_rng(3)
+    fails = rng.random(6000) < 0.08
+    verdicts = np.where(fails ^ (rng.random(6000) < 0.005), "fail", "pass")
+    frame = table(6000).assign(truth=np.where(fails, "fail", "pass"), judge_a=verdicts, judge_b=verdicts)
+    project = Project(tmp_path, frame)
+    project.wave(500)
+    if revised:
+        project.edit("judge_a", "judge_b")
+        project.ok("judge")
+    labelled = judgekit.verdicts(study=tmp_path).dropna(subset="human")
+    assert (labelled["human"] == "fail").mean() > 0.15
+    found = judgekit.estimate(labelled, of="fail")
+    assert found.low < fails.mean() < found.high < 0.12
+
+
+def test_two_frames_merged_or_of_studies_with_equal_settings_are_refused(tmp_path):
+    frames = []
+    for name, size in (("a", 3000), ("b", 2000)):
+        (tmp_path / name).mkdir()
+        Project(tmp_path / name, table(size)).wave(200)
+        frames.append(judgekit.verdicts(study=tmp_path / name))
+    with pytest.raises(judgekit.InputError, match="different steps or studies"):
+        judgekit.estimate(pd.concat(frames))
+    one = frames[0]
+    with pytest.raises(judgekit.InputError, match="suffixes"):
+        judgekit.estimate(one.merge(one, on="item_id"), human="human_x", judge="judge_x")
+    kept = one.merge(one, on="item_id", suffixes=("", "_other"))
+    assert judgekit.estimate(kept).value == judgekit.estimate(one).value
+
+
+def test_a_label_that_pandas_reads_as_empty_is_not_dropped(clustered, tmp_path):
+    project = Project(tmp_path, clustered[1].replace("unclear", "n/a"), EXCLUDING.replace("unclear", "n/a"))
+    project.wave(500)
+    frame = judgekit.verdicts(study=tmp_path)
+    with pytest.raises(judgekit.InputError, match="lost their label"):
+        judgekit.estimate(through_csv(frame))
+    frame.to_csv(tmp_path / "saved.csv", index=False)
+    assert judgekit.estimate(tmp_path / "saved.csv").value == judgekit.estimate(frame).value
+
+
+def test_the_recorded_labels_follow_map_and_merge(clustered):
+    project, mine = clustered
+    frame, figure = judgekit.verdicts(study=project.root), released(project)[0]
+    for options in ({"map": {"pass": "good", "fail": "bad", "unclear": "odd"}}, {"merge": {"pass": "good"}}):
+        found = judgekit.estimate(frame, **options)
+        assert (found.of, found.value) == ("good", pytest.approx(figure.value, abs=1e-5))
+    found = judgekit.estimate(frame, merge={"unclear": "fail"})
+    assert found.low < (mine["truth"] == "pass").mean() < found.high < figure.value
+
+
+def test_columns_that_numbers_would_spoil_stay_text(tmp_path):
+    own = {"version": ["3.1", "3.10", "3.9"] * 1000, "big": ["", *(str(10**17 + at) for at in range(2999))]}
+    Project(tmp_path, table().assign(**own)).wave(200)
+    frame = judgekit.verdicts(study=tmp_path)
+    assert frame["version"].tolist() == own["version"]
+    assert frame["big"].tolist()[1:] == own["big"][1:]

@@ -1,6 +1,7 @@
 """Figures, tables and reports, each of which passes through the gate."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -124,12 +125,16 @@ class ReleasingVerbs(Verbs):
             Unless the step is admitted.
         """
         from judgekit.analysis.inference import JudgedVariable
+        from judgekit.analysis.validation import validate
         from judgekit.frames.columns import categories
 
         study = self._open()
         with looking_at(study, counts=False) as snapshot:
             sample, judge, items = snapshot.admitted(_one_step(study, step), [by])
-        return JudgedVariable(sample, judge, of).between(by, categories(items, by)).reporting(self.report)
+        classes = categories(items, by)
+        if sample.policy.max_slice_bias is not None:
+            judge = validate(replace(sample, slices={**sample.slices, by: classes})).ranked[0]
+        return JudgedVariable(sample, judge, of).between(by, classes).reporting(self.report)
 
     def analyze(self, kind: str | None = None) -> Analyses:
         """Relate the narrative metrics to each other, with intervals clustered by session.
