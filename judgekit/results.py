@@ -38,7 +38,7 @@ class Result(msgspec.Struct, kw_only=True):
 
 
 class Written(Result, kw_only=True):
-    """A report that was written."""
+    """A report that was written. No command prints it as JSON."""
 
     TEXT = "publish:written"
 
@@ -66,7 +66,7 @@ class Reportable(Result, kw_only=True, dict=True):
         text: bool = True,
         spend: bool = False,
     ) -> Written:
-        """Write the HTML report of the table or study that this result came from.
+        """Write the HTML report of the table or study that this result came from, with any terms it has.
 
         Parameters
         ----------
@@ -82,7 +82,7 @@ class Reportable(Result, kw_only=True, dict=True):
         write: Callable[..., Written] | None = vars(self).get("write")
         if write is None:
             raise InputError("A copy of a result has lost its table or study. Report from the original.")
-        return write(file, paper=paper, text=text, spend=spend)
+        return write(file, paper=paper, text=text, spend=spend, terms=getattr(self, "terms", ()))
 
 
 def plain(data: object) -> dict[str, Any]:

@@ -231,7 +231,15 @@ class AnswerType(ABC):
         """Return the code of each answer that was read, or MISSING for None."""
         import numpy as np
 
-        code = cache(lambda one: MISSING if one is None else self.code(self.merged(one), "labels"))
+        @cache
+        def code(answer: Any) -> int:
+            if answer is not None and spelling.find(self.merged(answer), self.classes) is None:
+                raise InputError(
+                    f'The stored answer "{answer}" is not among the step\'s labels. Put it back in `labels` '
+                    "in judgekit.toml; `merge` can count it as another."
+                )
+            return MISSING if answer is None else self.code(self.merged(answer), "labels")
+
         return np.array([*map(code, answers)], np.int32)
 
     def estimands(self) -> Sequence[str | None]:

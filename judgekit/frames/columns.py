@@ -1,7 +1,7 @@
 """A table's columns: which ones the options mean, and their cells as numbers, flags or groups."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from os import PathLike
 from typing import NoReturn
 
@@ -35,6 +35,10 @@ def as_list(names: Names) -> list[str]:
 
 def column(frame: pd.DataFrame, name: str) -> str:
     """Return the column that a name means: itself, or the one that differs in case or spacing alone."""
+    if not isinstance(name, Hashable):
+        refuse(
+            frame, f"{name} stands where one column is meant. Name one, or combine them into a new column."
+        )
     repeated = frame.attrs.get("repeated", ())
     if name in frame.columns and frame.columns.is_unique and name not in repeated:
         return name

@@ -21,7 +21,7 @@ from judgekit.frames.columns import Table, refuse
 from judgekit.frames.loading import load
 from judgekit.frames.long import spread
 from judgekit.frames.options import Cell, Names, TableOptions
-from judgekit.messages import option
+from judgekit.messages import command, option
 from judgekit.results import Written, view
 from judgekit.stats.engine import Codes, Index, Values
 
@@ -64,7 +64,8 @@ class TableSample:
             names = " or ".join(f'"{name}"' for name in sample.raters)
             refuse(
                 self.frame,
-                f"no row has a label in {names}. Choose rows with `judgekit sample`, and label them.",
+                f"no row has a label in {names}. Choose rows with `{command('sample', on='judgekit')}`, and "
+                "label them.",
             )
         if sample.judges and not any(sample.judged(name)[answered].any() for name in sample.judges):
             refuse(
@@ -181,6 +182,8 @@ def _kind(options: TableOptions, score: Names) -> type[AnswerType]:
 
 def _policy(options: TableOptions) -> Policy:
     """Return the policy, with min_kappa and max_bias overridden where given."""
+    if not isinstance(options.get("policy") or Policy(), Policy):
+        raise InputError("policy= takes a Policy, such as judgekit.Policy(min_kappa=0.7).")
     overridden: dict[str, Any] = {
         name: options.get(name) for name in ("min_kappa", "max_bias") if name in options
     }

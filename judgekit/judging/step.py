@@ -198,6 +198,8 @@ def _answer_problems(step: Step) -> Iterator[str]:
         for label in named:
             if label not in known:
                 yield f'`{key}` names "{label}", which is not among the labels. {suggest(label, known)}'
+    if step.merge.get(step.positive, step.positive) != step.positive:
+        yield f'`positive` names "{step.positive}", which `merge` renames. Name the label that it becomes.'
     if step.cite and not (step.positive and step.evidence):
         yield "`cite` needs `positive`, the label that must cite, and `evidence`, the field that it cites."
 

@@ -10,9 +10,10 @@ import msgspec
 
 from judgekit.analysis.decision import Check, Decision
 from judgekit.analysis.policy import Policy
-from judgekit.analysis.results import JudgeResult, Validation
+from judgekit.analysis.results import JudgeResult, Term, Validation
 from judgekit.answers.base import MISSING
 from judgekit.judging.stress.results import JudgeStress
+from judgekit.measures.base import CORRECTED, Figure
 from judgekit.messages import option
 from judgekit.report.terminal import tally
 from judgekit.study.decisions import StepDecision
@@ -156,3 +157,11 @@ def path(
     looks = [(wave, assess(replace(until(wave), slices={}), last.name)) for wave in chosen]
     looks = [(wave, one) for wave, one in looks if one.checks]
     return [*looks, (waves[-1], last)] if looks else []
+
+
+def of_term(term: Term) -> MetricResult:
+    """Present a term of `compare`, `correlate` or `regress`, which only an admitted judge gives."""
+    name = f"{term.statistic} of {term.name}"
+    figure = Figure(name, term.value, term.low, term.high, CORRECTED, term.n)
+    meaning = "from the analysis that wrote this report; run that again to reproduce it"
+    return MetricResult(status="admitted", reasons=[], name=name, meaning=meaning, figures=[figure])

@@ -3,13 +3,14 @@
 import hashlib
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from judgekit.analysis.decision import release
-from judgekit.analysis.results import JudgeResult
+from judgekit.analysis.results import JudgeResult, Term
 from judgekit.answers.base import Label
 from judgekit.answers.sets import elements
 from judgekit.answers.spelling import key, label_text
@@ -33,10 +34,15 @@ _ALL_SEEN = "Once they are read, these labels cannot fairly test a revised judge
 
 
 def write(
-    source: TableSample, file: str | Path | None, paper: str | Path | None, text: bool, spend: bool
+    source: TableSample,
+    file: str | Path | None,
+    paper: str | Path | None,
+    text: bool,
+    spend: bool,
+    terms: Sequence[Term],
 ) -> Written:
     page = publish.page_path(file, paper, Path(), text=text, spend=spend)
-    return publish.write(gather(source, text=text and bool(page), spend=spend), page, paper, spend)
+    return publish.write(gather(source, text=text and bool(page), spend=spend), page, paper, spend, terms)
 
 
 def gather(source: TableSample, *, text: bool, spend: bool) -> Findings:

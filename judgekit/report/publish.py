@@ -1,5 +1,6 @@
 """Writing a report to its files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from judgekit.study import files
 from judgekit.words import safe
 
 if TYPE_CHECKING:
+    from judgekit.analysis.results import Term
     from judgekit.report.findings import Findings
 
 
@@ -31,10 +33,14 @@ def page_path(
     return page
 
 
-def write(findings: "Findings", file: Path | None, folder: str | Path | None, spend: bool) -> Written:
-    """Write the page to `file`, and the files for a paper to `folder`."""
+def write(
+    findings: "Findings", file: Path | None, folder: str | Path | None, spend: bool, terms: "Sequence[Term]"
+) -> Written:
+    """Write the page to `file`, and the files for a paper to `folder`, with the `terms` of an inference."""
     from judgekit.report import page, paper
+    from judgekit.report.findings import of_term
 
+    findings.analyses.extend(map(of_term, terms))
     remarks = []
     made = {Path(folder) / name: content for name, content in paper.files(findings)} if folder else {}
     listed = [step for step in findings.steps if step.listing]

@@ -320,8 +320,9 @@ def terms(result: Inference) -> tuple[list[list[str]], list[str]]:
     rows = [
         [one.statistic, one.name, bounded(one, ".3f"), f"{one.n:,}", f"{one.items:,}"] for one in result.terms
     ]
-    basis = f"Basis: {result.basis}. {result.judge} is admitted."
-    return [["statistic", "of", "value [95%]", "labels", "items"], *rows], [basis, *result.notes]
+    judged = "the grade" if result.of is None else f'whether an item is "{result.of}"'
+    lines = [f"Judged variable: {judged}.", f"Basis: {result.basis}. {result.judge} is admitted."]
+    return [["statistic", "of", "value [95%]", "labels", "items"], *rows], [*lines, *result.notes]
 
 
 def inference(result: Inference) -> str:

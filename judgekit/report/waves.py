@@ -65,8 +65,8 @@ def sampled(result: "Sampled") -> str:
             [stratum.name, f"{stratum.drawn:,}", f"of {stratum.size:,}"] for stratum in one.strata if one.n
         ]
         lines += [safe(f"{name} · {wave(one)}"), *aligned(rows, right=[1])]
-    then = (
-        "judgekit label, or `studio` and `push` for Label Studio" if result.n else fill("{judgekit status}")
+    then = fill(
+        "{judgekit label}, or `studio` and `push` for Label Studio" if result.n else "{judgekit status}"
     )
     return "\n".join([*lines, f"Next: {then}"])
 

@@ -49,8 +49,12 @@ def extend_lineage(study: "StudyFolder", step: Step) -> Iterator[Message]:
         if earlier == current:
             study.lineage.continued.setdefault(earlier, current)
         elif earlier not in study.lineage.continued and (judged_by := _judged_by(study, step, earlier)):
-            limit = max(judged_by, max(_times(narrow).values(), default=0) + _ONE_COPY_SECONDS)
-            newer = sorted(file for file, time in _times(judge).items() if time > limit)
+            sources = _times(narrow).values()
+            newer = sorted(
+                file
+                for file, time in _times(judge).items()
+                if time > judged_by and all(abs(time - other) > _ONE_COPY_SECONDS for other in sources)
+            )
             study.lineage.continued[earlier] = "" if newer else current
             if newer:
                 yield Message("judging.not_continued", judge=name, files=newer)

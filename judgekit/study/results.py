@@ -78,6 +78,14 @@ class StudyValidation(Metrics):
         """The worst of the decisions on the steps and on all their judges."""
         return worst([super().decision, *(one.status for one in self.judges)])
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each judge that has labels, as for a table, and its `step`."""
+        import pandas as pd
+
+        found = [(one.step.name, one.validation) for one in self.steps]
+        frames = [each.to_frame().assign(step=step) for step, each in found if each is not None]
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
 
 class Gate(Metrics):
     """What `Study.gate` found, from the files in git alone."""

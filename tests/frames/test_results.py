@@ -103,3 +103,21 @@ def test_a_report_has_the_rate_that_was_asked_for_or_says_why_there_is_none(tmp_
 def test_a_scale_whose_every_grade_is_excluded_decides_nothing():
     frame = pd.DataFrame({"human_1": [1, 2], "human_2": [1, 2], "judge": [1, 2]})
     assert judgekit.validate(frame, scale="interval", exclude=[1, 2]).judges[0].decision == "inconclusive"
+
+
+def test_the_report_of_a_comparison_holds_the_comparison(tmp_path):
+    labels = ["pass"] * 150 + ["fail"] * 50 + ["pass"] * 77 + ["fail"] * 123
+    frame = pd.DataFrame({"human": labels, "judge": labels, "system": ["a"] * 200 + ["b"] * 200})
+    result = judgekit.compare(frame, "system")
+    assert 'whether an item is "pass"' in repr(result)
+    written = result.report(tmp_path / "page.html", paper=tmp_path / "paper")
+    page = written.file.read_text()
+    assert re.search(r"difference of a - b.*0\.365", page, re.DOTALL)
+    assert "--no-text" not in page
+    assert any("0.365" in one.read_text() for one in written.paper if one.suffix == ".tex")
+
+
+@pytest.mark.parametrize("option", [{"group": ["human", "judge"]}, {"policy": {"min_kappa": 0.7}}])
+def test_an_option_of_the_wrong_type_is_explained(option):
+    with pytest.raises(judgekit.InputError, match=r"one column|takes a Policy"):
+        judgekit.validate(pd.DataFrame({"human": ["pass", "fail"], "judge": ["pass", "fail"]}), **option)

@@ -102,8 +102,10 @@ def test_after_that_an_edit_or_a_removal_makes_another_judge(upgraded):
     assert (gate(upgraded), judged(upgraded)) == ((4, "stale"), 400)
 
 
-def test_a_file_that_is_newer_than_the_verdicts_is_not_taken_on_trust(upgraded, capsys):
+@pytest.mark.parametrize("source_saved", [0, 600])
+def test_a_file_that_is_newer_than_the_verdicts_is_not_taken_on_trust(upgraded, capsys, source_saved):
     write_prompt(upgraded, "Pass everything.", age=-60)
+    os.utime(upgraded.root / "grader/__init__.py", (time.time() + source_saved,) * 2)
     assert judged(upgraded) == 400
     assert "grader/prompt.md" in capsys.readouterr().err
     assert gate(upgraded)[0] != 0
@@ -123,3 +125,11 @@ def test_a_judge_that_writes_into_its_package_is_told_so(admitted):
     assert result.next.code == "judging.again"
     assert run.changed_files == ["grader/seen.csv"]
     assert "grader/seen.csv" in repr(run)
+
+
+def test_a_judge_that_cannot_be_found_does_not_stop_another_step(admitted):
+    with (admitted.root / "judgekit.toml").open("a") as settings:
+        settings.write(
+            '[steps.other]\nprompt = "{{ answer }}"\nlabels = ["a", "b"]\nmodel = "python:absent:judge"\n'
+        )
+    admitted.ok("judge", "quality", "--dry-run")

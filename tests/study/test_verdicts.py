@@ -240,3 +240,25 @@ def test_columns_that_numbers_would_spoil_stay_text(tmp_path):
     frame = judgekit.verdicts(study=tmp_path)
     assert frame["version"].tolist() == own["version"]
     assert frame["big"].tolist()[1:] == own["big"][1:]
+
+
+def test_a_studys_results_give_their_frame_and_their_report(clustered, tmp_path):
+    study = judgekit.Study(clustered[0].root)
+    [row] = study.validate().to_frame().itertuples()
+    assert (row.step, row.judge, row.decision) == ("quality", "column:judge_a", "admitted")
+    assert "difference of a - b" in study.compare("system").report(tmp_path / "page.html").file.read_text()
+    with pytest.raises(judgekit.InputError, match="holds the verdicts"):
+        study.compare("judge_a")
+
+
+@pytest.mark.parametrize(
+    ("labels", "problem"),
+    [
+        ('["pass", "no_error", "No error"]', "stands twice"),
+        ('["pass", "fail", "fine"]\nmerge = { pass = "fine" }', "which `merge` renames"),
+    ],
+)
+def test_labels_that_no_analysis_could_take_are_refused_before_anyone_labels(tmp_path, labels, problem):
+    (tmp_path / "judgekit.toml").write_text(SETTINGS.replace('["pass", "fail"]', labels))
+    with pytest.raises(judgekit.InputError, match=problem):
+        judgekit.Study(tmp_path).status()

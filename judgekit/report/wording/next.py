@@ -7,7 +7,7 @@ from judgekit.messages import Message, command, option
 ingest = "{judgekit ingest PATH}"
 ingest_more = "ingest more logs"
 judge = "{judgekit judge}"
-label = "judgekit label (or `push` and `pull`, with Label Studio)"
+label = "{judgekit label} (or `push` and `pull`, with Label Studio)"
 or_accept = "{action}; or, for a trial, accept those labels with `label_sources` in judgekit.toml"
 sample = "{judgekit sample}"
 revise = "{judgekit disagreements}, then revise the prompt or the model"

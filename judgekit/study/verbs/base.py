@@ -12,6 +12,9 @@ class Verbs:
     def __init__(self, folder: str | Path = ".") -> None:
         self.root = StudyFolder.locate(Path(folder).expanduser())
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self.root)!r})"
+
     def _open(self) -> StudyFolder:
         return StudyFolder(self.root)
 

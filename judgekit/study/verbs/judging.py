@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -115,8 +116,9 @@ class JudgingVerbs(Verbs):
         with study.lock():
             known = len(study.lineage.continued)
             for each in judge.steps_to_run(study, None):
-                for note in extend_lineage(study, each):
-                    _say(note)
+                with suppress(InputError):  # a judge that cannot be found stops its own step alone
+                    for note in extend_lineage(study, each):
+                        _say(note)
             if dry_run:
                 return JudgingResult(quotes=judge.estimate_costs(study, steps, options))
             if len(study.lineage.continued) > known:

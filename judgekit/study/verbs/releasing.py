@@ -18,7 +18,7 @@ from judgekit.study.verbs.base import Verbs, as_list
 if TYPE_CHECKING:
     import pandas as pd
 
-    from judgekit.analysis.results import Inference
+    from judgekit.analysis.results import Inference, Term
 
 Found = TypeVar("Found", bound=Metrics)
 
@@ -129,12 +129,15 @@ class ReleasingVerbs(Verbs):
         from judgekit.frames.columns import categories
 
         study = self._open()
+        name = _one_step(study, step)
+        if f"column:{by}" in study.running(study.step(name)):
+            raise InputError(f'The column "{by}" holds the verdicts that are compared. Name another column.')
         with looking_at(study, counts=False) as snapshot:
-            sample, judge, items = snapshot.admitted(_one_step(study, step), [by])
+            sample, judge, items = snapshot.admitted(name, [by])
         classes = categories(items, by)
         if sample.policy.max_slice_bias is not None:
             judge = validate(replace(sample, slices={**sample.slices, by: classes})).ranked[0]
-        return JudgedVariable(sample, judge, of).between(by, classes).reporting(self.report)
+        return JudgedVariable(sample, judge, of).between(by, classes).reporting(self._report)
 
     def analyze(self, kind: str | None = None) -> Analyses:
         """Relate the narrative metrics to each other, with intervals clustered by session.
@@ -216,6 +219,17 @@ class ReleasingVerbs(Verbs):
         spend : bool, default False
             Whether to quote the held-out items too. Their labels can then admit no revised judge.
         """
+        return self._report(file, paper=paper, by=as_list(by), text=text, spend=spend)
+
+    def _report(
+        self,
+        file: str | Path | None,
+        paper: str | Path | None,
+        text: bool,
+        spend: bool,
+        by: Sequence[str] = (),
+        terms: "Sequence[Term]" = (),
+    ) -> Written:
         study = self._open()
         page = view("publish:page_path")(file, paper, study.reports, text=text, spend=spend)
         with looking_at(study) as snapshot:
@@ -223,8 +237,8 @@ class ReleasingVerbs(Verbs):
         for one in steps if spend and study.has_store else ():
             if one.validation is not None and step_items.origins(study, one.step):
                 disagreements.spend(study, one.step)
-        findings = view("of_study:gather")(snapshot, by=as_list(by), text=text and bool(page))
-        written: Written = view("publish:write")(findings, page, paper, spend)
+        findings = view("of_study:gather")(snapshot, by=by, text=text and bool(page))
+        written: Written = view("publish:write")(findings, page, paper, spend, terms)
         return written
 
     def _found(self, kind: type[Found], snapshot: Snapshot, found: list[MetricResult], **more: Any) -> Found:
