@@ -49,8 +49,9 @@ def init(
 
     Example: judgekit init my-study --measure unsupported-claim-rate --measure omission
     """
+    from judgekit.study.init import init  # what `Study.init` calls, without loading the other verbs
 
-    print(judgekit.Study.init(folder, measure=measure or (), step=step or ()).setup)
+    print(init(folder, measure or [], step or []))
 
 
 def ingest(

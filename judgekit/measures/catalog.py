@@ -1,10 +1,8 @@
 """The built-in measures, found by name."""
 
-import tomllib
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
-from typing import Any
 
 from judgekit.measures.base import Measure, Metric, Source
 
@@ -29,12 +27,6 @@ def step_file(step: str, suffix: str) -> str:
     folder = next(folder for folder, measure in measures().items() if step in measure.steps)
     path = files(f"judgekit.measures.{folder}") / f"{step}{suffix}"
     return path.read_text(encoding="utf-8") if path.is_file() else ""
-
-
-@cache
-def read_toml(name: str) -> dict[str, Any]:
-    """Read a TOML file that a measure keeps beside its code, such as `audit/parts`."""
-    return tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def is_step(name: str) -> bool:

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv
 
 Values = NDArray[np.float64]
 Index = NDArray[np.intp]
@@ -236,6 +235,8 @@ def _jeffreys(
 
     With k of n items at the upper end and the rest at the lower, this is Jeffreys's Beta(k + ½, n - k + ½).
     """
+    from scipy.special import betaincinv  # 0.1 s, which a command that gives no interval is spared
+
     varies = (high - low > _TINY) & (variance > 0)
     width = np.where(varies, high - low, 1.0)
     place = np.clip(np.where(varies, (centre - low) / width, 0.5), _TINY, 1 - _TINY)

@@ -35,7 +35,7 @@ class Setup(Result):
 
 def init(root: Path, metrics: list[str], own_steps: list[str]) -> Setup:
     """Append to judgekit.toml the metrics and steps that it lacks, and write their codebooks."""
-    built_in = catalog.metrics()
+    built_in, root = catalog.metrics(), root.expanduser()
     for name in metrics:
         if name not in built_in:
             raise InputError(f"{option('measure', name)}: there is no such metric. {suggest(name, built_in)}")
@@ -50,7 +50,7 @@ def init(root: Path, metrics: list[str], own_steps: list[str]) -> Setup:
         if not metrics and not own_steps:
             metrics = [DEFAULT_METRIC]
 
-    added = [name for name in metrics if name not in present.metrics]
+    added = [name for name in dict.fromkeys(metrics) if name not in present.metrics]
     text += "".join(f"\n[metrics.{name}]  # {built_in[name].meaning}\n" for name in added)
     codebooks = {}
     for name in _steps_for(added):
@@ -61,7 +61,7 @@ def init(root: Path, metrics: list[str], own_steps: list[str]) -> Setup:
                 declared["codebook"] = _codebook_path(name)
             # The step's own tables, such as [meanings], move under its section.
             text += f"\n[steps.{name}]\n" + _TABLE.sub(rf"[steps.{name}.\1]", tomlkit.dumps(declared))
-    for name in own_steps:
+    for name in dict.fromkeys(own_steps):
         if name not in present.steps:
             declared_text = _template("step.toml").replace("CODEBOOK", _codebook_path(name))
             parse_step(name, tomlkit.parse(declared_text).unwrap())

@@ -18,8 +18,8 @@ from judgekit.study.labels import progress_of
 from judgekit.study.record import BATCH, StepRecord
 
 
-def current(study: StudyFolder, step: Step) -> tuple[StepRecord, pool.Pool]:
-    """Return the record and the pool of a step that is wholly judged. The caller holds the lock."""
+def current(study: StudyFolder, step: Step) -> tuple[pool.Summary, pool.Pool]:
+    """Return the summary and the pool of a step that is wholly judged. The caller holds the lock."""
     ingest, judge = command("ingest", "PATH"), command("judge")
     if not step_items.origins(study, step):
         raise InputError(f"{step.name} has no items here. Run `{ingest}`, then `{judge}`.")
@@ -31,7 +31,7 @@ def current(study: StudyFolder, step: Step) -> tuple[StepRecord, pool.Pool]:
     summary = pool.refresh(study, step, items)
     assert summary is not None
     pool.require_whole(study, [step])
-    return StepRecord(study, step, summary), items
+    return summary, items
 
 
 def sample(
@@ -40,7 +40,8 @@ def sample(
     """Draw the next wave, by default of the size that the plan calls for. Returns it and its manifest."""
     seed = study.settings.seed if seed is None else seed
     with study.lock():
-        record, items = current(study, step)
+        summary, items = current(study, step)
+        record = StepRecord(study, step, summary)
         whole, number = record.whole(items), len(record.waves) + 1
         # Items whose labels were set aside are not drawn again. A batch that has moved comes first.
         set_aside = {row.id for row in record.summary.drawn} - record.drawn.keys()

@@ -46,12 +46,13 @@ class Snapshot:
 
         decided, study = self.require(step), self.study
         assert decided.best is not None
+        assert decided.record is not None
         with study.lock():
-            record, items = current(study, decided.step)
-            if record.summary != decided.summary:
+            summary, items = current(study, decided.step)
+            if summary != decided.summary:
                 raise InputError(f"The items of {step} are not those of the committed files. Run this again.")
             frame = items_frame(study, decided, columns, own_columns)
-        return Admitted(record.whole(items), decided.best, frame)
+        return Admitted(decided.record.whole(items), decided.best, frame)
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step, with_judges
+from judgekit.measures import read_toml
 from judgekit.measures.audit.left_out import left_out
-from judgekit.measures.catalog import read_toml
 from judgekit.measures.claims import STEP, rules
 from judgekit.measures.claims.source import claim_items
 from judgekit.measures.facts.history import as_of

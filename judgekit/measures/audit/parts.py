@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from judgekit.errors import InputError
-from judgekit.measures.catalog import read_toml
+from judgekit.measures import read_toml
 from judgekit.messages import option
 
 

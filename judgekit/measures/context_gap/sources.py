@@ -11,8 +11,8 @@ import msgspec
 from judgekit.errors import InputError
 from judgekit.items import Item, digest
 from judgekit.judging.step import Verdict
+from judgekit.measures import read_toml
 from judgekit.measures.base import JudgedSteps, OptionTable
-from judgekit.measures.catalog import read_toml
 from judgekit.measures.context_gap import SOURCE_OF, settings, views
 from judgekit.measures.context_gap.probes import (
     GapProbe,

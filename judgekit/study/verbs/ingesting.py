@@ -50,7 +50,7 @@ class IngestingVerbs(Verbs):
         """
         from judgekit.study.init import init
 
-        setup = init(Path(folder).expanduser(), as_list(measure), as_list(step))
+        setup = init(Path(folder), as_list(measure), as_list(step))
         study = cls(setup.folder)
         study.setup = setup
         return study

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from judgekit import InputError
+from judgekit.measures import read_toml
 from judgekit.measures.audit.disclosures import PARTS, disclosures
 from judgekit.measures.audit.form import check_form
 from judgekit.measures.audit.parts import parts
-from judgekit.measures.catalog import read_toml
 from judgekit.report.remedies import code, prose
 from judgekit.sessions.read import read_log
 from tests.commands import invoke
