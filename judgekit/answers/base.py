@@ -244,11 +244,9 @@ class AnswerType(ABC):
 
     def estimands(self) -> Sequence[str | None]:
         """List the classes whose rates sum up a step that names none. None stands for the usual figure."""
-        return (
-            [None]
-            if self.positive or self.ordered
-            else [one for one in self.classes if one not in self.exclude]
-        )
+        if self.positive or self.ordered:
+            return [None]
+        return [one for one in self.classes if one not in self.exclude]
 
     def estimand(self, of: object = None) -> int | None:
         """Return the class whose rate is estimated: `of`, or the positive one. None is the mean."""

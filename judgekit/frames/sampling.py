@@ -171,11 +171,10 @@ def _read(table: Table, options: Mapping[str, Any]) -> TableSample:
 
 
 def _ids(frame: pd.DataFrame, id: str | None) -> np.ndarray:
-    id = (
-        next((name for name in ("item_id", "id") if name in frame), None)
-        if id is None
-        else columns.column(frame, id)
-    )
+    if id is None:
+        id = next((name for name in ("item_id", "id") if name in frame), None)
+    else:
+        id = columns.column(frame, id)
     ids = frame.index.to_flat_index() if id is None else pd.Index(frame[id])
     if not pd.api.types.is_integer_dtype(ids.dtype) or id is not None:
         ids = ids.astype(str).fillna("")  # so that a table gives the same draw from memory and from a CSV

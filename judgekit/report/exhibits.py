@@ -158,11 +158,10 @@ def metrics(findings: Findings) -> Grid:
     rows = []
     for each in findings.outcomes:
         one = each.figures[0] if each.figures else each.from_labels
-        cells = (
-            [figure(one), f"{one.n:,}", one.basis]
-            if one
-            else ["", "", "figured from the logs" if each.released else ""]
-        )
+        if one:
+            cells = [figure(one), f"{one.n:,}", one.basis]
+        else:
+            cells = ["", "", "figured from the logs" if each.released else ""]
         rows.append([each.name, "released" if each.released else "withheld", *cells])
     caption = "With 95% intervals. A withheld metric has at most a figure from the labels alone."
     return Grid("Metrics", caption, ["metric", "status", "value", "n", "basis"], rows, (2, 3))

@@ -307,11 +307,9 @@ def estimate(result: Estimate) -> str:
         basis(result), f"narrowed by {', '.join(result.signal)}" if result.signal else "", result.design
     )
     lines += ["", *aligned([header, *parts], right=[1, 2])] if parts else []
-    then = (
-        f"`{_function('validate')}` says why the judge is not admitted."
-        if result.judge and not result
-        else ""
-    )
+    then = ""
+    if result.judge and not result:
+        then = f"`{_function('validate')}` says why the judge is not admitted."
     return "\n".join(lines + closing(result.notes, then))
 
 

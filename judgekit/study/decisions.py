@@ -76,11 +76,9 @@ def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepD
     assert summary is not None
     # This is said before anyone labels, since no labels could then admit any of the judges.
     missing = min(summary.verdicts(judge)[None] for judge in study.fingerprints(step)) / summary.items
-    notes = (
-        [Message("study.missing", share=missing, limit=policy.max_missing)]
-        if missing > policy.max_missing
-        else []
-    )
+    notes = []
+    if missing > policy.max_missing:
+        notes.append(Message("study.missing", share=missing, limit=policy.max_missing))
     if not waves:
         decision = decide([], [Message("study.no_sample")], held_as="unvalidated")
         return made(decision=decision, next=Message("next.sample"), notes=notes)

@@ -1,9 +1,11 @@
 """An admitted step's items as a DataFrame, for the user's own analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from judgekit.frames.recorded import with_design
 from judgekit.items import digest
@@ -30,14 +32,20 @@ def items_frame(
         "group": [item.group for item in items],
         "judge": answers,
     }
-    frame = pd.DataFrame([item.meta for item in items]).assign(**named | ours)
+    frame = pd.DataFrame(_columns([item.meta for item in items]) | named | ours)
     if not (own_columns and step.items == ROWS):
         return frame
-    own = pd.DataFrame([item.fields for item in items])
     # A judge's verdicts come only through the gate, also where they are a column of the table.
     judges = {name.removeprefix("column:") for each in study.steps.values() for name in study.running(each)}
-    kept = [name for name in own if name not in (*frame, *judges) and not str(name).startswith("jk_")]
-    return frame.assign(**{str(name): _as_numbers(own[name]) for name in kept})
+    own = _columns([item.fields for item in items], but={*frame, *judges})
+    return frame.assign(**{name: _as_numbers(own[name]) for name in own if not name.startswith("jk_")})
+
+
+def _columns(rows: list[dict[str, str]], but: Container[object] = ()) -> dict[str, Any]:
+    """Turn rows of text into columns, which Arrow does faster than pandas."""
+    names = [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in but]
+    cells = pa.array(rows, pa.struct([(name, pa.large_string()) for name in names]))
+    return {name: pd.Series(cells.field(name), dtype="str") for name in names}
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:
