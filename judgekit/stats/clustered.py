@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # loads `special` on first use, which spares some commands 0.1 s
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, ndtri, stdtrit
 
 from judgekit.stats import effects
 from judgekit.stats.effects import Fit
@@ -223,7 +223,7 @@ def interval(
         return Effect(shown, np.nan, np.nan)
     groups = 1 / float(share @ share)
     variance = ((np.bincount(group, influence) / (1 - share)) ** 2).sum() + unseen
-    t = -stdtrit(max(groups - 1, 1), TAIL)
+    t = -scipy.special.stdtrit(max(groups - 1, 1), TAIL)
     if limits is None:
         return Effect(value, float(value - t * variance**0.5), float(value + t * variance**0.5))
     # A beta interval at the effective sample size (Korn and Graubard 1998). At an end of the range the
@@ -233,6 +233,8 @@ def interval(
     prior = (0.5 / groups) ** 2
     centre = min(max(place, 0.25 / groups), 1 - 0.25 / groups)
     scaled_variance = variance / width**2 + prior * (2 * place - 1) ** 2 + 1e-18
-    n = centre * (1 - centre) / scaled_variance * (ndtri(TAIL) / t) ** 2
-    low, high = floor + width * betaincinv(n * place + 0.5, n * (1 - place) + 0.5, [TAIL, 1 - TAIL])
+    n = centre * (1 - centre) / scaled_variance * (scipy.special.ndtri(TAIL) / t) ** 2
+    low, high = floor + width * scipy.special.betaincinv(
+        n * place + 0.5, n * (1 - place) + 0.5, [TAIL, 1 - TAIL]
+    )
     return Effect(shown, min(float(low), shown), max(float(high), shown))

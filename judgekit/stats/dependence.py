@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy  # loads `special` on first use, which spares some commands 0.1 s
 
 from judgekit.stats.engine import Codes, Index, Strata, Values
 from judgekit.stats.signal import Calibration
@@ -94,6 +94,6 @@ class Dependence:
         robust *= 1 + (1 - 1 / size) / max(groups - 1, 1)
         effect = (robust + unseen * size**_UNSEEN_POWER) / (flat + unseen)
         # Student's t applies to the estimated part of the variance, and not to the prior's part.
-        student = (stdtrit(freedom, tails) / ndtri(tails)) ** 2
+        student = (scipy.special.stdtrit(freedom, tails) / scipy.special.ndtri(tails)) ** 2
         inflation: Values = factor * max(effect, 1) * (flat * student + unseen) / (flat + unseen)
         return inflation

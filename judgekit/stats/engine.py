@@ -16,6 +16,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # loads `special` on first use, which spares some commands 0.1 s
 from numpy.typing import ArrayLike, NDArray
 
 Values = NDArray[np.float64]
@@ -235,13 +236,11 @@ def _jeffreys(
 
     With k of n items at the upper end and the rest at the lower, this is Jeffreys's Beta(k + ½, n - k + ½).
     """
-    from scipy.special import betaincinv  # 0.1 s, which a command that gives no interval is spared
-
     varies = (high - low > _TINY) & (variance > 0)
     width = np.where(varies, high - low, 1.0)
     place = np.clip(np.where(varies, (centre - low) / width, 0.5), _TINY, 1 - _TINY)
     size = np.where(varies, np.minimum(place * (1 - place) * width**2 / variance, 1e11), 1.0) + 1
-    limit = low + width * betaincinv(size * place, size * (1 - place), tails)
+    limit = low + width * scipy.special.betaincinv(size * place, size * (1 - place), tails)
     return np.where(varies, np.maximum(estimate - limit, 0), 0.0)
 
 
