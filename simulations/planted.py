@@ -13,10 +13,8 @@ from typing import NamedTuple
 import pandas as pd
 from msgspec.structs import replace as replace_fields
 
-from judgekit.analysis.assessment import assess
 from judgekit.answers import FOR_STEPS
 from judgekit.answers.base import Answer
-from judgekit.frames.reading import read
 from judgekit.items import Item, digest
 from judgekit.judging.step import Verdict
 from judgekit.measures import catalog
@@ -218,6 +216,10 @@ class Pipeline:
         options = {name: declared.get(name) for name in ("labels", "exclude", "strata")}
         options["scale"] = FOR_STEPS[declared["answer"]].SCALE
         drawn = frame.assign(jk_wave=frame["human"].notna().map({True: 1, False: None}))
+        # Imported here, since the benchmarks time this module's scripts as a study's models.
+        from judgekit.analysis.assessment import assess
+        from judgekit.frames.reading import read
+
         sample = read(drawn, options).sample
         judge = assess(sample, "judge")
         return Admitted(sample, replace_fields(judge, status="admitted"), frame)
