@@ -1,7 +1,7 @@
 """An admitted step's items as a DataFrame, for the user's own analysis."""
 
 from collections.abc import Container, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
@@ -14,6 +14,7 @@ from judgekit.study.decisions import StepDecision
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.snapshot import Snapshot
 
+_CHUNK = 20_000  # items held as Python objects at a time
 _NUMBER = r"(-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d+)?)?"  # or an empty cell; an id such as 007 is text
 
 
@@ -22,23 +23,23 @@ def items_frame(
 ) -> pd.DataFrame:
     """Return each item's id, group, verdict and meta, and its fields in `columns` as text."""
     step, number = decided.step, list(decided.fingerprints).index(decided.judge)
-    items, answers = [], []
-    for item, verdicts in pool.rows(study, step):
-        items.append(item)
-        answers.append(verdict.answer if (verdict := verdicts[number]) else None)
-    named = {name: [pool.value(step, item, name) for item in items] for name in columns}
-    ours: dict[str, Any] = {
-        "item_id": [item.id for item in items],
-        "group": [item.group for item in items],
-        "judge": answers,
-    }
-    frame = pd.DataFrame(_columns([item.meta for item in items]) | named | ours)
-    if not (own_columns and step.items == ROWS):
-        return frame
     # A judge's verdicts come only through the gate, also where they are a column of the table.
     judges = {name.removeprefix("column:") for each in study.steps.values() for name in study.running(each)}
-    own = _columns([item.fields for item in items], but={*frame, *judges})
-    return frame.assign(**{name: _as_numbers(own[name]) for name in own if not name.startswith("jk_")})
+    rows, ours, own = pool.rows(study, step), [], []
+    for first in rows:
+        items, answers = [], []
+        for item, verdicts in chain([first], islice(rows, _CHUNK)):
+            items.append(item)
+            answers.append(verdict.answer if (verdict := verdicts[number]) else None)
+        cells = _columns([item.meta for item in items])
+        cells |= {name: [pool.value(step, item, name) for item in items] for name in columns}
+        cells |= {"item_id": [item.id for item in items], "group": [item.group for item in items]}
+        ours.append(pd.DataFrame(cells | {"judge": answers}))
+        fields = [item.fields for item in items] if own_columns and step.items == ROWS else []
+        own.append(pd.DataFrame(_columns(fields, but=judges), range(len(items))))
+    frame, table = (pd.concat(parts, ignore_index=True).infer_objects() for parts in (ours, own))
+    kept = [name for name in table.columns if name not in frame and not name.startswith("jk_")]
+    return frame.assign(**{name: _as_numbers(table[name]) for name in kept})
 
 
 def _columns(rows: list[dict[str, str]], but: Container[object] = ()) -> dict[str, Any]:

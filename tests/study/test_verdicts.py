@@ -262,3 +262,13 @@ def test_labels_that_no_analysis_could_take_are_refused_before_anyone_labels(tmp
     (tmp_path / "judgekit.toml").write_text(SETTINGS.replace('["pass", "fail"]', labels))
     with pytest.raises(judgekit.InputError, match=problem):
         judgekit.Study(tmp_path).status()
+
+
+def test_a_frame_that_is_built_in_parts_is_the_same(tmp_path, monkeypatch):
+    frame = table().assign(late=[None] * 2000 + [7] * 1000)
+    frame.loc[:20, "judge_a"] = None
+    Project(tmp_path, frame).wave(300)
+    whole = judgekit.verdicts(study=tmp_path)
+    monkeypatch.setattr("judgekit.study.verdicts._CHUNK", 10)
+    pd.testing.assert_frame_equal(judgekit.verdicts(study=tmp_path), whole)
+    assert whole["late"].sum() == 7000
