@@ -233,12 +233,15 @@ class AnswerType(ABC):
 
         @cache
         def code(answer: Any) -> int:
-            if answer is not None and spelling.find(self.merged(answer), self.classes) is None:
+            if answer is None:
+                return MISSING
+            found = spelling.find(self.merged(answer), self.classes)
+            if found is None:
                 raise InputError(
                     f'The stored answer "{answer}" is not among the step\'s labels. Put it back in `labels` '
                     "in judgekit.toml; `merge` can count it as another."
                 )
-            return MISSING if answer is None else self.code(self.merged(answer), "labels")
+            return self.codes[found]
 
         return np.array([*map(code, answers)], np.int32)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import judgekit
+from judgekit.answers.choice import Choice
 from tests.study.helpers import SETTINGS, Project, table
 
 EXCLUDING = """
@@ -272,3 +273,10 @@ def test_a_frame_that_is_built_in_parts_is_the_same(tmp_path, monkeypatch):
     monkeypatch.setattr("judgekit.study.verdicts._CHUNK", 10)
     pd.testing.assert_frame_equal(judgekit.verdicts(study=tmp_path), whole)
     assert whole["late"].sum() == 7000
+
+
+def test_a_stored_answer_that_is_no_label_names_the_settings():
+    answer = Choice(["pass", "fail"])
+    assert answer.encode(["Fail.", None, "pass"]).tolist() == [1, -1, 0]
+    with pytest.raises(judgekit.InputError, match=r'"unclear" is not among.*judgekit\.toml'):
+        answer.encode(["unclear"])
