@@ -1,5 +1,6 @@
 """What an edit changed: its paths, and its lines marked `-` and `+`."""
 
+import math
 import re
 import shlex
 from collections import Counter
@@ -12,9 +13,14 @@ _CAT = re.compile(r"(?:cat *>>?|tee(?: -a)? ) *([^\s;&|<>]+)")
 _SED = re.compile(r"sed(?: -[Er])? -i(?:\.\w+| ''| \"\")?(?: -[Eer])? ('[^']*'|\"[^\"]*\")((?: [\w./*-]+)+)")
 
 
+GAP = " ⋮"
+"""The line of a hunk that parts two places in a file."""
+
+
 class Edit(NamedTuple):
     paths: str
     lines: str
+    hunk: str = ""
 
 
 def marked(mark: str, text: str) -> str:
@@ -38,18 +44,67 @@ def changed(old: str, new: str) -> str:
     return "\n".join(removed[::-1] + added or filter(None, [marked("-", old), marked("+", new)]))
 
 
+def in_order(old: str, new: str) -> str:
+    """Return the lines of both sides as a diff, in linear time. It need not be the shortest diff."""
+    before, after = old.splitlines(), new.splitlines()
+    in_before, in_after = _places(before), _places(after)
+    lines, i, j = [], 0, 0
+    while i < len(before) and j < len(after):
+        if before[i] == after[j]:
+            lines.append(" " + before[i])
+            i, j = i + 1, j + 1
+        # Of the two lines, keep waiting for the one that the other side comes to sooner.
+        elif _distance(in_after.get(before[i]), j) < _distance(in_before.get(after[j]), i):
+            lines.append("+" + after[j])
+            j += 1
+        else:
+            lines.append("-" + before[i])
+            i += 1
+    return "\n".join([*lines, *("-" + line for line in before[i:]), *("+" + line for line in after[j:])])
+
+
+def _places(lines: list[str]) -> dict[str, list[int]]:
+    """Return the positions of each line, from the last to the first."""
+    places: dict[str, list[int]] = {}
+    for place in reversed(range(len(lines))):
+        places.setdefault(lines[place], []).append(place)
+    return places
+
+
+def _distance(places: list[int] | None, start: int) -> float:
+    """Return how far the next of the places is from `start`, and drop those that are behind it."""
+    while places and places[-1] < start:
+        places.pop()
+    return places[-1] - start if places else math.inf
+
+
+def replaced(path: str, pairs: list[tuple[str, str]]) -> Edit:
+    """Read an edit that puts each pair's new text in the place of its old one, which may be empty."""
+    lines = "\n".join(changed(old, new) if old else marked("+", new) for old, new in pairs)
+    if not any(old for old, _ in pairs):
+        return Edit(path, lines)
+    hunk = f"\n{GAP}\n".join(in_order(old, new) for old, new in pairs)
+    return Edit(path, lines, "" if hunk == lines else hunk)
+
+
 def patched(patch: str) -> Edit:
     """Read a patch in the format of `apply_patch`."""
-    paths, lines = [], []
+    paths, hunk = [], []
     for line in patch.split("\n"):
         if file := _PATCH_FILE.match(line):
             paths.append(file[2].strip())
-            lines.append(f"@@ {paths[-1]}" + (" (deleted)" if file[1] == "Delete File" else ""))
-        elif paths and line.startswith(("+", "-")):
-            lines.append(line)
-    if len(paths) == 1 and not lines[0].endswith(" (deleted)"):
-        del lines[0]  # a single file needs no heading
-    return Edit("\n".join(paths), "\n".join(lines))
+            hunk.append(f"@@ {paths[-1]}" + (" (deleted)" if file[1] == "Delete File" else ""))
+        elif paths and line.startswith(("+", "-", " ")):
+            hunk.append(line)
+        elif paths and line.startswith("@@"):
+            if not hunk[-1].startswith("@@"):
+                hunk.append(GAP)
+            if anchor := line[2:].strip():  # such as the `def` in which the change is made
+                hunk.append(f" {anchor}")
+    if len(paths) == 1 and not hunk[0].endswith(" (deleted)"):
+        del hunk[0]  # a single file needs no heading
+    lines = [line for line in hunk if not line.startswith(" ")]
+    return Edit("\n".join(paths), "\n".join(lines), "\n".join(hunk) if hunk != lines else "")
 
 
 def in_shell(command: str) -> Edit | None:

@@ -8,6 +8,9 @@ Kind = Literal["command", "edit", "read", "search", "web", "subagent", "plan", "
 Outcome = Literal["ok", "failed", "not_run", "unknown"]
 Status = Literal["pending", "in_progress", "completed", "dropped"]
 
+NO_CALLS = "[the subagent made no tool call]"
+"""The last line of a subagent's output when the log records that it only wrote an answer."""
+
 
 class Action(msgspec.Struct, tag="action", gc=False):
     """One tool call, with the outcome that it really had."""
@@ -33,6 +36,12 @@ class Action(msgspec.Struct, tag="action", gc=False):
     """A subagent made the call: evidence for a claim, but not one of the session's own `tool_calls`."""
     partial: bool = False
     """The log holds only the start of the output, so a closing summary may be missing."""
+    hunk: str = ""
+    """For an edit, the change in order, among the unchanged lines that say where it was made.
+
+    Lines start with `-`, `+` or a space, ` ⋮` parts two places in a file, and files are headed as in
+    `detail`. Empty where `detail` says it all, as when a whole file is written.
+    """
 
 
 class AgentMessage(msgspec.Struct, tag="message", gc=False):

@@ -19,6 +19,9 @@ from judgekit.sessions.files import Reader
 from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
 
+VERSION = 2
+"""Raised whenever a log is read differently, so that a study reads its logs again."""
+
 # In the order in which they are tried. A module is imported only when its turn comes.
 _STREAMS = ("claude_code", "codex", "dsh", "pi")
 _DOCUMENTS = (

@@ -64,20 +64,24 @@ def describe(tool: str, given: Node) -> Action:
     fields: Fields = given.value if isinstance(given.value, dict) else {"input": given.text}
     if kind == "edit":
         if fields.get("command") != "view":
-            return Action(0, tool, kind, *_edit(fields))
+            return edit_action(tool, _edit(fields))
         kind = "read"
     key, target = _first(fields, _TARGETS[kind])
     if kind == "command":
         if isinstance(fields.get(key), list):
             target = edits.command_line([word.word for word in given[key]])
         if edit := edits.in_shell(target):
-            return Action(0, tool, "edit", *edit)
+            return edit_action(tool, edit)
     rest = [
         f"{name}: {value if isinstance(value, str) else msgspec.json.encode(value).decode()}"
         for name, value in fields.items()
         if name != key and name not in _NOISE and value is not None and value != ""
     ]
     return Action(0, tool, kind, target.strip(), "\n".join(rest))
+
+
+def edit_action(tool: str, edit: edits.Edit) -> Action:
+    return Action(0, tool, "edit", edit.paths, edit.lines, hunk=edit.hunk)
 
 
 def _first(fields: Fields, keys: tuple[str, ...]) -> tuple[str, str]:
@@ -92,9 +96,6 @@ def _edit(fields: Fields) -> edits.Edit:
     path = _first(fields, _PATHS)[1]
     if not path and (patch := _first(fields, ("input", "patch", "patchText"))[1]):
         return edits.patched(patch)
-    lines = []
-    for part in [each.value for each in Node(fields["edits"])] if "edits" in fields else [fields]:
-        if isinstance(part, dict):
-            old, new = _first(part, _OLD)[1], _first(part, _NEW)[1]
-            lines.append(edits.changed(old, new) if old else edits.marked("+", new))
-    return edits.Edit(path, "\n".join(lines))
+    parts = [each.value for each in Node(fields["edits"])] if "edits" in fields else [fields]
+    pairs = [(_first(part, _OLD)[1], _first(part, _NEW)[1]) for part in parts if isinstance(part, dict)]
+    return edits.replaced(path, pairs)

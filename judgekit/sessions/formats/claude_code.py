@@ -9,6 +9,7 @@ import msgspec
 
 from judgekit.limits import LOG_BYTES
 from judgekit.sessions import subagents
+from judgekit.sessions.edits import GAP
 from judgekit.sessions.files import records
 from judgekit.sessions.formats.claude_blocks import tool_result, user_text
 from judgekit.sessions.model import Session
@@ -48,6 +49,11 @@ class _ToolUseResult(msgspec.Struct, gc=False, rename="camel"):
     return_code_interpretation: object = None
     persisted_output_path: object = None
     stdout: msgspec.Raw = msgspec.Raw(b"null")
+    structured_patch: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class _Hunk(msgspec.Struct, gc=False):
+    lines: list[str]
 
 
 class _Progress(msgspec.Struct, gc=False):
@@ -82,6 +88,7 @@ class _LineType(msgspec.Struct):
 
 
 _DECODER = msgspec.json.Decoder(_LogLine)
+_HUNKS = msgspec.json.Decoder(list[_Hunk] | None)
 
 
 def _decode(line: bytes) -> _LogLine:
@@ -93,6 +100,17 @@ def _decode(line: bytes) -> _LogLine:
         if type in ("user", "assistant"):
             raise
         return _LogLine(type)
+
+
+def _hunk(patch: msgspec.Raw) -> str:
+    """Return the diff that Claude Code made of an edit, which has the lines around it in the file."""
+    try:
+        return f"\n{GAP}\n".join(
+            "\n".join(line for line in hunk.lines if not line.startswith("\\"))
+            for hunk in _HUNKS.decode(patch) or ()
+        )
+    except ValueError:
+        return ""
 
 
 def matches(record: Node) -> bool:
@@ -213,6 +231,8 @@ class _ClaudeReader:
                 action.outcome = "unknown"
             elif action.kind == "command" and not block.is_error and not more.return_code_interpretation:
                 action.exit_code = 0
+            if action.kind == "edit" and action.tool in ("Edit", "MultiEdit"):
+                action.hunk = _hunk(more.structured_patch) or action.hunk
             if action.partial and action.kind == "command":
                 action.output, action.partial = self._persisted(more, text)
             if isinstance(more.agent_id, str) and more.agent_id not in log.running:
