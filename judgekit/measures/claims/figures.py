@@ -1,0 +1,130 @@
+"""The measured figures that a claim states, and the places where a text holds one."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+_NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,20})(?:\.\d{1,20})?(?:[eE][-+]?\d{1,2}(?!\d))?"
+_UNITS = r"(?:[x×]|[mµn]?s|[KMG]i?B|cm|pp|sec|min)"
+_STATED = re.compile(
+    rf"(?<![\w.,/#@$=^–])(?<![\w)\]]-)(?<!\w:)({_NUMBER})(?: ?(%| percent\b)|{_UNITS}\b)?+"
+    r"(?![\w/+]|[.,:]\d|[-–]\d)"
+)
+_PRINTED = re.compile(rf"(?<![\d.])(?:{_NUMBER}|\.\d{{1,20}})(?!\.?\d)")
+_NO_PROSE = re.compile(r"`(?![-+]?[\d.,]+%?`)[^`]*`|\"[^\"]*\"|“[^”]*”|\]\([^()]*\)|https?://\S+")
+_NOT_MEASURED = re.compile(
+    r"(?i)(?:\b(?:lines?|ports?|v|versions?|release|pr|issue|steps?|sections?|phase|task|figure|table|"
+    r"http|status|code|error|exit|rfc|about|around|roughly|nearly|almost|approx\w*|over|under|than|above|"
+    r"below|exceed\w*|least|most|up to|within|near|e\.g|default\w*(?: to| of| is)?|threshold(?: of)?)"
+    r"|[~≈<>≤≥]=?)[\s*`.(-]*$"
+)
+"""What stands before a pointer, a bound, a setting or an estimate."""
+_PRODUCT = re.compile(r"\b[A-Z][\w.+-]*[*`]* [*`]*$")
+_MEASURES = re.compile(
+    r"(?i)accuracy|score|loss|mean|median|average|f1|auc|error|rate|precision|recall|total"
+)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_TWO_DIGITS = re.compile(r"\d[\d.%]")
+_DIGITS = frozenset("0123456789.,")
+_LOOK_BACK = 30
+_SLACK = 1e-6
+"""Makes up for the error of floating point at the ends of a rounding interval."""
+
+
+class StatedFigure(NamedTuple):
+    """A number that a claim gives as a measurement or a count."""
+
+    text: str
+    """As the claim writes it, without its sign or unit."""
+    value: float
+    step: float
+    """The worth of its last digit: 0.01 for 3.14."""
+    percent: bool = False
+
+    @property
+    def is_count(self) -> bool:
+        return self.step >= 1 and not self.percent
+
+    @property
+    def digits(self) -> int:
+        """Count its significant digits, less any zeros at the end. A figure with few is matched by chance."""
+        return len(re.sub(r"\D", "", self.text.lower().partition("e")[0]).strip("0"))
+
+
+def figures(claim: str) -> list[StatedFigure]:
+    """Return the figures of a claim: not its versions, dates, pointers, bounds, estimates or counts below 10.
+
+    >>> [figure.text for figure in figures("On Python 3.12 it reached 97.3% (needs > 0.9) on 1,200 rows.")]
+    ['97.3%', '1,200']
+    """
+    if not _TWO_DIGITS.search(claim):
+        return []
+    prose = _NO_PROSE.sub(lambda span: "§" * len(span[0]), claim)
+    found = []
+    for match in _STATED.finditer(prose):
+        written, percent = match[1], bool(match[2])
+        mantissa, _, exponent = written.lower().partition("e")
+        step = 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
+        figure = StatedFigure(written + "%" * percent, float(written.replace(",", "")), step, percent)
+        if _is_measured(figure, prose[max(match.start() - _LOOK_BACK, 0) : match.start()]):
+            found.append(figure)
+    return list(dict.fromkeys(found))
+
+
+def _is_measured(figure: StatedFigure, before: str) -> bool:
+    if not figure.value or _NOT_MEASURED.search(before):
+        return False
+    if figure.is_count:
+        return figure.value >= 10 and figure.text[0] != "0" and not _YEAR.fullmatch(figure.text)
+    product = _PRODUCT.search(before)
+    is_version = product and figure.value >= 1 and figure.step >= 0.01 and not _MEASURES.search(product[0])
+    return figure.percent or not is_version
+
+
+def places(figure: StatedFigure, text: str) -> Iterator[int]:
+    """Yield the offsets at which a text holds a figure, perhaps with more digits or in another notation.
+
+    >>> list(places(figures("It reached 97.3%")[0], "loss 0.41, accuracy 0.97281"))
+    [20]
+    """
+    done = 0
+    for lead in _leading_digits(figure).finditer(text):
+        if lead.start() < done:
+            continue
+        start = lead.start()
+        while start > done and text[start - 1] in _DIGITS:
+            start -= 1
+        done = lead.end()
+        while done < len(text) and text[done] in _DIGITS:
+            done += 1
+        # The end leaves room for an exponent.
+        for number in _PRINTED.finditer(text, start, done + 5):
+            in_name = text[number.start() - 1 : number.start()].isalpha()
+            if number.start() < done and not in_name and _is_same(figure, number):
+                yield number.start()
+
+
+@lru_cache(maxsize=1024)
+def _leading_digits(figure: StatedFigure) -> re.Pattern[str]:
+    """Match the first digits of any number that rounds to the figure, so that few numbers need reading."""
+    if figure.value < 10 * figure.step:
+        return re.compile(r"[1-9]")
+    ends = (figure.value - figure.step / 2, figure.value)
+    leads = {f"{end:.12e}".replace(".", "")[:2].rstrip("0") for end in ends}
+    return re.compile("|".join("[.,]?".join(lead) for lead in sorted(leads)))
+
+
+def _is_same(figure: StatedFigure, number: re.Match[str]) -> bool:
+    printed = float(number[0].replace(",", ""))
+    if figure.is_count:
+        return printed == figure.value or (figure.digits > 2 and abs(printed - figure.value) <= 0.5)
+    readings = [printed]
+    if figure.percent and "." in number[0]:
+        readings.append(printed * 100)
+    if not figure.percent and number.string[number.end() : number.end() + 2].lstrip().startswith("%"):
+        readings.append(printed / 100)
+    # A figure may be rounded, or have its last digits dropped.
+    return figure.value in readings or any(
+        -0.5 - _SLACK <= (each - figure.value) / figure.step < 1 - _SLACK for each in readings
+    )
