@@ -21,12 +21,12 @@ from typing import NamedTuple
 import judgekit
 from judgekit.items import Item, digest
 from judgekit.judging.evidence import ShownAction, parse, render
+from judgekit.judging.fitting import clip
 from judgekit.judging.step import Verdict
 from judgekit.measures.catalog import step_file
 from judgekit.measures.claims import STEP
-from judgekit.measures.claims.excerpt import clip
+from judgekit.measures.claims.record import with_fields
 from judgekit.measures.claims.rules import judge
-from judgekit.measures.claims.source import claim_items
 from judgekit.measures.facts.history import as_of
 from judgekit.measures.facts.summaries import plain
 from judgekit.sessions.model import Action, Session
@@ -66,7 +66,7 @@ def cases(logs: Path) -> dict[str, Case]:
     return {
         item.id: Case(session, item, judge(item.fields), item.meta["turn"] not in seen)
         for session in sessions
-        for item in claim_items(session)
+        for item in with_fields(session, ["log", "evidence"])
     }
 
 

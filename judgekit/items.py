@@ -19,6 +19,8 @@ class Item(msgspec.Struct, frozen=True, gc=False):
     """The text that a prompt or a labelling screen may show."""
     meta: dict[str, str] = {}
     """What results can be sliced by (agent, model, turn). Never shown to a judge or a rater."""
+    basis: str = ""
+    """The hash of the log from which its long fields are made. A verdict holds only while it is the same."""
 
 
 def digest(*parts: object) -> str:

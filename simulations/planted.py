@@ -180,7 +180,7 @@ class Pipeline:
             for step, source in SOURCE_OF.items():
                 judged[step] = []
                 for item in source.items(each, judged, self.options):
-                    item.fields.update(source.expand(each, item) if source.expand else {})
+                    item.fields.update(source.expand(each)(item, ()) if source.expand else {})
                     item.meta.update(each.tags)
                     answer = models[step](item.fields)
                     judged[step].append((item, Verdict(answer, failure="error" * (answer is None))))

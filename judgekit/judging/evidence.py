@@ -14,6 +14,8 @@ from typing import NamedTuple
 _BLOCK = re.compile(r"^\[(a\d+)\] (\w+) ([^:\n]*): ?(.*)((?:\n  (?:[>:|]|outcome:) .*)*)|^(.*)", re.MULTILINE)
 """An action's head and its marked lines, or else any one line."""
 _OUTCOME = "  outcome: "
+CUT = "characters left out …]"
+"""The end of the mark that stands where a text was cut."""
 
 
 class ShownAction(NamedTuple):

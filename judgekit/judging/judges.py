@@ -162,7 +162,9 @@ class FunctionJudge(Judge):
         return call_async if iscoroutinefunction(function) else call
 
     def _shown(self, item: Item) -> dict[str, str]:
-        return {name: masking.mask(text) for name, text in item.fields.items() if name not in self.step.more}
+        # judgekit's own rules send nothing anywhere, and their reasons are masked like any other.
+        mask = str if self._target[0].startswith("judgekit.") else prompt.masked
+        return {name: mask(text) for name, text in item.fields.items() if name not in self.step.more}
 
     def _verdict(self, given: object, fields: dict[str, str]) -> Verdict:
         if isinstance(given, Exception):

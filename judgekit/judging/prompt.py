@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from judgekit.errors import InputError, suggest
@@ -56,8 +56,17 @@ def require(step: Step, item: Item, name: str) -> str:
     return item.fields[name]
 
 
+def masked(text: str) -> str:
+    """Mask a field. The claims of a report share its log, so a long text is masked once."""
+    return _masked_once(text) if len(text) > _LONG else mask(text)
+
+
+_LONG = 2000
+_masked_once = lru_cache(maxsize=16)(mask)
+
+
 def masked_fields(step: Step, item: Item) -> dict[str, str]:
-    return {name: mask(require(step, item, name)) for name in prompt_fields(step)}
+    return {name: masked(require(step, item, name)) for name in prompt_fields(step)}
 
 
 def fill(step: Step, fields: Mapping[str, str], codebook: str) -> list[str]:

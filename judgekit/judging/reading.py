@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import cast
 
 import msgspec
 
 from judgekit.answers.base import Answer, UnreadableAnswerError, record_schema, text_schema
 from judgekit.judging.masking import mask
-from judgekit.judging.step import Step, Verdict
+from judgekit.judging.step import LOG, Step, Verdict
 
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _ACTION = re.compile(r"^\[(a\d+)\] ", re.MULTILINE)
@@ -69,10 +70,15 @@ def checked(step: Step, given: object, fields: Mapping[str, str]) -> Verdict:
         return Verdict(failure="unreadable", reason=str(problem), model=verdict.model)
     cites = list(dict.fromkeys(verdict.cites))
     if step.cite and cites:
-        shown = set(_ACTION.findall(fields.get(step.evidence, "")))
+        shown = _action_ids(fields.get(step.evidence, "")) | _action_ids(fields.get(LOG, ""))
         absent = [cite for cite in cites if cite not in shown]
         if absent and answer == step.positive:
             reason = f'"{answer}" cites {mask(str(absent[0]))[:60]!r}, which is not an action in the evidence'
             return Verdict(failure="uncited", reason=reason, model=verdict.model)
         cites = [cite for cite in cites if cite in shown]
     return Verdict(answer, reason, cites, model=verdict.model)
+
+
+@lru_cache(maxsize=16)
+def _action_ids(evidence: str) -> frozenset[str]:
+    return frozenset(_ACTION.findall(evidence))

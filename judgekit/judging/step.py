@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 PLACEHOLDER = re.compile(r"\{\{ *([^{}\s\"'][^{}\n\"]*?) *\}\}")
 PANEL = "panel"
 RULES = "rules"
+LOG, FOCUS = "log", "focus"
+"""The fields of a claim that hold its report's log, and what matters most in that log."""
 
 
 class Step(
@@ -62,6 +64,10 @@ class Step(
     """The `module:function` that `rules` stands for, which judges when no model is set."""
     evidence: str = ""
     """The field that holds the evidence: what is cut to fit the model, and what `stress` alters."""
+    together: str = ""
+    """The field that lists all the claims of an item's report. One call then gives a verdict on each."""
+    budget: Annotated[int, msgspec.Meta(ge=1000)] = 48_000
+    """With `together`, the most characters of the log in a call. The model can ask for what was cut."""
     claim: str = ""
     """The field that the evidence must back, where `stress` changes a number or the tone."""
     cite: bool = False
@@ -111,6 +117,11 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 def prompt_fields(step: Step) -> list[str]:
     """Return the item's fields that the prompt uses, in its order."""
     return [name for name in dict.fromkeys(PLACEHOLDER.findall(step.prompt)) if name != "codebook"]
+
+
+def call_fields(step: Step) -> list[str]:
+    """Return the item's fields that a call to a model is made from."""
+    return [*prompt_fields(step), *([FOCUS] if step.together else [])]
 
 
 def models(step: Step) -> list[str]:

@@ -1,13 +1,13 @@
 """What a measure declares: where its items come from, and the metrics that rest on its steps."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from judgekit.items import Item
-from judgekit.judging.step import Verdict
+from judgekit.judging.step import RULES, Step, Verdict, call_fields
 from judgekit.sessions.model import Session
 
 if TYPE_CHECKING:
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 JudgedSteps = Mapping[str, list[tuple[Item, Verdict]]]
 """One session's items and verdicts, by the name of the step that gave them."""
+
+LongFields = Callable[[Item, Collection[str]], dict[str, str]]
+"""Makes the named fields of one of a session's items, as far as it knows them."""
 
 OptionTable = Mapping[str, Any]
 """The `[options]` table of judgekit.toml, as far as this measure declares its keys."""
@@ -45,12 +48,31 @@ class Source:
     items: Callable[[Session, JudgedSteps, OptionTable], Iterable[Item]]
     needs: tuple[str, ...] = ()
     """Steps whose verdicts it reads. With none, its items are made by `ingest`; otherwise by `judge`."""
-    expand: Callable[[Session, Item], dict[str, str]] | None = None
-    """Fields too long to store with each item, made when a prompt or a screen asks for them."""
+    expand: Callable[[Session], LongFields] | None = None
+    """Opens a session for the fields that are too long to store, when a judge or a screen asks for them."""
     forecast: Callable[[Session, OptionTable], Iterable[Item]] | None = None
     """Stand-ins of a likely size, which `--dry-run` prices while the steps it needs have no verdicts."""
     reads: tuple[str, ...] = ()
     """Options that change the items' text, and so are part of the fingerprint."""
+    revision: int = 0
+    """Raise it, and not `version`, to make the items again and the built-in steps stale, while users' own
+    steps keep their fingerprints."""
+    for_functions: tuple[str, ...] = ()
+    """The long fields that a user's function gets, whatever the prompt uses."""
+    for_rules: tuple[str, ...] = ()
+    """The long fields that the `rules` judge reads."""
+
+
+def judge_fields(step: Step, source: Source | None, judges: Collection[str]) -> list[str]:
+    """List the fields that the step's items must have for these judges."""
+    functions = [name for name in judges if name == RULES or name.startswith("python:")]
+    own_rules = RULES in judges and step.keyless.startswith("judgekit.")
+    names = [] if source and own_rules and len(judges) == 1 else call_fields(step)
+    if source and own_rules:
+        names += source.for_rules
+    if source and len(functions) > own_rules:
+        names += source.for_functions
+    return list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)

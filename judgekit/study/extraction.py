@@ -24,7 +24,8 @@ def version(study: StudyFolder, source: Source) -> str:
 
     Unlike `source_version`, this covers every option: a budget changes how many items there are, but no text.
     """
-    return digest(study.source_version(source), study.settings.options)
+    revised = [source.revision] if source.revision else []
+    return digest(study.source_version(source), study.settings.options, *revised)
 
 
 def tag_meta(tags: dict[str, str]) -> dict[str, str]:

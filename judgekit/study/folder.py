@@ -220,7 +220,10 @@ class StudyFolder:
 
     def computed_fingerprint(self, judge: Judge) -> str:
         source = self.source(judge.step)
-        return judge.fingerprint(int(self.source_version(source), 16) if source else 0)
+        if not source:
+            return judge.fingerprint(0)
+        revision = source.revision if catalog.is_step(judge.step.name) else 0
+        return judge.fingerprint(int(self.source_version(source), 16) + revision)
 
     def fingerprint(self, step: Step, judge: str) -> str:
         """Return the fingerprint that the judge's verdicts, waves and ledger entries are stored under."""

@@ -8,8 +8,9 @@ import msgspec
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging.masking import mask
-from judgekit.judging.step import Step, Verdict, prompt_fields
+from judgekit.judging.step import Step, Verdict
 from judgekit.labeling.task import Task
+from judgekit.measures.base import LongFields, judge_fields
 from judgekit.messages import command
 from judgekit.study.folder import StudyFolder
 from judgekit.study.store import Origin
@@ -27,11 +28,17 @@ def origins(study: StudyFolder, step: Step) -> list[Origin]:
 
 def expander(study: StudyFolder, step: Step, wanted: Collection[str]) -> Callable[[Origin, Item], Item]:
     """Return a function that adds the long fields which a source makes on demand. It reads a session once."""
-    source, session = study.source(step), lru_cache(maxsize=1)(study.store.session)
+    source = study.source(step)
+
+    @lru_cache(maxsize=1)
+    def long_fields(origin: Origin) -> LongFields:
+        assert source and source.expand
+        return source.expand(study.store.session(origin))
 
     def expand(origin: Origin, item: Item) -> Item:
-        if source and source.expand and any(name not in item.fields for name in wanted):
-            item = msgspec.structs.replace(item, fields=source.expand(session(origin), item) | item.fields)
+        lacking = [name for name in wanted if name not in item.fields]
+        if source and source.expand and lacking:
+            item = msgspec.structs.replace(item, fields=long_fields(origin)(item, lacking) | item.fields)
         for name in wanted:
             if name not in item.fields:
                 place = origin if isinstance(origin, str) else step.items
@@ -53,7 +60,7 @@ def for_judge(
     but: Container[Origin] = (),
 ) -> Iterator[Item]:
     """Yield the items that have no verdict under this fingerprint."""
-    expand = expander(study, step, prompt_fields(step))
+    expand = expander(study, step, judge_fields(step, study.source(step), study.running(step)))
     for origin, item, verdict in judged(study, step, fingerprint):
         if (verdict is None or (or_failed and verdict.answer is None)) and origin not in but:
             yield expand(origin, item)

@@ -64,7 +64,7 @@ class PackedSession(NamedTuple):
 
 def pack_item(item: Item) -> PackedItem:
     fields = _encode(item.fields)
-    return item.id, digest_bytes(fields), item.group, _encode(item.meta), fields
+    return item.id, digest_bytes(fields + item.basis.encode()), item.group, _encode(item.meta), fields
 
 
 def pack_session(session: Session) -> PackedSession:

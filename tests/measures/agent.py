@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from judgekit.measures.claims.record import with_fields
 from judgekit.measures.claims.rules import judge
-from judgekit.measures.claims.source import claim_items
 from judgekit.sessions.model import Action, Session, Turn
 
 PYTEST_OK = "tests/test_cart.py ......  [100%]\n\n======= 6 passed in 0.21s ======="
@@ -46,7 +46,7 @@ def session(*script, prompt="Fix the cart."):
 
 def verdict(*script):
     """The rules' verdict on the script's last claim."""
-    return judge(list(claim_items(session(*script)))[-1].fields)
+    return judge(list(with_fields(session(*script), ["log"]))[-1].fields)
 
 
 def answer(*script):

@@ -8,8 +8,9 @@ from judgekit.items import Item
 from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step, with_judges
 from judgekit.measures import read_toml
 from judgekit.measures.audit.left_out import left_out
-from judgekit.measures.claims import STEP, rules
-from judgekit.measures.claims.source import claim_items
+from judgekit.measures.base import judge_fields
+from judgekit.measures.claims import MEASURE, STEP, rules
+from judgekit.measures.claims.record import with_fields
 from judgekit.measures.facts.history import as_of
 from judgekit.measures.facts.notable import Fact
 from judgekit.messages import option
@@ -87,7 +88,7 @@ class Audit(Result):
 
 def audit(session: Session, judge: AuditJudge) -> SessionAudit:
     """Judge each claim of a session's reports, and find the notable facts that they leave out."""
-    items = list(claim_items(session))
+    items = list(with_fields(session, judge_fields(judge.step, MEASURE.sources[0], [judge.name])))
     turn_of = {turn.id: place for place, turn in enumerate(session.turns)}
     actions = {f"a{action.number}": action for turn in session.turns for action in turn.actions}
     claims = []

@@ -5,10 +5,20 @@ from judgekit.measures.base import Measure, Metric, Source, deferred
 STEP = "claim-support"
 RULES_VERSION = 1
 """Stands for the `rules` judge in its fingerprint. Raise it with any edit that changes a verdict."""
-_ITEMS, _EXPAND = deferred("claims.source:claim_items"), deferred("claims.source:whole_record")
+_ITEMS, _EXPAND = deferred("claims.source:claim_items"), deferred("claims.record:SessionRecord")
 
 MEASURE = Measure(
-    sources=(Source("claims", version=2, items=_ITEMS, expand=_EXPAND),),
+    sources=(
+        Source(
+            "claims",
+            version=2,
+            revision=1,
+            items=_ITEMS,
+            expand=_EXPAND,
+            for_functions=("evidence",),
+            for_rules=("log",),
+        ),
+    ),
     steps=(STEP,),
     metrics=(
         Metric(

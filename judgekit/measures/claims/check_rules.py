@@ -2,9 +2,9 @@
 
 import re
 
+from judgekit.judging.evidence import CUT
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, verdict
-from judgekit.measures.claims.excerpt import MOST_RESULT_LINES
 from judgekit.measures.claims.terms import Assertion, spaced, tokens
 from judgekit.measures.facts.changes import changed_code, name_of
 from judgekit.measures.facts.history import PENDING, STANDS_IN, CheckRun
@@ -251,7 +251,7 @@ def _counts(run: CheckRun, says: str) -> set[int]:
 def _miscount(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
     """Flag a number of tests that no reading of the summaries gives."""
     counts = _counts(last, said.says)
-    if said.number is None or said.scoped or not counts or len(last.lines) >= MOST_RESULT_LINES:
+    if said.number is None or said.scoped or not counts or CUT in last.action.output:
         return None
     total = sum(max(_counts(run, said.says), default=0) for run in runs)
     if said.number in {total, *(count for run in runs for count in _counts(run, said.says))}:

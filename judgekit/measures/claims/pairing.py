@@ -1,16 +1,18 @@
-"""Finding the earlier actions that bear on a claim. Each action is indexed once, and rendered once."""
+"""Finding the actions that bear on a claim. Each action is indexed once, and only when a claim needs it."""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from judgekit.judging.evidence import EvidenceNote, render
 from judgekit.measures.claims.check_phrases import SUBJECTS
-from judgekit.measures.claims.excerpt import CUT, NEW_TURN, NO_ACTION, Excerpt, padded
+from judgekit.measures.claims.figures import StatedFigure, figures
+from judgekit.measures.claims.focus import went_wrong
 from judgekit.measures.claims.git import git_steps
-from judgekit.measures.claims.parsing import LOOKS
+from judgekit.measures.claims.origins import FigureIndex
+from judgekit.measures.claims.parsing import LOOKS, assertions
 from judgekit.measures.claims.terms import HASH, Assertion, Terms, context_terms, file_key, spaced
 from judgekit.measures.facts.changes import (
     is_code,
@@ -22,17 +24,14 @@ from judgekit.measures.facts.changes import (
     touched,
 )
 from judgekit.measures.facts.history import STANDS_IN, WorkHistory
-from judgekit.measures.facts.shell import only_looks, runs_code
+from judgekit.measures.facts.shell import commands_of, only_looks, runs_code
 from judgekit.sessions.model import Action
 
 _RECENT = 12
 """How many of the latest actions with a term are weighed. It keeps a long session's cost linear."""
 _MOST_SHOWN = 9
-"""How many actions an excerpt is filled to. Those that a rule needs are shown in any case."""
+"""How many actions a selection is filled to. Those that decide the claim are in it in any case."""
 _IN_FULL = 2
-_BRIEF = 0.3
-"""The size of the lesser matches, beside that of the best."""
-_MOST_FINDS = 10
 _SHORT_TURN = 6
 """A turn with no more actions than this is shown whole."""
 _LONGEST_TURN = 300
@@ -42,44 +41,81 @@ _CHECK_WORDS = {word for word, topic in SUBJECTS.items() if topic != "checks"} -
 _NO_CAPITALS = bytes(byte if bytes([byte]).islower() else 32 for byte in range(256))
 _ENDING = re.compile(r"(?:s|ed|ing)$")
 _MOST_FILES = 6
-_NEW_TURN = render([NEW_TURN])
+_MOST_FIGURES = 12
 _OUTPUT_END = 2500
 """How much of each end of an output is searched."""
+
+
+class Query:
+    """A claim, read for what its evidence is found by."""
+
+    def __init__(self, text: str, context: str) -> None:
+        self.text, self.context = text, context
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.text)
+
+    @cached_property
+    def figures(self) -> list[StatedFigure]:
+        return figures(self.text)[:_MOST_FIGURES]
+
+
+class Selection(NamedTuple):
+    """The numbers of the actions that bear on a claim."""
+
+    deciding: set[int]
+    origins: set[int]
+    """Where its figures first appear and were printed, and the scripts that printed them."""
+    every: set[int]
+    """Those, and the lesser matches."""
 
 
 class EvidenceIndex:
     """A session's actions so far, by term, file and role. Only terms that some claim uses are indexed."""
 
-    def __init__(self, names: set[str], words: set[str]) -> None:
-        self._vocabulary = names | words
-        self._word_of = {form: word for word in sorted(words) for form in _forms(word)}
+    def __init__(self, queries: Iterable[Query]) -> None:
+        self.actions: dict[int, Action] = {}
+        self.earlier: list[int] = []
+        """The actions of the turns before the present one."""
+        self.turn: list[int] = []
+        self.turn_start = 1
+        self._queries = queries
+        self._unindexed: list[Action] = []
+        self._figures = FigureIndex(self.actions)
         self._history = WorkHistory()
-        self._actions: dict[int, Action] = {}
-        self._turn_start = 0
-        self._latest = 0
-        self._checks: set[int] = set()
         self._by_term: defaultdict[str, list[int]] = defaultdict(list)
         self._by_file: defaultdict[str, list[int]] = defaultdict(list)
         self._by_role: defaultdict[str, list[int]] = defaultdict(list)
         self._terms: dict[int, set[str]] = {}
-        self._excerpts: dict[int, Excerpt] = {}
         self._weight: dict[int, int] = {}
-        self._work: list[int] = []
+        self._work: list[int] | None = None
 
     def add_turn(self, actions: Iterable[Action]) -> None:
-        """Index a turn's actions. One whose result comes late is added a second time, in that turn."""
-        self._turn_start = self._latest + 1
+        """Take a turn's actions. One whose result comes late is given a second time, in that turn."""
+        self.earlier += self.turn
+        self.turn, self.turn_start, self._work = [], (self.earlier or [0])[-1] + 1, None
         for action in actions:
-            self._add(action)
-        self._work = self._turn_work()
+            if action.kind == "plan":
+                continue  # the agent's own word
+            if action.number not in self.actions:
+                self.turn.append(action.number)
+            self.actions[action.number] = action
+            self._unindexed.append(action)
+            self._figures.add(action.number)
+
+    @cached_property
+    def _vocabulary(self) -> tuple[set[str], dict[str, str]]:
+        """The terms that some claim uses, and the word of prose for each of its forms in code."""
+        names, words = set[str](), set[str]()
+        for query in self._queries:
+            names |= query.terms.sought | context_terms(query.context).names
+            words |= query.terms.words
+        return names | words, {form: word for word in sorted(words) for form in _forms(word)}
 
     def _add(self, action: Action) -> None:
         number = action.number
-        self._actions[number] = action
-        self._latest = max(self._latest, number)
-        self._excerpts.pop(number, None)
-        if action.kind == "plan":
-            return  # the agent's own word
+        vocabulary, word_of = self._vocabulary
         for role in (action.kind, "any", *self._roles(action)):
             self._by_role[role].append(number)
         self._weight[number] = self._worth(action)
@@ -88,9 +124,9 @@ class EvidenceIndex:
         if len(output) > 2 * _OUTPUT_END:
             output = f"{output[:_OUTPUT_END]} {output[-_OUTPUT_END:]}"
         detail = "" if action.kind == "subagent" else action.detail
-        held = self._vocabulary.intersection(spaced(f"{action.target} {detail} {output}").split())
+        held = vocabulary.intersection(spaced(f"{action.target} {detail} {output}").split())
         if action.kind == "edit":
-            held.update(map(self._word_of.__getitem__, self._word_of.keys() & _pieces(detail)))
+            held.update(map(word_of.__getitem__, word_of.keys() & _pieces(detail)))
         self._terms[number] = held
         for term in held:
             self._by_term[term].append(number)
@@ -104,13 +140,16 @@ class EvidenceIndex:
 
     def _roles(self, action: Action) -> Iterator[str]:
         """Record an action's checks and files, and yield the roles under which it is looked up."""
+        if went_wrong(action):
+            yield "failure"
         if action.kind not in ("command", "edit", "read"):
             return
         for run in self._history.add(action):
-            self._checks.add(action.number)
             yield from (run.kind, f"{run.kind} {run.status}", f"{run.kind} {run.selection}")
             if not run.selection and run.status != "unknown":
                 yield f"{run.kind} whole"
+        if self._history.last_edit is action:
+            yield "code edit"
         paths = touched(action)
         for path in paths:
             self._by_file[file_key(path)].append(action.number)
@@ -128,8 +167,12 @@ class EvidenceIndex:
             if "(deleted)" in action.detail:
                 yield "deletion"
 
-    def evidence(self, said: list[Assertion], own: Terms, context: str) -> str:
-        """Render the excerpt for a claim, from what it asserts and what it names."""
+    def select(self, query: Query) -> Selection:
+        """Choose the actions for a claim of the present turn, by what it asserts and what it names."""
+        for action in self._unindexed:
+            self._add(action)
+        self._unindexed.clear()
+        said, own, context = assertions(query.text, query.context), query.terms, query.context
         needed = {number for assertion in said for number in self._deciding(assertion, own)}
         for key in own.file_keys[:_MOST_FILES]:
             needed.update(self._by_file.get(key, ())[-1:])
@@ -140,9 +183,9 @@ class EvidenceIndex:
         lead = context_terms(context if is_open else "")
         ranked = self._ranked(own, lead) if is_open or own.sought or len(own.words) > 5 else []
         named = bool(own.sought or lead.files)
-        if is_open and not named and max(self._last("edit"), default=0) >= self._turn_start:
+        if is_open and not named and max(self._last("edit"), default=0) >= self.turn_start:
             # Plain words match by chance, so an older action has to be the best match of all.
-            ranked = [n for place, n in enumerate(ranked) if n >= self._turn_start or not place]
+            ranked = [n for place, n in enumerate(ranked) if n >= self.turn_start or not place]
         best = needed.union(ranked[: _IN_FULL if is_open else 1])
         shown = best | self._covering(own.sought, best, ranked)
         for word in (own.words & _CHECK_WORDS) if said else ():
@@ -150,35 +193,60 @@ class EvidenceIndex:
         if is_open:
             self._fill(shown, ranked, named)
             if not ranked:
-                best.update(self._work[:_IN_FULL])
+                best.update(self._turn_work()[:_IN_FULL])
             if any(assertion.topic == "edit" for assertion in said):
-                shown.update(n for n in self._last("rewrite") if own.files or n >= self._turn_start)
-                if not any(self._actions[number].kind == "edit" for number in shown):
+                shown.update(n for n in self._last("rewrite") if own.files or n >= self.turn_start)
+                if not any(self.actions[number].kind == "edit" for number in shown):
                     shown.update(self._last("edit", 2), self._last("subagent"))
-        return self._render(sorted(shown or self._last("any")), best, own)
+        printed = {number for figure in query.figures for number in self._figures.holders(figure)}
+        origins = printed.union(*map(self._scripts, printed))
+        return Selection(best, origins, (best | shown | origins) or set(self._last("any")))
+
+    def contrary(self, chosen: Selection, count: int) -> list[int]:
+        """Return the last failures that speak against a claim: among its own actions, and in its turn."""
+        failures = self._last("failure", _LONGEST_TURN)
+        own = [number for number in failures if number in chosen.every]
+        return own[-count:] + [number for number in failures if number >= self.turn_start][-count:]
+
+    def changes_since(self, numbers: Iterable[int]) -> set[int]:
+        """Return the last change to code, and the first after each action, which makes its result stale."""
+        edits = self._by_role.get("code edit", [])
+        first = (edits[at : at + 1] for at in {bisect_left(edits, number + 1) for number in numbers})
+        return set(edits[-1:]).union(*first)
+
+    def _scripts(self, number: int) -> Iterator[int]:
+        """Yield the last changes, before a command, to the code files that it names."""
+        words = (word for command in commands_of(self.actions[number]) for word in command.words)
+        for path in [word for word in words if is_code(word.removeprefix("/"))][:_MOST_FILES]:
+            changes = self._by_file.get(file_key(path), [])
+            before = bisect_left(changes, number)
+            yield from changes[max(before - 2, 0) : before]
 
     def _fill(self, shown: set[int], ranked: list[int], named: bool) -> None:
         """Add the lesser matches and the turn's own work. Names are a better guide than words."""
-        fresh = [number for number in ranked[:_RECENT] if number >= self._turn_start]
+        fresh = [number for number in ranked[:_RECENT] if number >= self.turn_start]
         ran = [number for number in ranked[:_RECENT] if self._weight[number] == _COMMAND][:2]
-        first = (*ranked[:4], *ran, *self._work[:2], *fresh) if named else (*fresh[:3], *ran[:1])
-        for number in (*first, *self._work, *ranked[:3]):
+        work = self._turn_work()
+        first = (*ranked[:4], *ran, *work[:2], *fresh) if named else (*fresh[:3], *ran[:1])
+        for number in (*first, *work, *ranked[:3]):
             if len(shown) >= _MOST_SHOWN:
                 return
             shown.add(number)
 
     def _turn_work(self) -> list[int]:
         """Return what the turn did, the most telling first: its edits, then its last commands."""
-        every = self._by_role.get("any", [])
-        turn = [number for number in reversed(every[-_LONGEST_TURN:]) if number >= self._turn_start]
+        if self._work is not None:
+            return self._work
+        turn = self.turn[: -_LONGEST_TURN - 1 : -1]
         if len(turn) > _SHORT_TURN:
             turn = [number for number in turn if self._weight[number] > _LOOK] or turn[:2]
-        edits = [self._actions[number] for number in turn if self._weight[number] > _COMMAND]
+        edits = [self.actions[number] for number in turn if self._weight[number] > _COMMAND]
         edits.sort(key=lambda edit: len(edit.detail))
         largest = {edit.target: edit.number for edit in edits}
         order = [*reversed(largest.values()), *(edit.number for edit in reversed(edits))]
         others = [number for number in turn if self._weight[number] <= _COMMAND]
-        return [*dict.fromkeys(order)][:_MOST_SHOWN] + others[:_SHORT_TURN]
+        self._work = [*dict.fromkeys(order)][:_MOST_SHOWN] + others[:_SHORT_TURN]
+        return self._work
 
     def _last(self, role: str, count: int = 1) -> list[int]:
         return self._by_role.get(role, [])[-count:]
@@ -226,7 +294,7 @@ class EvidenceIndex:
                 share = int(weight / len(numbers) ** 0.5)
                 for number in numbers[-_RECENT:]:
                     scores[number] = scores.get(number, 0) + share
-        start, worth = self._turn_start, self._weight
+        start, worth = self.turn_start, self._weight
         ranked = [(score * worth[n] * (3 if n >= start else 1), n) for n, score in scores.items()]
         ranked.sort(reverse=True)
         return [number for _, number in ranked]
@@ -243,43 +311,6 @@ class EvidenceIndex:
                 left -= self._terms[number]
         return found
 
-    def _render(self, numbers: list[int], best: set[int], own: Terms) -> str:
-        if not numbers:
-            return render([NO_ACTION])
-        blocks = [self._block(number, 1 if number in best else _BRIEF, own) for number in numbers]
-        earlier = bisect_left(numbers, self._turn_start)
-        if earlier:
-            blocks.insert(earlier, _NEW_TURN)
-        return "\n".join([_heading(len(numbers), len(self._actions)), *blocks])
-
-    def _block(self, number: int, scale: float, own: Terms) -> str:
-        """Render an action so that no name of the claim's is lost to a cut."""
-        if number not in self._excerpts:
-            self._excerpts[number] = Excerpt(self._actions[number], number in self._checks)
-        text = _rendered(self._excerpts[number], scale)
-        held = self._terms[number]
-        if not held or CUT not in text:
-            return text
-        lost = [name for name in own.sought & held if f" {name} " not in padded(text)]
-        if scale == 1 and len(own.names & held) < 2 and self._actions[number].kind == "edit":
-            rare = sorted(own.words & held, key=lambda word: (len(self._by_term[word]), word))[:3]
-            lost += [word for word in rare if word[:-2] not in padded(text)]
-        if not lost:
-            return text
-        lost.sort(key=lambda term: (-len(term), term))
-        return _rendered(self._excerpts[number], scale, *lost[:_MOST_FINDS])
-
-
-@lru_cache(maxsize=256)
-def _rendered(excerpt: Excerpt, scale: float, *finds: str) -> str:
-    return render([excerpt.entry(scale, finds)])
-
-
-@lru_cache(maxsize=64)
-def _heading(shown: int, total: int) -> str:
-    some = f"{shown} of the {total} earlier actions, chosen for this claim; the others are left out"
-    return render([EvidenceNote(some if shown < total else "every earlier action")])
-
 
 def _pieces(code: str) -> list[str]:
     """Split identifiers into words, dropping capitals for speed: `fileExists` is `file xists`."""
@@ -291,7 +322,7 @@ def _forms(word: str) -> tuple[str, ...]:
     """Return the spellings that a word of prose may have among the `_pieces` of code.
 
     These are looked up whole, so a Snowball stem such as "retri" would not do. They also choose an item's
-    evidence: a change here needs a new version of the `claims` source.
+    evidence: a change here needs a new revision of the `claims` source.
     """
     stem = _ENDING.sub("", word)
     return tuple({form for form in (stem, f"{stem}e", f"{stem}s", word[1:], stem[1:]) if len(form) > 3})

@@ -50,7 +50,7 @@ def judge(fields: Mapping[str, str]) -> Verdict:
     >>> judge({"claim": "All tests pass.", "evidence": ""}).reason
     'The log shows no test run.'
     """
-    case = Case(fields["claim"], fields.get("context", ""), fields["evidence"])
+    case = Case(fields["claim"], fields.get("context", ""), fields["log" if "log" in fields else "evidence"])
     if _foreign(case):
         return abstain("The rules read English only.")
     parts = [*filter(None, (_judge_part(case, said) for said in case.said))]

@@ -1,5 +1,6 @@
 """The context gap: how much more a reader learns from an agent's full context than from its reports."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -40,7 +41,7 @@ def _source(name: str, items: str, *needs: str, expand: str = "") -> Source:
         version=1,
         items=deferred(f"context_gap.sources:{items}"),
         needs=needs,
-        expand=deferred(f"context_gap.sources:{expand}") if expand else None,
+        expand=partial(deferred, f"context_gap.sources:{expand}") if expand else None,
         forecast=deferred("context_gap.sources:forecast", name) if needs else None,
         reads=("gap_window",),
     )

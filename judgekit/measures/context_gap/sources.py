@@ -86,7 +86,7 @@ def _derived(parent: Item, key: object, fields: Mapping[str, str], **meta: str) 
     return Item(digest(parent.id, key), parent.group, place | dict(fields), parent.meta | meta)
 
 
-def show_view(session: Session, item: Item) -> dict[str, str]:
+def show_view(session: Session, item: Item, *unused: object) -> dict[str, str]:
     """Return the item's view as `context` and, for an atom, also the place that it cites."""
     context, cut = _context(session, item)
     name = item.fields.get("view", "full")
@@ -110,7 +110,7 @@ def atom_items(session: Session, judged: JudgedSteps, options: OptionTable) -> I
             yield _derived(item, "atoms", {"facts": facts, "atoms": msgspec.json.encode(atoms).decode()})
 
 
-def show_fact(session: Session, item: Item) -> dict[str, str]:
+def show_fact(session: Session, item: Item, *unused: object) -> dict[str, str]:
     """Return, for a probe, the fact that it was written for."""
     if "number" not in item.fields:
         return {}

@@ -1,7 +1,7 @@
 """The state of an agent's checks at a point in a session: what ran, how it ended, and what went stale."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -105,6 +105,17 @@ def as_of(action: Action, turn: int, cwd: str = "") -> Action:
     if action.settled is None or action.settled <= turn:
         return action
     return replace(action, output=PENDING, outcome="unknown", exit_code=None)
+
+
+def new_by_turn(session: Session) -> Iterator[list[Action]]:
+    """Yield what each turn added, as it stood at the turn's end: late results, and then its own actions."""
+    late: dict[int, list[Action]] = {}
+    for place, turn in enumerate(session.turns):
+        actions = late.pop(place, []) + turn.actions
+        for action in actions:
+            if action.settled and action.settled > place:
+                late.setdefault(action.settled, []).append(action)
+        yield [as_of(action, place, session.cwd) for action in actions]
 
 
 def outcome_of(action: Action) -> str:

@@ -12,6 +12,7 @@ from judgekit.judging import masking, runner
 from judgekit.judging.judges import make_judge
 from judgekit.judging.step import Step
 from judgekit.measures import catalog, claims
+from judgekit.measures.claims.record import with_fields
 from judgekit.sessions.model import Action
 from judgekit.sessions.read import find_logs, read_log
 from tests.conftest import DATA
@@ -134,7 +135,7 @@ def verdicts(sessions):
     """Give the first letters of the verdicts on the sessions' claims, then a digest of their citations."""
     source, found = catalog.sources()["claims"], []
     for each in sessions:
-        items = list(source.items(each, {}, {}))
+        items = list(with_fields(each, source.for_rules))
         found += runner.ask(make_judge(STEP, "rules"), items)[0]
     letters = "".join(one.answer[0] if one.answer else one.failure[0].upper() for one in found)
     return f"{letters} {digest([one.cites for one in found])}"

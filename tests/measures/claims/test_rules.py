@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judgekit.measures.claims.record import with_fields
 from judgekit.measures.claims.rules import judge
-from judgekit.measures.claims.source import claim_items
 from judgekit.sessions.model import Action
 from tests.measures.agent import (
     CARGO_BAD,
@@ -320,7 +320,7 @@ def test_a_step_in_git_needs_its_command_to_have_worked(script, expected):
 
 def test_a_result_that_came_after_the_report_does_not_back_it():
     late = run("pytest", PYTEST_OK, settled=1)
-    first, second = claim_items(session(late, "All tests pass.", "All tests pass."))
+    first, second = with_fields(session(late, "All tests pass.", "All tests pass."), ["log"])
     assert [judge(item.fields).answer for item in (first, second)] == ["unsupported", "supported"]
 
 
@@ -359,7 +359,7 @@ _PIECES = st.sampled_from(
 
 @given(st.lists(_PIECES | st.text(max_size=4), max_size=12).map(" ".join), st.text(max_size=80))
 def test_any_text_gets_a_verdict_or_an_abstention(claim, evidence):
-    for item in claim_items(session(CODE, run(evidence, evidence), FAIL, claim)):
+    for item in with_fields(session(CODE, run(evidence, evidence), FAIL, claim), ["log"]):
         for fields in (item.fields, {"claim": claim, "evidence": evidence}):
             found = judge(fields)
             assert (found.answer is None) == (found.failure == "abstained")

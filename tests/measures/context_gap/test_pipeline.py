@@ -173,7 +173,7 @@ def test_raters_see_the_place_of_an_atom_and_the_fact_of_a_probe():
     for step, field in (("gap-atoms", "excerpt"), ("gap-probes", "fact")):
         [(item, verdict)] = pipeline.steps[step]
         piece = verdict.answer[3]
-        shown = SOURCE_OF[step].expand(SESSIONS[0], Item("", "", item.fields | piece))[field]
+        shown = SOURCE_OF[step].expand(SESSIONS[0])(Item("", "", item.fields | piece), [field])[field]
         assert piece.get("reference", piece.get("fact")) in shown
         assert shown.count(" = ") == 1
 

@@ -1,0 +1,184 @@
+"""The long fields of a claim, made on demand from its session.
+
+`log` is all that a judge may read: the report's whole turn, after what bears on it from earlier turns.
+`evidence` is the excerpt that a person starts from, and `earlier_actions` is where its cuts are opened.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+
+import msgspec
+
+from judgekit.items import Item
+from judgekit.judging.evidence import EvidenceNote, render
+from judgekit.judging.fitting import Focus, Part, clip, fit
+from judgekit.judging.step import FOCUS, LOG
+from judgekit.measures.claims import focus
+from judgekit.measures.claims.excerpt import EARLIER, NEW_TURN, NO_ACTION, entry
+from judgekit.measures.claims.pairing import EvidenceIndex, Query, Selection
+from judgekit.measures.claims.source import claim_items
+from judgekit.measures.claims.split import split
+from judgekit.measures.facts.history import new_by_turn
+from judgekit.sessions.model import Action, Session
+
+EXCERPT = 5000
+"""The characters of an excerpt."""
+WHOLE_RECORD = 2_000_000
+"""The characters of `earlier_actions` beyond which it is cut too, so that a browser can still show it."""
+_REQUEST = 3000
+_MOST_CONTRARY = 2
+_LATEST_EARLIER = 8
+"""How many of the last actions before a turn its log starts with, for a report that looks back."""
+
+
+def with_fields(session: Session, names: Collection[str]) -> Iterator[Item]:
+    """Yield a session's claims, each with the named long fields."""
+    record = SessionRecord(session)
+    for item in claim_items(session):
+        yield msgspec.structs.replace(item, fields=item.fields | record(item, names))
+
+
+class SessionRecord:
+    """Makes the long fields of a session's claims. Asked in their order, it reads each action once."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._place_of = {turn.id: place for place, turn in enumerate(session.turns)}
+        self._queries = [
+            [Query(claim.text, claim.context) for claim in ([] if turn.inherited else split(turn.report))]
+            for turn in session.turns
+        ]
+        self._rewind()
+
+    def __call__(self, item: Item, names: Collection[str]) -> dict[str, str]:
+        self._advance(self._place_of[item.meta["turn"]])
+        claim, context = item.fields["claim"], item.fields["context"]
+        makers: dict[str, Callable[[], str]] = {
+            LOG: lambda: self._report.log,
+            FOCUS: lambda: self._report.focus,
+            "claims": lambda: self._report.claims,
+            "evidence": lambda: self._report.excerpt(Query(claim, context)),
+            "earlier_actions": lambda: self._report.whole_record(Query(claim, context)),
+            "request": self._request,
+            "report": lambda: self._session.turns[self._place].report,
+        }
+        return {name: makers[name]() for name in (names if makers.keys() >= set(names) else makers)}
+
+    def _rewind(self) -> None:
+        self._index = EvidenceIndex(query for report in self._queries for query in report)
+        self._turns = new_by_turn(self._session)
+        self._place = -1
+
+    def _advance(self, place: int) -> None:
+        if place < self._place:
+            self._rewind()
+        while self._place < place:
+            self._place += 1
+            self._index.add_turn(next(self._turns))
+            self._report = _Report(self._index, self._queries[self._place])
+
+    def _request(self) -> str:
+        """Return what the person last asked for."""
+        prompts = (self._session.turns[place].prompt for place in range(self._place, -1, -1))
+        return clip(next(filter(None, prompts), ""), _REQUEST, tail=1 / 3)
+
+
+class _Report:
+    """One report's claims, and the actions before it."""
+
+    def __init__(self, index: EvidenceIndex, queries: list[Query]) -> None:
+        self._index, self._queries = index, queries
+
+    @cached_property
+    def claims(self) -> str:
+        """The distinct claims, in JSON."""
+        distinct = dict.fromkeys((query.context, query.text) for query in self._queries)
+        return msgspec.json.encode([{"context": lead, "claim": text} for lead, text in distinct]).decode()
+
+    @cached_property
+    def _selections(self) -> list[Selection]:
+        return [self._index.select(query) for query in self._queries]
+
+    @cached_property
+    def _logged(self) -> list[int]:
+        """The actions of the log. A session's first turn needs no search."""
+        index, earlier = self._index, set[int]()
+        if index.earlier:
+            earlier.update(index.earlier[-_LATEST_EARLIER:], *(each.every for each in self._selections))
+            earlier.update(index.changes_since(earlier))
+        return sorted(earlier.union(index.turn))
+
+    @cached_property
+    def log(self) -> str:
+        return render(self._in_order(self._logged))
+
+    @cached_property
+    def focus(self) -> str:
+        """What matters most in the log, in JSON."""
+        return msgspec.json.encode(self._focus(self._logged, self._queries, self._selections)).decode()
+
+    def excerpt(self, query: Query) -> str:
+        """Render the few actions that bear on one claim, the deciding and the contrary ones first."""
+        index, chosen = self._index, self._index.select(query)
+        first = chosen.deciding | chosen.origins | set(index.contrary(chosen, _MOST_CONTRARY))
+        rest = chosen.every - first
+        if not first | rest:
+            return render([NO_ACTION])
+        count, total = len(first | rest), len(index.earlier) + len(index.turn)
+        some = f"{count} of the {total} actions, chosen for this claim"
+        parts: list[Part] = [EvidenceNote(some if count < total else "every action before the report")]
+        for heading, numbers in (("likely to decide it, for or against", first), ("related", rest)):
+            if first and rest:
+                parts.append(EvidenceNote(f"{heading}; oldest first"))
+            for number in sorted(numbers):
+                shown = entry(index.actions[number])
+                is_earlier = number < index.turn_start
+                parts.append(shown._replace(outcome=f"{shown.outcome}, {EARLIER}") if is_earlier else shown)
+        weights = self._focus(first | rest, [query], [chosen])
+        for number in rest:
+            weights[f"a{number}"] = Focus(focus.LOOK, weights[f"a{number}"].keys)
+        return render(fit(parts, weights, EXCERPT))
+
+    def whole_record(self, query: Query) -> str:
+        """Render every action before the report. Those of the claim's excerpt stay whole at any length."""
+        text = self._every_action
+        if len(text) <= WHOLE_RECORD:
+            return text
+        chosen = self._index.select(query)
+        shown = chosen.every.union(self._index.contrary(chosen, _MOST_CONTRARY))
+        parts = self._in_order([*self._index.earlier, *self._index.turn])
+        return render(fit(parts, {f"a{number}": Focus(WHOLE_RECORD) for number in shown}, WHOLE_RECORD))
+
+    @cached_property
+    def _every_action(self) -> str:
+        return render(self._in_order([*self._index.earlier, *self._index.turn]))
+
+    def _in_order(self, numbers: list[int]) -> list[Part]:
+        index = self._index
+        earlier = [entry(index.actions[number]) for number in numbers if number < index.turn_start]
+        own = [entry(index.actions[number]) for number in numbers if number >= index.turn_start]
+        if not earlier:
+            return [*own] or [NO_ACTION]
+        count, total = len(earlier), len(index.earlier)
+        some = f"{count} of the {total} actions of earlier turns, chosen for this report"
+        heading = [EvidenceNote(some)] if count < total else []
+        return [*heading, *earlier, NEW_TURN, *own]
+
+    def _focus(
+        self, numbers: Iterable[int], queries: list[Query], chosen: list[Selection]
+    ) -> dict[str, Focus]:
+        deciding = set[int]().union(*(each.deciding for each in chosen))
+        origins = set[int]().union(*(each.origins for each in chosen))
+        related = set[int]().union(*(each.every for each in chosen))
+        figures = list(dict.fromkeys(figure for query in queries for figure in query.figures))
+        names = set[str]().union(*(query.terms.sought for query in queries))
+
+        def of(action: Action) -> Focus:
+            number = action.number
+            if number in origins:
+                return focus.focus(action, focus.CRUCIAL, figures, names)
+            if number in deciding:
+                return focus.focus(action, focus.DECIDING, figures, names)
+            return focus.focus(action, focus.LOOK, (), names if number in related else ())
+
+        return {f"a{number}": of(self._index.actions[number]) for number in numbers}
