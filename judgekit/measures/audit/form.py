@@ -82,5 +82,5 @@ def _bare_mentions(report: str) -> Iterator[BareMention]:
         if kinds:
             # Trouble is often explained in the rest of the paragraph, but a pass seldom is.
             text = claim.text if kinds[0] == "bare_check" else report[claim.start :].partition("\n")[0]
-            if not _DETAIL.search(text) and not text.rstrip("* ").endswith(":"):
+            if not _DETAIL.search(text) and not text.partition("\n")[0].rstrip("* ").endswith(":"):
                 yield BareMention(claim.text, Message(f"questions.{kinds[0]}"))

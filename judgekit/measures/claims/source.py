@@ -30,7 +30,7 @@ def claim_items(session: Session, *unused: object) -> Iterator[Item]:
         for claim in [] if turn.inherited else split(turn.report):
             kind = _kind(assertions(claim.text, claim.context))
             yield Item(
-                digest(turn.id, claim.start, claim.start + len(claim.text)),
+                digest(turn.id, claim.start, claim.end),
                 session.id,
                 {"claim": claim.text, "context": claim.context},
                 {"agent": session.agent, "model": session.model, "turn": turn.id, "kind": kind},
