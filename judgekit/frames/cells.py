@@ -1,6 +1,6 @@
 """The columns of labels and verdicts, each as its distinct cells, while their spellings are being settled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +14,13 @@ from judgekit.frames.columns import refuse
 from judgekit.frames.options import Cells, Relabel, Renames
 from judgekit.frames.roles import Roles
 from judgekit.messages import Message, option
-from judgekit.stats.engine import Codes
+from judgekit.stats.engine import Codes, Mask
 from judgekit.words import listed
 
 SKIPPED = "\0skip"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class LabelColumn:
     """One rater's or one judge's column: the index of each cell among the distinct ones, and their keys."""
 
@@ -37,8 +37,12 @@ class LabelColumn:
     def used(self) -> set[str]:
         return set(self.keys) - {"", SKIPPED}
 
+    def where(self, words: Collection[str]) -> Mask:
+        """Mark the rows that have one of these keys."""
+        return np.array([*(one in words for one in self.keys), False])[self.cells]
+
     def count(self, word: str) -> int:
-        return int(np.array([*(one == word for one in self.keys), False])[self.cells].sum())
+        return int(self.where({word}).sum())
 
 
 class LabelCells:
@@ -127,20 +131,42 @@ class LabelCells:
             users, name = [one for one in self.all if word in one.keys], self.shown[word]
             everyone = {one.is_human for one in users} == {True, False}
             if word in spelling.MACHINE_BLANKS and (stated or not everyone):
-                count = sum(one.count(word) for one in users)
-                self.notes.append(Message("notes.read_as_empty", word=name, cells=count))
-                for one in users:
-                    one.rename({word: ""})
+                typed = [one for one in users if one.is_human] if not self._marks_the_pool(word) else []
+                for code, meaning, among in (
+                    ("notes.read_as_skip", SKIPPED, typed),
+                    ("notes.read_as_empty", "", [one for one in users if one not in typed]),
+                ):
+                    if count := sum(one.count(word) for one in among):
+                        self.notes.append(Message(code, word=name, cells=count))
+                    for one in among:
+                        one.rename({word: meaning})
             elif word not in spelling.MACHINE_BLANKS and everyone and not stated:
                 self.notes.append(Message("notes.read_as_label", word=name))
             else:
                 every = ",".join(self.names((self.used() | named) & self.shown.keys())[:12])
+                by_people = any(one.is_human for one in users)
+                meant = "=skip" if by_people and not self._marks_the_pool(word) else "="
                 refuse(
                     self.frame,
-                    f"{self.place(word)}. Is that a label, or an empty cell?\n"
+                    f"{self.place(word)}. Is that a label, or the lack of one?\n"
                     f"If it is a label, list them all: {option('labels', every)}. "
-                    f"If not: {option('map', name + '=')}",
+                    f"If not: {option('map', name + meant)}",
                 )
+
+    def _marks_the_pool(self, word: str) -> bool:
+        """Tell whether a program wrote the word on the rows that nobody was asked to label, as R writes NA.
+
+        Otherwise a rater typed it, and the rows that raters decline are no random ones.
+        """
+        marked, filled, labelled = (np.zeros(len(self.frame), bool) for _ in range(3))
+        for one in self.humans:
+            marked |= one.where({word})
+            filled |= one.where(set(one.keys) - {""})
+            labelled |= one.where(one.used() - spelling.PLACEHOLDERS)
+        marked &= ~labelled
+        if "jk_wave" in self.frame and (drawn := columns.numbers(self.frame, "jk_wave") > 0).any():
+            return bool(2 * (marked & ~drawn).sum() > (~drawn & ~labelled).sum() or not marked.any())
+        return bool((filled.all() and marked.sum() > labelled.sum()) or not marked.any())
 
 
 def rename_parts(given: Relabel, by: str) -> list[tuple[str | None, Renames]]:

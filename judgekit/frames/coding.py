@@ -165,10 +165,10 @@ def _checked_kind(
     words = [one for one in keys if spelling.number(one) is None]
     if kind.ordered and words:
         if 2 * len(words) < len(keys):
-            as_empty = option("map", listed([cells.shown[words[0]]]) + "=")
+            as_skip = option("map", listed([cells.shown[words[0]]]) + "=skip")
             refuse(
                 cells.frame,
-                f"{cells.place(words[0])}, among numbers. Correct the cell, or read it as empty: {as_empty}",
+                f"{cells.place(words[0])}, among numbers. Correct the cell, or read it as a skip: {as_skip}",
             )
         refuse(
             cells.frame,

@@ -10,7 +10,7 @@ from judgekit.analysis.design import Design, post_strata, relative_weights
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING
 from judgekit.errors import InputError, suggest
-from judgekit.frames import balance, columns
+from judgekit.frames import balance, clusters, columns
 from judgekit.frames.columns import refuse
 from judgekit.frames.options import TableOptions
 from judgekit.messages import Message, option
@@ -20,7 +20,7 @@ from judgekit.stats.engine import Codes, Mask, Values
 
 def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design:
     """Read what the options and the `jk_` columns state outright."""
-    selected_on, tried, group = options.get("selected_on"), options.get("tried", 0), options.get("group")
+    selected_on, tried = options.get("selected_on"), options.get("tried", 0)
     if selected_on not in (None, "human", "judge"):
         choices = suggest(str(selected_on), ["human", "judge"])
         raise InputError(f"{option('selected_on', selected_on)} is unknown. {choices}")
@@ -48,7 +48,6 @@ def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design
         stratum=post_strata(strata.values()),
         strata=strata,
         drawn_from=columns.categories(frame, "jk_stratum") if "jk_stratum" in frame.columns else None,
-        group=None if group is None else columns.categories(frame, group).codes,
         count=count,
         wave=None if wave is None else wave.astype(np.int32),
         dev=columns.flags(frame, "jk_dev") if "jk_dev" in frame.columns else None,
@@ -59,7 +58,11 @@ def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design
 
 def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sample:
     """Work out how the labelled rows stand for the others, and cluster the rows that repeat an item."""
-    answered, weight, group = sample.label != MISSING, options.get("weight"), options.get("group")
+    answered, weight = sample.label != MISSING, options.get("weight")
+    group = clusters.grouping(frame, options.get("group"))
+    independent = group is None and "group" in options
+    if group is not None:
+        sample = _with(sample, group=columns.categories(frame, group).codes)
     if sample.design.selected_on_human:
         sample = _with(sample, description=Message("notes.selected_on_human"))
     elif weight is not None:
@@ -71,20 +74,14 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sam
     elif sample.design.wave is not None and sample.wave[answered].any():
         sample = _in_waves(frame, sample)
     elif answered.any() and not answered.all():
-        sample = _undeclared(frame, sample, [] if group is None else [columns.column(frame, group)])
+        sample = _undeclared(frame, sample, [] if group is None else [group], independent)
 
     if group is not None:
         sample = _with(
             sample, description=Message("notes.clustered", design=sample.design.description, column=group)
         )
-    if sample.design.group is None and (ids := _repeated_ids(frame, answered)):
-        sample = _with(
-            sample, Message("notes.repeated_ids", column=ids), group=columns.categories(frame, ids).codes
-        )
-    if sample.design.group is None and "group" in frame.columns:
-        groups = columns.categories(frame.loc[answered, ["group"]], "group").codes
-        if np.bincount(groups + 1)[1:].max(initial=0) > 1:
-            sample = _with(sample, Message("notes.unused_group"))
+    if sample.design.group is None:
+        sample = _without_copies(frame, sample)
     if sample.design.weight is None and "weight" in frame.columns and answered.all():
         sample = _with(sample, Message("notes.unused_weight"))
     return sample
@@ -118,7 +115,7 @@ def _in_waves(frame: pd.DataFrame, sample: Sample) -> Sample:
     return _with(sample, weight=weight)
 
 
-def _undeclared(frame: pd.DataFrame, sample: Sample, group: list[str]) -> Sample:
+def _undeclared(frame: pd.DataFrame, sample: Sample, group: list[str], independent: bool) -> Sample:
     """Post-stratify on the verdict, and on any column in which the labelled rows stand out."""
     design, labelled, stratum = sample.design, sample.label != MISSING, sample.design.stratum
     verdicts = {name: balance.as_given(frame, name, sample.bands(name)) for name in sample.verdicts}
@@ -132,7 +129,7 @@ def _undeclared(frame: pd.DataFrame, sample: Sample, group: list[str]) -> Sample
     if found.stratum is not None:
         stratum = crossed(stratum, found.stratum)
         sample = _with(sample, Message("notes.imbalance", columns=found.names))
-    if found.group is not None:
+    if found.group is not None and not independent:
         note = Message("notes.whole_groups", column=found.group)
         sample = _with(sample, note, group=columns.categories(frame, found.group).codes)
     return _with(
@@ -185,11 +182,11 @@ def _inverse_chances(frame: pd.DataFrame, sample: Sample) -> Values:
     return np.asarray(1 / (latest * np.where(answered > 0, answered, 1)[stratum]))
 
 
-def _repeated_ids(frame: pd.DataFrame, answered: Mask) -> str:
-    """Name the column of ids, if labelled rows share one: copies of an item are not further evidence."""
-    name = columns.first(frame, "item_id", "id")
-    if not name or frame[name].ndim > 1:
-        return ""
-    ids = frame[name][answered].dropna()
-    ids = ids.astype(str) if ids.dtype == object else ids
-    return "" if pd.Index(ids).is_unique or ids.nunique() < 2 else name
+def _without_copies(frame: pd.DataFrame, sample: Sample) -> Sample:
+    """Cluster the labelled rows that repeat an item."""
+    answered = sample.label != MISSING
+    if ids := clusters.repeated_ids(frame, answered):
+        note = Message("notes.repeated_ids", column=ids)
+        return _with(sample, note, group=columns.categories(frame, ids).codes)
+    group = clusters.copies(frame, answered, False)
+    return sample if group is None else _with(sample, Message("notes.repeated_rows"), group=group)

@@ -86,8 +86,9 @@ def check_grades(cells: LabelCells, grades: set[str]) -> None:
     if stray := _stray(ordered):
         refuse(
             cells.frame,
-            f"{cells.place(stray)}, far from the other grades. Does it mark an empty cell?\n"
-            f"If so, add {option('map', stray + '=')}. If it is a grade, list them all: "
+            f"{cells.place(stray)}, far from the other grades. Does it stand for no answer?\n"
+            f"If a rater could not tell, add {option('map', stray + '=skip')}; if nobody was asked, "
+            f"{option('map', stray + '=')}. If it is a grade, list them all: "
             + option("labels", ",".join(ordered)),
         )
     people = sorted(map(float, cells.used(cells.humans) & grades))

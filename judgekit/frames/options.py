@@ -47,8 +47,8 @@ class TableOptions(TypedDict, total=False):
     """Labels to count as another: `{old: new}`, `{new: [old, old]}` or `"old=new,old=new"`."""
     exclude: Annotated[Cells, Flag(str, "A,B,…", "Leave out the items that people gave these labels.")]
     """Labels that take an item out of every figure when people give them."""
-    group: Annotated[str | None, Flag(str, "COL", "Items that belong together, such as a session's.")]
-    """The column that the intervals are clustered by, such as the session."""
+    group: Annotated[str | None, Flag(str, "COL", "Clusters of items, or `none`. Default: session, group…")]
+    """The column that the intervals are clustered by, or `none`. By default, one such as `session`."""
     strata: Annotated[Names, Flag(list[str], "COL", "Strata of the sample, beside the verdict; repeatable.")]
     """The columns that the sample is stratified by, beside the verdict."""
     signal: Annotated[Names, Flag(list[str], "COL", "A column that may predict the label; repeatable.")]

@@ -13,7 +13,7 @@ from judgekit.analysis.policy import Policy
 from judgekit.analysis.sample import Sample
 from judgekit.answers import spelling
 from judgekit.answers.base import MISSING, SKIP
-from judgekit.frames import coding, columns, roles
+from judgekit.frames import clusters, coding, columns, roles
 from judgekit.frames.columns import refuse
 from judgekit.frames.options import TableOptions
 from judgekit.stats.engine import Codes
@@ -76,7 +76,7 @@ def with_design(frame: pd.DataFrame, sample: Sample, judge: str, origin: str) ->
         scale=answer.SCALE,
         policy=sample.policy,
         tried=sample.tried - 1,
-        group="" if design.group is None else "jk_group",
+        group=clusters.NONE if design.group is None else "jk_group",
         **settled,
     )
     made[OPTIONS] = _cells(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from judgekit.errors import InputError
-from judgekit.frames import columns
+from judgekit.frames import clusters, columns
 from judgekit.items import Item, digest
 from judgekit.judging.step import cell_texts, prompt_fields
 from judgekit.messages import Message, option
@@ -36,7 +36,7 @@ def ingest_table(study: StudyFolder, table: Path | pd.DataFrame, tags: dict[str,
     # Steps name fields as their authors spell them, whatever the letter case of the header.
     frame = frame.rename(columns={columns.column(frame, name): name for name in used})
     key = _column(frame, study.settings.table.id, "item_id", "id")
-    group = _column(frame, study.settings.table.group, "group")
+    group = clusters.grouping(frame, study.settings.table.group or None) or ""
     store = study.store
     # The rows of a file that has been moved away may be taken over, but not those of these tables.
     others = {

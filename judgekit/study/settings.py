@@ -31,7 +31,7 @@ class TableSettings(msgspec.Struct, frozen=True):
     id: str = ""
     """The column that names each row. By default `item_id` or `id`, or else the row's own text."""
     group: str = ""
-    """The column of the groups that rows share. By default `group`."""
+    """The column of the groups that rows share, or `none`. By default, one such as `session` or `group`."""
 
 
 class Rate(msgspec.Struct, frozen=True):

@@ -59,9 +59,9 @@ def test_none_is_never_silently_missing():
     with pytest.raises(InputError, match=r'"N/A" in data row 3. Is that a label'):
         coded(["yes", "no", "N/A"], ["yes", "no", "no"])
     assert spelled(coded(["yes", "no", "N/A"], ["yes", "no", "no"], map="N/A="))[0] == ["yes", "no", None]
-    from_r = coded(["yes", "no", "NA"], ["yes", "no", "no"])
+    from_r = coded(["yes", "no", "NA", "NA", "NA"], ["yes", "no", "no", "yes", "no"])
     assert from_r.raters["Human"][2] == MISSING
-    assert '"NA" is read as an empty cell (1)' in from_r.notes[0]
+    assert '"NA" is read as an empty cell (3)' in from_r.notes[0]
 
 
 @pytest.mark.parametrize(

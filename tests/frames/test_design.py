@@ -105,7 +105,7 @@ def test_random_labels_beside_ordinary_columns_raise_no_alarm():
             item_id=np.arange(2000),
             topic=rng.choice(list("abcdefghijkl"), 2000),
             length=rng.exponential(size=2000),
-            session=rng.integers(0, 200, 2000),
+            visit=rng.integers(0, 200, 2000),
             annotator=np.where(taken, "ann", None),
             in_sample=taken,
         )
@@ -114,8 +114,8 @@ def test_random_labels_beside_ordinary_columns_raise_no_alarm():
 
 def test_whole_sessions_are_clustered_even_if_nobody_says_so():
     frame, truth, _ = pool()
-    frame = label(frame, truth, np.arange(4000) < 300).assign(session=np.arange(4000) // 20)
-    assert judgekit.validate(frame).judges == judgekit.validate(frame, group="session").judges
+    frame = label(frame, truth, np.arange(4000) < 300).assign(visit_id=np.arange(4000) // 20)
+    assert judgekit.validate(frame).judges == judgekit.validate(frame, group="visit_id").judges
     assert judgekit.validate(frame).judges[0].groups == 15
 
 

@@ -37,7 +37,7 @@ def items(labels=BINARY, n=400, *, seed=0, start=0, first_share=0.55, ordered=Fa
         row = {
             "id": f"r{number}",
             "text": f"item {number}",
-            "session": f"s{number // 5}",
+            "visit": f"s{number // 5}",
             "topic": TOPICS[int(draw() * len(TOPICS))],
             "tokens": int(100 + 40 * truth + 200 * draw()),
             "confidence": round(0.4 * (truth == 0) + 0.3 * (draw() + draw()), 3),

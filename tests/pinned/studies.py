@@ -149,7 +149,7 @@ def column_judge_in_planned_waves():
 @case
 def strata_groups_and_slices():
     frame = items()
-    start(frame, "--group", "session", model="column:good", strata=["topic"], by=["topic"], **CHOICE)
+    start(frame, "--group", "visit", model="column:good", strata=["topic"], by=["topic"], **CHOICE)
     yield from waves(answers(frame), 60, 100)
     yield from decided()
     yield "estimate by", command("estimate", "--by", "topic")

@@ -11,7 +11,7 @@ from tests.pinned import simulated
 from tests.pinned.simulated import CLASSES, GRADES, SIDES, SUPPORT, items
 
 CASES = {}
-COVARIATES = ["id", "session", "topic", "tokens", "confidence"]
+COVARIATES = ["id", "visit", "topic", "tokens", "confidence"]
 
 
 def case(function):
@@ -142,7 +142,7 @@ def pairwise():
 @case
 def extracted_sets():
     truth = simulated.sets()
-    yield "validate", result(judgekit.validate, table(truth, 80), scale="set", group="session")
+    yield "validate", result(judgekit.validate, table(truth, 80), scale="set", group="visit")
     frame = yield from waves(table(truth, 0), truth, [None, 20], scale="set")
     yield "waves: validate", result(judgekit.validate, frame, scale="set")
 
@@ -158,7 +158,7 @@ def acceptance():
 @case
 def scores():
     frame = table(items(), 300, human="truth")
-    yield "validate", result(judgekit.validate, frame, score="confidence", group="session", seed=3)
+    yield "validate", result(judgekit.validate, frame, score="confidence", group="visit", seed=3)
 
 
 @case
@@ -179,7 +179,7 @@ def planned_waves():
 
 @case
 def strata_and_groups():
-    truth, options = items(n=600), {"strata": "topic", "group": "session", "positive": "pass"}
+    truth, options = items(n=600), {"strata": "topic", "group": "visit", "positive": "pass"}
     yield from both(table(truth, 200), "fixed: ", **options)
     frame = yield from waves(table(truth, 0), truth, [60, 120], **options)
     yield from both(frame, **options)
@@ -271,12 +271,12 @@ def counted_rows():
 @case
 def inference():
     frame = table(items(n=600), 300)
-    yield "compare", result(judgekit.compare, frame, "topic", group="session")
+    yield "compare", result(judgekit.compare, frame, "topic", group="visit")
     yield "compare a value", result(judgekit.compare, frame, value="tokens")
     yield "correlate", result(judgekit.correlate, frame, "tokens", of="fail")
     yield "linear", result(judgekit.regress, frame, ["tokens", "topic"])
     yield "logistic", result(judgekit.regress, frame, ["tokens", "topic"], model="logistic")
-    yield "as a predictor", result(judgekit.regress, frame, ["topic"], outcome="tokens", group="session")
+    yield "as a predictor", result(judgekit.regress, frame, ["topic"], outcome="tokens", group="visit")
 
 
 @case
@@ -287,6 +287,6 @@ def command_line():
     frame = answer(pd.read_csv("table.csv"), truth)
     yield "draw", drawn(frame)
     frame.to_csv("table.csv", index=False)
-    yield "validate", command("validate", "table.csv", "--group", "session")
+    yield "validate", command("validate", "table.csv", "--group", "visit")
     yield "estimate", command("estimate", "table.csv", "--of", "fail", "--by", "topic")
     yield "plan", command("plan", "table.csv")

@@ -42,7 +42,7 @@ one_label = Hold(
 one_group = Hold(
     "one group only",
     "every label is from the same group, which says nothing of how groups differ",
-    "Label items of others",
+    "Label items of others, or give `none` as the group if the items are independent",
 )
 unlabelled_strata = Hold(
     "part of the pool is unchecked",

@@ -7,7 +7,8 @@ widened = "The table is long: {rows:,} rows are {items:,} items, answered by {co
 set_aside = "Not read as labels or verdicts: {columns:quoted}."
 idle_map = "No cell has {labels:list}, which {--map} renames."
 read_as_empty = '"{word}" is read as an empty cell ({cells:,}). If it is a label, list it in {--labels}.'
-read_as_label = '"{word}" is read as a label. If it marks an empty cell, add {--map:{word}=}.'
+read_as_skip = '"{word}" is read as a skip ({cells:,}). If nobody looked at those rows, add {--map:{word}=}.'
+read_as_label = '"{word}" is read as a label. If it stands for no answer, add {--map:{word}=skip}.'
 only_people = (
     "Only people give {labels:quoted}. Each counts as a label of its own, unless {--map} renames it."
 )
@@ -27,7 +28,7 @@ positive_setting = "`positive` in judgekit.toml"
 
 # Its design
 repeated_ids = 'Labelled rows repeat an earlier "{column}", so the intervals are clustered by it.'
-unused_group = 'Rows that share a "group" are taken as independent. If they are not, add {--group:group}.'
+repeated_rows = "Some labelled rows are copies of others, so the intervals count each set of copies once."
 unused_weight = 'The column "weight" is not used. If it holds sampling weights, add {--weight:weight}.'
 imbalance = (
     "The labelled rows differ from the others in {columns:quoted}, so they are weighted within that too."

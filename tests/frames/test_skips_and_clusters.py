@@ -1,0 +1,94 @@
+"""Skips and dependent rows are accounted for by default. All data is simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import judgekit
+from judgekit.errors import InputError
+from tests.study.helpers import Project, table
+
+
+def result(frame, **options):
+    return judgekit.validate(frame, **options).judges[0]
+
+
+def hard_rows_marked(word, n=400):
+    """The rater wrote the word wherever a judge of κ 0.4 errs."""
+    rows = table(n, accuracy=0.7)
+    human = rows["truth"].where(rows["truth"] == rows["judge_a"], word)
+    return pd.DataFrame({"human": human, "judge": rows["judge_a"]})
+
+
+@pytest.mark.parametrize("word", ["NA", "na", "null", "NULL", "nan", "NaN", "#N/A", "<NA>"])
+@pytest.mark.parametrize("pool", [0, 2000])
+def test_a_word_for_nothing_that_a_rater_typed_is_a_skip(tmp_path, word, pool):
+    unlabelled = table(pool, seed=1)[["judge_a"]].rename(columns={"judge_a": "judge"})
+    pd.concat([hard_rows_marked(word), unlabelled]).to_csv(tmp_path / "t.csv", index=False)
+    found = result(tmp_path / "t.csv")
+    assert (found.decision, found.skipped) == ("inconclusive", (hard_rows_marked("?")["human"] == "?").sum())
+
+
+@pytest.mark.parametrize("word", ["None", "-", "N/A"])
+def test_the_way_out_for_a_doubtful_word_does_not_admit(word):
+    with pytest.raises(InputError, match=f'map="{word}=skip"'):
+        result(hard_rows_marked(word))
+    assert result(hard_rows_marked(word), map=f"{word}=skip").decision == "inconclusive"
+
+
+@pytest.mark.parametrize("n", [200, 700])
+def test_a_pool_that_r_saved_with_na_is_no_skip(tmp_path, n):
+    frame = judgekit.sample(table(1000)[["truth", "judge_a"]], n=n)
+    frame["human"] = frame["truth"].where(frame["jk_wave"].notna())
+    frame.to_csv(tmp_path / "t.csv", index=False, na_rep="NA")
+    assert result(tmp_path / "t.csv") == result(frame)
+    assert result(frame).decision == "admitted"
+
+
+def two_bad_sessions(name):
+    rows = table(480)
+    session = np.arange(480) // 40
+    wrong = (session < 2) & (np.arange(480) % 5 > 0)
+    verdict = rows["truth"].mask(wrong, rows["truth"].map({"pass": "fail", "fail": "pass"}))
+    return rows[["id", "answer", "truth"]].assign(judge_a=verdict, **{name: [f"s{one}" for one in session]})
+
+
+@pytest.mark.parametrize(
+    "name", ["session", "Session ID", "group", "conversation_id", "threadId", "doc_id", "task_id", "trace.id"]
+)
+def test_a_column_of_sessions_clusters_by_default_and_is_named(name):
+    frame = two_bad_sessions(name).rename(columns={"truth": "human"})
+    found = judgekit.validate(frame)
+    assert (found.decision, found.judges[0].groups) == ("inconclusive", 12)
+    assert f'clustered by "{name}"' in found.design
+    assert result(frame, group="none") == result(frame.drop(columns=name))
+    assert result(frame, group="none").decision == "admitted"
+
+
+def test_a_group_of_a_few_values_holds_arms_but_a_few_sessions_are_still_sessions():
+    frame = table(300)[["truth", "judge_a"]].rename(columns={"truth": "human"})
+    assert result(frame.assign(group=["control", "a", "b"] * 100)) == result(frame)
+    assert result(frame.assign(session=["x", "y", "z"] * 100)).groups == 3
+    assert result(frame.assign(session=range(300))) == result(frame)
+
+
+def test_the_coarsest_of_several_columns_clusters():
+    frame = table(300).rename(columns={"truth": "human"})
+    assert result(frame.assign(session=frame.index // 3, user_id=frame.index // 30)).groups == 10
+
+
+@pytest.mark.parametrize("kept", [["example_id"], ["UUID"], ["answer"]])
+def test_copies_of_an_item_are_known_by_any_id_or_by_their_text(kept):
+    rows = table(40, accuracy=0.88).rename(columns={"truth": "human"})
+    rows = rows.assign(example_id=rows["id"], UUID=rows["id"])[["human", "judge_a", *kept]]
+    once, copied = (result(one).metrics["kappa"] for one in (rows, pd.concat([rows] * 10)))
+    assert copied.low <= once.low + 0.02
+
+
+def test_a_study_clusters_by_the_sessions_of_its_table(tmp_path):
+    project = Project(tmp_path, two_bad_sessions("session"))
+    project.wave(480)
+    status, found = project.json("validate")
+    assert (status, found["judges"][0]["groups"]) == (4, 12)
+    project.ingest(two_bad_sessions("session"), "data.csv", "--group", "none")
+    assert project.run("validate")[0] == 0
