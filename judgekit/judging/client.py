@@ -14,8 +14,8 @@ from judgekit.errors import InputError
 from judgekit.judging import prompt, reading
 from judgekit.judging.exchange import Reply, Request
 from judgekit.judging.provider_errors import ProviderError, diagnose
+from judgekit.judging.routing import route
 from judgekit.judging.step import Step
-from judgekit.messages import option
 
 _LOCAL = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "BLOG_POSTS", "AUTOROUTER_PRESETS", "POLICY_TEMPLATES")
 _CHARACTERS_A_TOKEN = 3
@@ -47,13 +47,7 @@ class ModelClient:
 
     def __init__(self, step: Step, model: str) -> None:
         self.step, self.model = step, model
-        self.name, self.provider = _route(model, step.api_base)
-        self.address: dict[str, str] = {"custom_llm_provider": self.provider}
-        if step.api_base:
-            self.address["api_base"] = step.api_base
-            # A local server wants no key, but the client will not start without one.
-            if self.provider == "openai" and not os.environ.get("OPENAI_API_KEY"):
-                self.address["api_key"] = "none"
+        self.name, self.provider, self.address, self._withheld = route(litellm(), step, model)
         known = litellm().model_cost
         facts = known.get(f"{self.provider}/{self.name}") or known.get(self.name) or {}
         listed: list[Any] = [facts.get(f"{side}_cost_per_token") for side in ("input", "output")]
@@ -122,7 +116,8 @@ class ModelClient:
         return reply
 
     def diagnose(self, error: Exception) -> ProviderError:
-        return diagnose(error, self.model, self.provider, self.step.api_base, answered=self._answered)
+        server = self.provider, self.step.api_base
+        return diagnose(error, self.model, *server, answered=self._answered, withheld=self._withheld)
 
     def read(self, response: Any, settings: dict[str, Any], evidence: int) -> Reply:
         choice, usage = response.choices[0], getattr(response, "usage", None)
@@ -181,17 +176,3 @@ class ModelClient:
             if key != "max_tokens":
                 self._defaults.pop(key, None)
                 raise ProviderError("adapted", failure.text)
-
-
-def _route(model: str, api_base: str) -> tuple[str, str]:
-    """Return the model's name and provider. The user's own server speaks OpenAI's protocol by default."""
-    try:
-        name, provider, *_ = litellm().get_llm_provider(model)
-    except litellm().BadRequestError:
-        if api_base:
-            return model, "openai"
-        raise InputError(
-            f'LiteLLM knows no model "{model}". Write it as provider/name, such as openai/gpt-5-mini, '
-            f"or give your server's address with {option('api_base')}."
-        ) from None
-    return name, provider

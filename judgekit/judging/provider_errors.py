@@ -35,13 +35,20 @@ class ProviderError(Exception):
         self.kind, self.text, self.wait = kind, text, wait
 
 
-def diagnose(error: Exception, model: str, provider: str, api_base: str, *, answered: bool) -> ProviderError:
-    """Classify a failed call. Raise InputError for what no other item or attempt can get past."""
+def diagnose(
+    error: Exception, model: str, provider: str, api_base: str, *, answered: bool, withheld: str = ""
+) -> ProviderError:
+    """Classify a failed call. Raise InputError for what no other item or attempt can get past.
+
+    `withheld` says how to let the server have a key, where it was sent none.
+    """
     names = {base.__name__ for cause in _causes(error) for base in type(cause).__mro__}
     status, text = getattr(error, "status_code", 500), quotable(getattr(error, "message", repr(error)))
     server = api_base or provider
     # A provider's words about a key often quote part of it, so they are not repeated.
     if status == 401 or (status == 403 and not answered) or _BAD_KEY.search(text):
+        if withheld:
+            raise InputError(withheld) from None
         raise InputError(
             f"{server} has no key that it accepts for {model}. "
             f"Set {provider.upper()}_API_KEY, or the variables that LiteLLM documents for it, and run again."

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 PLACEHOLDER = re.compile(r"\{\{ *([^{}\s\"'][^{}\n\"]*?) *\}\}")
 PANEL = "panel"
 RULES = "rules"
+_NOT_SETTINGS = ("name", "keys_of")
 LOG, FOCUS = "log", "focus"
 """The fields of a claim that hold its report's log, and what matters most in that log."""
 
@@ -53,7 +54,9 @@ class Step(
     panel: bool = False
     """Whether several models vote as one judge."""
     api_base: str = ""
-    """The address of the model's server. Its key comes from the environment."""
+    """The address of the model's server. It gets a provider's key only once you have named it for that."""
+    keys_of: list[str] = []
+    """The providers whose key `api_base` may have. The user says so: judgekit.toml cannot."""
     settings: dict[str, Any] = {}
     """Sent with every call, such as `temperature`, `max_tokens` or `reasoning_effort`."""
     window: Annotated[int, msgspec.Meta(ge=0)] = 0
@@ -148,7 +151,7 @@ def parse_step(name: str, table: Mapping[str, object]) -> Step:
     place = f"judgekit.toml, [steps.{name}]"
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise InputError(f"{place}: a step's name names its files. Use letters, digits, - and _.")
-    strict.check_keys(table, [key for key in Step.__struct_fields__ if key != "name"], place)
+    strict.check_keys(table, [key for key in Step.__struct_fields__ if key not in _NOT_SETTINGS], place)
     texts = {key: _as_text(table[key]) for key in ("labels", "positive", "merge", "exclude") if key in table}
     step = _with_defaults(strict.convert({**table, **texts, "name": name}, Step, place, "judges"))
     for problem in (*_answer_problems(step), *_field_problems(step), *_judge_problems(step)):
@@ -158,7 +161,7 @@ def parse_step(name: str, table: Mapping[str, object]) -> Step:
 
 def with_judges(step: Step, named: list[str] | None, api_base: str | None) -> Step:
     """Return the step with other judges or another server, checked again."""
-    table = {key: value for key, value in msgspec.structs.asdict(step).items() if key != "name"}
+    table = {key: value for key, value in msgspec.structs.asdict(step).items() if key not in _NOT_SETTINGS}
     return parse_step(
         step.name, table | {"model": named or step.model, "api_base": api_base or step.api_base}
     )

@@ -151,6 +151,7 @@ def judges(findings: Findings) -> Grid | None:
     ]
     header = ["step" if findings.of_study else "judge", "n", *map(named, keys), "decision"]
     caption = "With 95% intervals. n counts the labelled items that agreement is figured on."
+    caption += "".join(f" {step.name} was {step.served}." for step in findings.steps if step.served)
     return Grid("Judges", caption, header, rows, range(1, len(keys) + 2)) if rows else None
 
 

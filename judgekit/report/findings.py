@@ -15,6 +15,7 @@ from judgekit.answers.base import MISSING
 from judgekit.judging.stress.results import JudgeStress
 from judgekit.measures.base import CORRECTED, Figure
 from judgekit.messages import option
+from judgekit.report.study import served
 from judgekit.report.terminal import tally
 from judgekit.study.decisions import StepDecision
 from judgekit.study.disagreements import Disagreement, OpenLabels
@@ -57,6 +58,10 @@ class StepFindings:
     policy: Policy
     result: Validation | None = None
     remarks: list[str] = field(default_factory=list)
+    served: str = ""
+    """The server that answered for its models, if that was not their provider."""
+    answered_by: list[str] = field(default_factory=list)
+    """The models that answered, as their servers name them."""
     labelled: str = ""
     """Whose labels these are, as a sentence of a methods section."""
     tried: int = 0
@@ -77,6 +82,7 @@ class StepFindings:
             then=one.next or "",
             policy=one.policy,
             result=one.validation,
+            served=served(one),
         )
 
     @property

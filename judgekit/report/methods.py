@@ -58,6 +58,10 @@ def _step(step: StepFindings, of_study: bool) -> str:
         f"Design: {result.design}.",
         step.labelled,
     ]
+    if step.served:
+        said.append(f"The calls were {step.served}.")
+    if step.answered_by:
+        said.append(f"The replies gave the model's name as {'; '.join(step.answered_by)}.")
     if raters := result.raters:
         said.append(
             f"On the {count(raters.n, 'item')} with several labels, the {len(raters.names)} raters agreed at "

@@ -85,7 +85,9 @@ def _usual_slices(study: StudyFolder, metric: Metric) -> list[str]:
 
 def _step(study: StudyFolder, one: StepDecision) -> StepFindings:
     step, record, found = one.step, one.record, StepFindings.of(one)
-    found.facts, found.remarks = _facts(study, one), flagged(one)
+    answering = record.cells[pool.ANSWERED_BY].dropna() if record else ()
+    found.answered_by = sorted(set(answering) - {"", *one.fingerprints})
+    found.facts, found.remarks = _facts(study, one, found.answered_by), [found.served, *flagged(one)]
     asked = any(study.judge(step, name).models for name in one.fingerprints)
     texts = {"Prompt": step.prompt if asked else "", "Codebook": study.codebook(step)}
     found.texts = [(name, text.strip()) for name, text in texts.items() if text]
@@ -115,11 +117,10 @@ def _labelled(record: StepRecord) -> str:
     return "; ".join(parts) + "."
 
 
-def _facts(study: StudyFolder, decided: StepDecision) -> Facts:
+def _facts(study: StudyFolder, decided: StepDecision, models: list[str]) -> Facts:
     step, waves = decided.step, decided.waves
     facts = [("Judge", f"{name}, fingerprint {each}") for name, each in study.fingerprints(step).items()]
-    answering = decided.record.cells[pool.ANSWERED_BY].dropna() if decided.record else ()
-    if models := sorted(set(answering) - {"", *study.fingerprints(step)}):
+    if models:
         facts.append(("Answered by", "; ".join(models)))
     if step.settings:
         facts.append(("Settings", msgspec.json.encode(step.settings).decode()))

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from judgekit.judging import servers
 from judgekit.measures.base import Figure
+from judgekit.messages import Message
 from judgekit.report import terminal
 from judgekit.report.caveat import top
 from judgekit.report.terminal import aligned, bounded, heading, wrapped
@@ -26,6 +28,12 @@ def flagged(one: StepDecision) -> list[str]:
     ]
 
 
+def served(one: StepDecision) -> str:
+    """Say which server answered for the step's models, so that nobody takes it for their provider."""
+    host = servers.host(one.step)
+    return Message("judging.served", host=host) if host else ""
+
+
 def validation(result: StudyValidation) -> str:
     return "\n\n".join(map(_step, result.steps)) or NO_STEPS
 
@@ -47,7 +55,10 @@ def _step(one: StepDecision) -> str:
     ):
         then += f"; about {decision.labels_needed:,} more labels should decide"
     text = terminal.validation(
-        one.validation, name=f"{name} · {one.judge}", below=[*flagged(one), _withheld(one)], then=then
+        one.validation,
+        name=f"{name} · {one.judge}",
+        below=[served(one), *flagged(one), _withheld(one)],
+        then=then,
     )
     return text if len(one.validation.judges) == 1 else f"{name}\n{text}"
 
@@ -95,7 +106,8 @@ def analyses(result: Analyses) -> str:
 
 
 def gate(result: Gate) -> str:
-    steps = aligned([[one.step.name, one.decision.status, one.judge] for one in result.steps], indent="")
+    rows = [[one.step.name, one.decision.status, one.judge, served(one)] for one in result.steps]
+    steps = aligned(rows, indent="")
     lines = [*steps, ""] if steps else []
     lines += [line for one in result.metrics for line in metric(one, slices=False)]
     return "\n".join(lines if result else [*lines, next_step(result, "")])

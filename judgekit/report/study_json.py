@@ -2,6 +2,7 @@
 
 from judgekit.analysis.decision import UNDEFINED
 from judgekit.answers.choice import Choice
+from judgekit.judging import servers
 from judgekit.study.decisions import StepDecision
 from judgekit.study.metrics import MetricResult
 from judgekit.study.results import Analyses, Disagreements, Metrics, StudyValidation
@@ -16,6 +17,7 @@ def _step(one: StepDecision) -> Json:
         "reasons": one.decision.reasons,
         "judge": one.judge or None,
         "fingerprints": one.fingerprints,
+        "server": servers.host(one.step) or None,
         "notes": one.notes,
         "next": one.next,
     }

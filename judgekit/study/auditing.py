@@ -1,6 +1,8 @@
 """What the study around an audit, if there is one, knows of the audit's judge."""
 
 from judgekit.errors import InputError
+from judgekit.judging import servers
+from judgekit.judging.step import RULES
 from judgekit.measures.audit.findings import AuditJudge, built_in_judge
 from judgekit.messages import Message
 from judgekit.study.folder import StudyFolder
@@ -22,5 +24,9 @@ def audit_judge(model: str | None, api_base: str | None) -> AuditJudge:
         return AuditJudge(judge.name, judge.step, note=Message("audit.study_unreadable", error=str(error)))
     decision = decided.decision.status if decided.judge in ("", judge.name) else "unvalidated"
     sources = [source for source in study.settings.label_sources if source != "human"]
-    note = Message("audit.other_labels", sources=sources) if sources else ""
+    note: str = Message("audit.other_labels", sources=sources) if sources else ""
+    if api_base:
+        step = servers.same_server(step, judge.step)
+    elif step.api_base and judge.name != RULES:
+        note = f"{note} {Message('audit.lent_server', host=servers.host(step))}".strip()
     return AuditJudge(judge.name, step, decision, study.root, codebook, note)

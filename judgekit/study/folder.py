@@ -20,6 +20,7 @@ from judgekit.measures.base import Metric, OptionTable, Source
 from judgekit.messages import command
 from judgekit.study import files, manifests, settings
 from judgekit.study.lineage import LINEAGE, Lineage
+from judgekit.study.named_servers import NamedServers
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -44,6 +45,7 @@ class StudyFolder:
         self.root = root.resolve()
         self.reports = self.root / "reports"
         self.store_path = self.root / _PRIVATE / _STORE
+        self.named_servers = NamedServers(self.root / _PRIVATE / "servers.txt")
         self._use(settings.read(self.root / settings.FILE))
 
     @staticmethod
@@ -84,7 +86,9 @@ class StudyFolder:
             own = table.get("policy", {})
             merged = self.settings.policy | own if isinstance(own, dict) else own
             self._policies[name] = settings.convert(merged, Policy, f"steps.{name}.policy")
-            self.steps[name] = parse_step(name, {key: table[key] for key in table if key not in _STUDY_KEYS})
+            step = parse_step(name, {key: table[key] for key in table if key not in _STUDY_KEYS})
+            keys_of = self.named_servers.keys_of(step.api_base)
+            self.steps[name] = msgspec.structs.replace(step, keys_of=keys_of)
             signal = {"signal": table.get("signal", [])}
             self._signals[name] = settings.convert(signal, _Signal, f"steps.{name}").signal
             with_judges(self.steps[name], self.signal_judges(self.steps[name]), None)
@@ -213,7 +217,7 @@ class StudyFolder:
 
     def judge(self, step: Step, name: str) -> Judge:
         """Return the step's judge of this name. Its files are read once."""
-        key = (step.name, name, step.api_base, str(step.model))
+        key = (step.name, name, step.api_base, str(step.model), *step.keys_of)
         if key not in self._judges:
             self._judges[key] = make_judge(step, name, self.codebook(step), self.root)
         return self._judges[key]

@@ -81,7 +81,7 @@ class MockModel:
     def __init__(self, script=agreeable, *, delay=0.0, name="mock-2027-01-01", keep=True):
         self.script, self.delay, self.name, self.keep = script, delay, name, keep
         self.calls, self.flying, self.most_flying = [], 0, 0
-        self.files, self.batches = {}, {}
+        self.files, self.batches, self.uploaded_with = {}, {}, []
 
     def __enter__(self):
         app = web.Application(client_max_size=1 << 28)
@@ -158,7 +158,12 @@ class MockModel:
 
     async def _messages(self, request):
         """Anthropic's protocol, as far as a plain answer goes."""
-        said = self._ask(Call(await request.json()))
+        said = self._ask(
+            Call(
+                await request.json(),
+                request.headers.get("x-api-key", "") + request.headers.get("Authorization", ""),
+            )
+        )
         reply = {"id": "msg_1", "type": "message", "role": "assistant", "model": self.name}
         reply |= {"content": [{"type": "text", "text": said.content}], "stop_reason": "end_turn"}
         return web.json_response(reply | {"usage": {"input_tokens": 10, "output_tokens": 5}})
@@ -169,6 +174,7 @@ class MockModel:
         return name
 
     async def _upload(self, request):
+        self.uploaded_with.append(request.headers.get("Authorization"))
         content = (await request.post())["file"].file.read()
         about = {
             "object": "file",

@@ -145,6 +145,7 @@ def test_calls_in_flight_fall_to_what_the_server_takes():
 def test_what_no_retry_can_mend_stops_the_run_at_the_first_call(reply, advice, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-123456")
     with MockModel(lambda _: reply) as server, pytest.raises(InputError, match=advice) as raised:
+        monkeypatch.setenv("OPENAI_API_BASE", server.url)
         judged(step_for(server), numbered(200))
     assert [call.key for call in server.calls] == ["made-up-key-123456"]
     assert "made-up" not in str(raised.value)
@@ -153,6 +154,7 @@ def test_what_no_retry_can_mend_stops_the_run_at_the_first_call(reply, advice, m
 def test_a_key_that_a_server_echoes_is_not_stored(monkeypatch, tmp_path):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-123456")
     with MockModel(lambda call: Fails(400, f"context length passed by {call.key}")) as server:
+        monkeypatch.setenv("OPENAI_API_BASE", server.url)
         verdicts, summary = judged(step_for(server), items_of("x"), cache=tmp_path / "replies.sqlite")
     stored = b"".join(path.read_bytes() for path in tmp_path.iterdir()).decode(errors="replace")
     assert "passed by [secret]" in stored

@@ -20,7 +20,7 @@ class StressRate(msgspec.Struct, frozen=True):
     high: float | None
     warns: bool = False
     example: str = ""
-    """The start of one claim behind the count, masked."""
+    """The start of one claim behind the count, masked. It is printed, and never saved."""
 
 
 class JudgeStress(msgspec.Struct, frozen=True):
@@ -44,6 +44,14 @@ class JudgeStress(msgspec.Struct, frozen=True):
     """Faults passed in the work of the judge's own model family, and in that of others."""
     warnings: list[str]
     """What the rates warn of, in words."""
+
+    def without_text(self) -> "JudgeStress":
+        """Return the results as they are committed, with no examples."""
+        faults, changes = (
+            [msgspec.structs.replace(rate, example="") for rate in rates]
+            for rates in (self.faults, self.changes)
+        )
+        return msgspec.structs.replace(self, faults=faults, changes=changes)
 
 
 class StressResult(Result):

@@ -1,7 +1,7 @@
 """A Label Studio server, through its SDK. What goes wrong comes out as an InputError."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import accumulate, groupby, islice
 from typing import Any, TypeVar
@@ -132,9 +132,20 @@ def _all(pages: Iterable[object], count: int, kind: type[T]) -> list[T]:
     return sorted(entries, key=lambda each: each.id)
 
 
-def choose(url: str | None, own: LocalServer | None, saved_url: str) -> AbstractContextManager[Server]:
-    """Connect to the server given, or else to the local one, the environment's, or the saved one."""
-    url = url or (own and own.url) or os.environ.get(URL_VARIABLE) or saved_url
+def choose(
+    url: str | None, own: LocalServer | None, saved_url: str, is_named: Callable[[str], bool]
+) -> AbstractContextManager[Server]:
+    """Connect to the server given, or else to the local one, the environment's, or the saved one.
+
+    The saved address may be anyone's, so it gets the token only if `is_named` says that the user named it.
+    """
+    url = url or (own and own.url) or os.environ.get(URL_VARIABLE)
+    if not url and saved_url and not is_named(_address(saved_url)):
+        raise InputError(
+            f"judgekit.toml has a Label Studio that you have not named for your token, which was not sent. "
+            f"If it is your team's, give {option('url', _address(saved_url))} once, or set {URL_VARIABLE}."
+        )
+    url = url or saved_url
     if not url:
         raise InputError(
             f"No Label Studio is running for this study. Start one with `{command('studio')}` and leave it "

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step, with_judges
+from judgekit.judging import servers
+from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step
 from judgekit.measures import read_toml
 from judgekit.measures.audit.left_out import left_out
 from judgekit.measures.base import judge_fields
@@ -53,7 +54,7 @@ def built_in_judge(model: str | None = None, api_base: str | None = None, step: 
             f"{option('api_base')} is the address of a model's server. Name the model with {option('model')}."
         )
     declared = parse_step(Path(step).name, read_toml(step))
-    return AuditJudge(model or RULES, with_judges(declared, [model or RULES], api_base))
+    return AuditJudge(model or RULES, servers.choose([declared], [model or RULES], api_base)[0])
 
 
 class CheckedClaim(NamedTuple):

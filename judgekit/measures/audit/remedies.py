@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from judgekit.items import Item
+from judgekit.judging import servers
 from judgekit.judging.step import RULES, Verdict
 from judgekit.measures.audit.disclosures import Disclosure, by_part, disclose, disclosures
 from judgekit.measures.audit.findings import AuditJudge, built_in_judge
@@ -64,7 +65,8 @@ def review(
             return Verdict()
         context = list(views.blocks(session, len(session.turns) - 1))
         fields["context"] = views.view(context, views.fit(context, GapOptions().window), view)
-        model = built_in_judge(judge.name, judge.step.api_base, f"audit/{prompt}")
+        own = built_in_judge(judge.name, step=f"audit/{prompt}").step
+        model = AuditJudge(judge.name, servers.same_server(own, judge.step))
         verdict = model.verdicts([Item(session.id, session.id, fields)])[0]
         if verdict.failure:
             warn(Message("remedies.no_answer", step=prompt, model=judge.name, failure=verdict.failure))

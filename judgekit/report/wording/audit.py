@@ -6,6 +6,7 @@ from judgekit.judging.masking import mask
 from judgekit.measures.audit.findings import CheckedClaim
 
 log_skipped = "Skipped {error}"
+lent_server = "The study's server at {host} answered for this model."
 study_unreadable = "The study here could not be read: {error}"
 
 

@@ -10,11 +10,13 @@ too_many_failed = (
     "{step}: {share:.1%} of the items have no verdict; over {percent:g}%, no labels can admit the judge"
 )
 continued = "{judge} keeps its verdicts. Its fingerprint now covers its data files too: commit reports/."
+served = "answered by the server at {host}"
 not_continued = "{judge} is judged anew, since {files:list} changed after its verdicts were stored."
 
 
 def saved(settings: dict[str, object]) -> str:
-    return "Saved in judgekit.toml: " + ", ".join(f"{key} = {value!r}" for key, value in settings.items())
+    said = (f"no {key}" if value is None else f"{key} = {value!r}" for key, value in settings.items())
+    return f"Saved in judgekit.toml: {', '.join(said)}"
 
 
 def imported(step: str, judge: str, matched: int, other: int) -> str:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from judgekit.errors import InputError
 from judgekit.items import Item
+from judgekit.judging import servers
 from judgekit.judging.judges import Judge
-from judgekit.judging.step import Step, Verdict, judges, with_judges
+from judgekit.judging.step import Step, Verdict, judges
 from judgekit.judging.stress.results import JudgeStress, StressResult
 from judgekit.judging.summary import JudgingResult, RunOptions, RunSummary
 from judgekit.messages import Message, on_command_line, option
@@ -52,9 +53,10 @@ class JudgingVerbs(Verbs):
             The step to judge. By default every step, each after those whose verdicts it reads.
         model : str or list of str, optional
             The judge or judges: a LiteLLM name, ``python:module:function``, ``column:NAME`` or ``rules``.
-            It is saved in judgekit.toml.
+            It is saved in judgekit.toml. Another model than the saved one does not keep its `api_base`.
         api_base : str, optional
-            The address of the model's server. It is saved too, and "" removes a saved one.
+            The address of the model's server. It is saved too, and "" removes a saved one. Given for
+            ``provider/name``, it gets that provider's key from then on, in this copy of the study.
         dry_run : bool, default=False
             Only count the calls, tokens and cost. Nothing is sent or saved.
         max_cost : float, optional
@@ -100,18 +102,13 @@ class JudgingVerbs(Verbs):
             return JudgingResult(notes=[imported], next=_command("status"))
 
         options = RunOptions(concurrency, timeout, max_cost, retry_failed, batch)
-        named = _names(model)
-        settings: dict[str, object] = {"model": named[0] if len(named) == 1 else named} if named else {}
-        if api_base is not None:
-            settings["api_base"] = api_base
-        changes: Changes = {
-            ("steps", name, key): value or None for name in names for key, value in settings.items()
-        }
+        changes = _choose(study, names, _names(model), api_base)
         if dry_run:
             study.try_settings(changes)
         elif changes:
-            study.save_settings(changes)
-            _say(Message("judging.saved", settings=settings))
+            with study.saving(changes):
+                study.named_servers.save()
+            _say(Message("judging.saved", settings={key: value for (*_, key), value in changes.items()}))
         steps = [study.step(name) for name in names]
         with study.lock():
             known = len(study.lineage.continued)
@@ -185,7 +182,7 @@ class JudgingVerbs(Verbs):
                 _say(summary)
             return verdicts
 
-        steps = [with_judges(each, _names(model), api_base) for each in study.labelled_steps(step)]
+        steps = servers.choose(study.labelled_steps(step), _names(model), api_base)
         seed = study.settings.seed
         plans = [StressPlan(each, study.items(each), n=n, seed=seed) for each in _testable(study, steps)]
         for plan in plans:
@@ -198,8 +195,21 @@ class JudgingVerbs(Verbs):
                 result.results.append(stress(plan, judge, fingerprint, partial(ask, judge)))
                 with study.lock():
                     latest = {(one.step, one.judge): one for one in (*_read_stress(study), *result.results)}
-                    files.write(study.root / _STRESS, {"results": [latest[key] for key in sorted(latest)]})
+                    kept = [latest[key].without_text() for key in sorted(latest)]
+                    files.write(study.root / _STRESS, {"results": kept})
         return result
+
+
+def _choose(study: StudyFolder, names: list[str], named: list[str], api_base: str | None) -> Changes:
+    """Name the server for the models that came with it, and return the settings that these steps get."""
+    changes: dict[tuple[str, ...], object] = {}
+    for step in servers.choose([*map(study.step, names)], named, api_base):
+        study.named_servers.add(step.api_base, step.keys_of)
+        if named:
+            changes["steps", step.name, "model"] = named[0] if len(named) == 1 else named
+        if api_base is not None or step.api_base != study.step(step.name).api_base:
+            changes["steps", step.name, "api_base"] = step.api_base or None
+    return changes
 
 
 def saved_stress_tests(study: StudyFolder) -> list[JudgeStress]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import getpass
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,12 +16,14 @@ from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExp
 from judgekit.messages import command, option
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import items_with_labels, progress_of, queues
+from judgekit.study.named_servers import LABEL_STUDIO
 from judgekit.study.verbs.base import Verbs
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from judgekit.labeling.studio.local import LocalServer
+    from judgekit.labeling.studio.server import Server
 
 _STUDIO = "studio"
 """The local server's folder, within the study's private one."""
@@ -227,12 +230,12 @@ class LabelingVerbs(Verbs):
         Pushed
             The `queues`, each with the `link` to send raters to.
         """
-        from judgekit.labeling.studio import local, server, sync
+        from judgekit.labeling.studio import local, sync
 
         study = self._open()
         found, saved_url = queues(study, step), study.settings.studio.url
         own = local.running(study.private / _STUDIO)
-        with server.choose(url, own, saved_url) as remote, study.lock():
+        with _label_studio(study, url, own) as remote:
             pushed = [each for queue in found for each in sync.push(queue, remote)]
         is_new = bool(url) and remote.url not in (saved_url, own and own.url)
         if is_new:
@@ -267,7 +270,7 @@ class LabelingVerbs(Verbs):
         LabelImport
             The `changes`, with a count of each outcome, and the `progress`, by step.
         """
-        from judgekit.labeling.studio import local, server, sync
+        from judgekit.labeling.studio import local, sync
 
         if rater and not source:
             raise InputError(
@@ -276,11 +279,26 @@ class LabelingVerbs(Verbs):
         study, name, source = self._open(), _rater(rater or None), checked_source(source)
         found, own = queues(study, step), local.running(study.private / _STUDIO)
         # The lock covers the download too: an older snapshot, written later, would withdraw newer labels.
-        with server.choose(url, own, study.settings.studio.url) as remote, study.lock():
+        with _label_studio(study, url, own) as remote:
             pulled = {queue.step.name: sync.pull(queue, remote, source, name) for queue in found}
         if not any(pulled.values()):
             raise InputError(f"No tasks have been sent to Label Studio yet. Run `{command('push')}`.")
         return _imported(study, {name: changes for name, changes in pulled.items() if changes})
+
+
+@contextmanager
+def _label_studio(study: StudyFolder, url: str | None, own: LocalServer | None) -> Iterator[Server]:
+    """Connect and hold the study's lock. A team's server that the user gives may have the token again."""
+    from judgekit.labeling.studio import server
+
+    def is_named(address: str) -> bool:
+        return LABEL_STUDIO in study.named_servers.keys_of(address)
+
+    with server.choose(url, own, study.settings.studio.url, is_named) as remote, study.lock():
+        if url and not (own and remote.url == own.url):
+            study.named_servers.add(remote.url, [LABEL_STUDIO])
+            study.named_servers.save()
+        yield remote
 
 
 def _rater(name: str | None) -> str | None:
