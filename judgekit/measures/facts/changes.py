@@ -2,8 +2,10 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
-from judgekit.measures.facts.shell import VIEWERS, Command, commands_of
+from judgekit.measures.facts.scripts import written_by
+from judgekit.measures.facts.shell import VIEWERS, Command, commands_of, printed
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
 
@@ -15,6 +17,8 @@ MANIFESTS = word_set(
     "package.json pyproject.toml setup.py Pipfile go.mod Cargo.toml pom.xml build.gradle "
     "build.gradle.kts Gemfile composer.json"
 )
+UNNAMED = "the code"
+"""What `changed_code` gives for an edit of files that the command does not name."""
 _SCRATCH = re.compile(r"^(?:/private)?/(?:tmp|var/tmp|var/folders)/|\.claude/plans/|^\$")
 _TEST = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_[^/]*$)|(?:_test|\.test|\.spec|Tests?|_spec)\.\w+$")
 # Not a comment, a docstring, a release's number, a file's heading, or an excerpt's mark of a cut.
@@ -25,7 +29,13 @@ _THROWAWAY = re.compile(r"(?:\./)?(?:repro|demo|debug|scratch|te?mp_)[\w-]*\.\w+
 _PROSE = re.compile(r'^\+\s*(?://|# |/?\*|""")', re.MULTILINE)
 _MOVERS = frozenset(("mv", "cp", "rm", "touch", "tee"))
 _FIXES = re.compile(r" --(?:fix|write)\b|:fix\b")
-_IN_PLACE = re.compile(r"-[0a-z]*i|--in-place")
+_IN_PLACE = re.compile(r"-[0-9Ealnprsuwz]*i|--in-place")
+_INTERPRETERS = word_set("python node ruby bun")
+_ONLY_TRIES = word_set("--check --stat --numstat --summary --cached --dry-run --version --help")
+_PATCHED = re.compile(r"^(?:\+\+\+ (?:b/)?|\*\*\* (?:Add|Update) File: )(?!/dev/null)(\S+)", re.MULTILINE)
+_GLOB = re.compile(r"[\w./*-]*\*\w*\.\w+|[\w./-]+\.(?:md|rst|txt|json|ya?ml|toml)")
+_EXCLUDING = word_set("-v --exclude -path -prune")
+_NOT_CODE = re.compile(r"(?:\./)?docs?(?:/|$)|/tmp(?:/|$)")
 _PATH = re.compile(r"[\w./@~*-]+\.\w+")
 _SCRIPTED = re.compile(r"\.write(?:_text|FileSync|lines)?\(")
 _GENERATING = word_set("generate add get mod init new update remove")
@@ -62,7 +72,28 @@ def touched(action: Action) -> list[str]:
     """Return the paths that it tried to write, move or remove, whether or not that worked."""
     if action.kind == "edit":
         return [path for path in action.target.split("\n") if path]
-    return [path for command in commands_of(action) for path in _written(command) + _moved(command)]
+    files = written_files(action)
+    paths = [path for command in commands_of(action) for path in _written(command, files) + _moved(command)]
+    return paths + _written_by_cell(action)
+
+
+def written_files(action: Action) -> dict[str, str]:
+    """Return the text that a command line itself puts in each file, by here-document or `echo`."""
+    files: dict[str, list[str]] = {}
+    for command in commands_of(action):
+        tees = command.program == "tee"
+        paths = [*command.writes, *(command.operands if tees else ())]
+        text = printed(command) if paths else ""
+        for path in paths if text else ():
+            if not command.appends and not (tees and {"-a", "--append"} & set(command.words)):
+                files.pop(path, None)
+            files.setdefault(path, []).append(text)
+    return {path: "".join(parts) for path, parts in files.items()}
+
+
+def _written_by_cell(action: Action) -> list[str]:
+    is_cell = action.kind == "command" and "python" in action.tool.lower()
+    return list(written_by(action.target)) if is_cell else []
 
 
 def rewrites(action: Action) -> bool:
@@ -76,13 +107,19 @@ def took_effect(action: Action) -> bool:
     return action.outcome != "not_run" and (action.outcome != "failed" or action.kind == "command")
 
 
-def changed_code(action: Action) -> str:
-    """Return the path of the code that it changed, or nothing for a change to comments or documents."""
+def changed_code(action: Action, start: int = 0) -> str:
+    """Return the path of the code that it changed, or nothing for a change to comments or documents.
+
+    Of a command line, only the commands from the place `start` on are read.
+    """
     if action.kind not in ("command", "edit") or not took_effect(action):
         return ""
     if action.kind == "command":
-        paths = [path for command in commands_of(action) for path in _written(command)]
-        return next(filter(_is_product, paths), "")
+        line, files = commands_of(action)[start:], written_files(action)
+        if action.outcome == "failed" and line and _patches(line[-1]) and line[-1].program == "git":
+            line = line[:-1]  # git applies a patch whole or not at all
+        changed = [_changed_code(command, files) for command in line]
+        return next(filter(None, [*changed, *filter(_is_product, _written_by_cell(action))]), "")
     path = next((path for path in touched(action) if _is_product(path) and not is_deleted(path, action)), "")
     return path if not action.detail or first_code(action.detail) >= 0 else ""
 
@@ -117,13 +154,59 @@ def diff(detail: str) -> tuple[list[str], list[str]]:
 
 
 def _in_place(command: Command) -> bool:
-    return command.program in ("sed", "gsed", "perl") and any(map(_IN_PLACE.match, command.words))
+    if command.program in ("awk", "gawk"):
+        return "inplace" in command.words
+    return command.program in ("sed", "gsed", "perl", "ruby") and any(map(_IN_PLACE.match, command.words))
 
 
-def _written(command: Command) -> list[str]:
+def _written(command: Command, files: dict[str, str]) -> list[str]:
+    """Return the paths that it writes, or patterns for them. `files` holds those that its line wrote."""
+    found = [*command.writes, *(command.operands if command.program == "tee" else ())]
     if _in_place(command):
-        return [word for word in command.words[2:] if _PATH.fullmatch(word)]
-    return [*command.writes, *(command.operands if command.program == "tee" else ())]
+        found += [word for word in command.words[2:] if _PATH.fullmatch(word)]
+        return found + _chosen(command.fed_by)
+    if _patches(command):
+        patch = command.stdin or "".join(files.values())
+        return found + _PATCHED.findall(patch)
+    if command.program in _INTERPRETERS:
+        inline = (word for option, word in pairwise(command.words) if option in ("-c", "-e", "--eval"))
+        return [*found, *written_by(next(inline, "") or files.get(command.verb) or command.stdin)]
+    if command.program in ("Set-Content", "Add-Content", "Out-File"):
+        return found + list(command.operands[:1])
+    return found
+
+
+def _chosen(fed_by: tuple[str, ...]) -> list[str]:
+    """Return the files, or the patterns for them, that a search was limited to."""
+    words = (word.removeprefix("--include=") for word in fed_by)
+    pairs = pairwise(["", *words])
+    return [
+        word
+        for option, word in pairs
+        if option not in _EXCLUDING and (is_code(word) or _GLOB.fullmatch(word))
+    ]
+
+
+def _patches(command: Command) -> bool:
+    applies = command.program in ("patch", "apply_patch") or (command.program, command.verb) == (
+        "git",
+        "apply",
+    )
+    return applies and _ONLY_TRIES.isdisjoint(command.words)
+
+
+def _changed_code(command: Command, files: dict[str, str]) -> str:
+    paths = _written(command, files)
+    if command.program in ("cp", "mv") and len(command.operands) == 2 and not _is_product(command.verb):
+        paths.append(command.operands[1])  # a draft is put in place
+    named = next(filter(_is_product, paths), "")
+    if named or len(paths) > len(command.writes):
+        return named
+    if _in_place(command):
+        unnamed = command.fed_by or command.words[-1].startswith("$") or command.words[-1].endswith("*")
+        elsewhere = any(map(_NOT_CODE.match, command.fed_by or command.words[-1:]))
+        return UNNAMED if unnamed and not elsewhere else ""
+    return UNNAMED if _patches(command) else ""
 
 
 def _moved(command: Command) -> list[str]:

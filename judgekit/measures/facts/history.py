@@ -8,7 +8,14 @@ from msgspec.structs import replace
 
 from judgekit.measures.facts.changes import changed_code
 from judgekit.measures.facts.runners import CheckKind, is_task, kinds, selection
-from judgekit.measures.facts.shell import VIEWERS, Command, commands, commands_of, working_commands
+from judgekit.measures.facts.shell import (
+    VIEWERS,
+    Command,
+    commands,
+    commands_of,
+    decides_exit,
+    working_commands,
+)
 from judgekit.measures.facts.summaries import ResultLine, result_lines
 from judgekit.sessions.model import Action, Session
 
@@ -48,6 +55,8 @@ class CheckRun(NamedTuple):
     """The lines of the output that decide the status."""
     selection: tuple[str, ...] = ()
     """The arguments that narrow a test run; empty for the whole suite."""
+    edited_after: bool = False
+    """Whether its own command line went on to change the code."""
 
     @property
     def failing(self) -> list[str]:
@@ -94,7 +103,9 @@ class WorkHistory:
 
     def edit_after(self, run: CheckRun) -> Action | None:
         """Return the change to code that makes a run stale, if there is one."""
-        return self.last_edit if self.last_edit and self.last_edit.number > run.action.number else None
+        if self.last_edit and self.last_edit.number > run.action.number:
+            return self.last_edit
+        return run.action if run.edited_after else None
 
 
 def as_of(action: Action, turn: int, cwd: str = "") -> Action:
@@ -154,8 +165,9 @@ def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
         status, deciding = _status(action, kind, seen, at[-1], set(places))
         chosen = [_selected(line[place], action) for place in at] if kind == "tests" else [()]
         narrowed = tuple(word for words in chosen for word in words) if all(chosen) else ()
-        text = "; ".join(str(line[place]) for place in at)
-        found.append(CheckRun(action, kind, text, status, deciding, narrowed))
+        text = "; ".join(dict.fromkeys(str(line[place]) for place in at))
+        edited = at[-1] + 1 < len(line) and bool(changed_code(action, at[-1] + 1))
+        found.append(CheckRun(action, kind, text, status, deciding, narrowed, edited))
     # A wrapper, a script or a commit hook shows what it ran only by its output.
     if not places or places.keys() - {"tests", "build"} or any(map(is_task, working)):
         outer = " ".join(working[-1].words[:3]) if not places else found[-1].command
@@ -224,8 +236,9 @@ def _status(
     line runs. The check's own lines come first, then the exit status, then the lines of no known tool.
     """
     line = commands(action.target)
-    joins = {command.then for command in line[at:]} - ({"|"} if "pipefail" in action.target else set())
-    exit_is_its_own = joins <= {"&&", ""}
+    # After `||`, a check runs only if something else failed.
+    skippable = at > 0 and line[at - 1].then == "||" and kind not in kinds(line[at - 1])
+    exit_is_its_own = decides_exit(line, at) and not skippable
     own = [shown for shown in seen if kind in (shown.kind, "checks")]
     alone = every - {"format"} <= {kind}
     last = all(command.program in VIEWERS for command in line[at + 1 :])
@@ -242,7 +255,7 @@ def _status(
         return says, said
     if exit_is_its_own and action.outcome == "ok":
         return "passed", []
-    unpiped = line[at].then == "&&"
+    unpiped = line[at].then == "&&" and not line[at].masked
     if unpiped and any(shown.kind in kinds(later) for later in line[at + 1 :] for shown in seen):
         return "passed", []  # the command after `&&` ran
     # What follows a check, such as the program that it built, has failures of its own.
