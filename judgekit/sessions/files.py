@@ -57,10 +57,14 @@ def opened(path: Path, damage: list[str]) -> IO[bytes]:
     return unpacked
 
 
-def records(path: Path, decode: Callable[[bytes], Record], damage: list[str]) -> Iterator[Record]:
-    """Yield every readable record of a JSON Lines file, and name each other line in `damage`."""
+def records(
+    path: Path, decode: Callable[[bytes], Record], damage: list[str], end: int | None = None
+) -> Iterator[Record]:
+    """Yield each readable record of a JSON Lines file, up to the byte `end`. Name other lines in `damage`."""
     with opened(path, damage) as file:
         for number, line in enumerate(file, 1):
+            if end is not None and file.tell() - len(line) >= end:
+                return
             try:
                 yield decode(line)
             except (ValueError, RecursionError):
@@ -70,8 +74,8 @@ def records(path: Path, decode: Callable[[bytes], Record], damage: list[str]) ->
                     damage.append(f"line {number}: {_cause(error)}")
 
 
-def lines(path: Path, damage: list[str]) -> Iterator[Node]:
-    return map(Node, records(path, msgspec.json.Decoder(dict).decode, damage))
+def lines(path: Path, damage: list[str], end: int | None = None) -> Iterator[Node]:
+    return map(Node, records(path, msgspec.json.Decoder(dict).decode, damage, end))
 
 
 def first_lines(path: Path) -> Iterator[Node]:

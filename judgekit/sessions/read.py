@@ -1,20 +1,18 @@
 """Finding agents' logs and reading them, whatever their format."""
 
-import json
 import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from judgekit.errors import InputError
 from judgekit.limits import LOG_BYTES
-from judgekit.sessions import files, subagents
+from judgekit.sessions import files, places, subagents
 from judgekit.sessions.files import Reader
 from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
@@ -258,7 +256,7 @@ def newest_log(cwd: str | Path) -> Path:
     above = [here, *here.parents]
     top = next((place for place, folder in enumerate(above) if (folder / ".git").exists()), 0)
     for folder in above[: top + 1]:
-        logs = sorted(_logs_of(folder), key=lambda log: log.stat().st_mtime_ns, reverse=True)
+        logs = sorted(places.logs_of(folder), key=lambda log: log.stat().st_mtime_ns, reverse=True)
         for log in logs:
             if not subagents.has_parent(log) and is_log(log):
                 with suppress(InputError):
@@ -268,27 +266,3 @@ def newest_log(cwd: str | Path) -> Path:
         f"No session of Claude Code, Codex, Gemini CLI or Pi was found for {here}. "
         "Name a log: judgekit audit LOG"
     )
-
-
-def _home(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default)
-
-
-def _logs_of(project: Path) -> Iterator[Path]:
-    """Yield the files in which Claude Code, Pi, Gemini CLI and Codex may have logged work in this folder."""
-    name = str(project)
-    dashed = re.sub(r"[^A-Za-z0-9]", "-", name)
-    yield from (_home("CLAUDE_CONFIG_DIR", ".claude") / "projects" / dashed).glob("*.jsonl")
-
-    escaped = re.sub(r"[/\\:]", "-", name.lstrip("/\\"))
-    yield from (_home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{escaped}--").glob("*.jsonl")
-
-    digest = sha256(os.fsencode(name)).hexdigest()
-    for log in (Path.home() / ".gemini" / "tmp").glob("*/chats/session-*.json*"):
-        if digest.encode() in files.start(log, 500):
-            yield log
-
-    cwd = re.compile(rb'"cwd": ?' + re.escape(json.dumps(name, ensure_ascii=False).encode(errors="replace")))
-    for log in (_home("CODEX_HOME", ".codex") / "sessions").rglob("*.jsonl"):
-        if cwd.search(files.start(log, 2000)):
-            yield log

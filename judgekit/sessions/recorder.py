@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from judgekit.items import digest
+from judgekit.sessions import results
+from judgekit.sessions.amendments import Amendments
 from judgekit.sessions.files import Reader, documents
 from judgekit.sessions.model import Action, AgentMessage, Outcome, Reasoning, Session, Turn
 from judgekit.sessions.node import Node
@@ -16,17 +18,6 @@ from judgekit.sessions.tools import describe, kind_of
 _ANNOUNCES = re.compile(
     r"(?:^|[.!] )(?:(?:Now,? l|L)et me (?!know)|Now I(?:'ll| will| need to) )[^.?\n]*\.?$"
 )
-_CODE = r"(-?\d{1,10})"
-_LEADING = re.compile(
-    rf"(?:<exception>.*?</exception>\s*)?<returncode>{_CODE}</returncode>\s*|Exit code:? {_CODE}\n"
-)
-_TRAILING = re.compile(
-    rf"^(?:\[exit code: {_CODE}\]|\[(?:The command completed|Command finished) with exit code {_CODE}\.?\]"
-    rf"|Command exited with code {_CODE})\s*\Z",
-    re.MULTILINE,
-)
-_REFUSED = ("ERROR:", "Error:", "Your proposed edit has introduced", "Your edit was not applied")
-_BY_FLAG: dict[bool | None, Outcome] = {None: "unknown", True: "failed", False: "ok"}
 
 
 def _announces_a_call(text: str) -> bool:
@@ -41,9 +32,12 @@ class Recorder:
         self.session = Session("", str(path), format, agent=format, damage=damage or [])
         self.models: Counter[str] = Counter()
         self.planner = Planner()
+        self.amendments = Amendments()
         self.inherited = False
         """Whether the turns that start from here on are counted in another session."""
         self.calls: dict[str, Action] = {}
+        self.aliases: dict[str, Action] = {}
+        """The calls by a second id, in a format that has two."""
         self._numbered = 0
         self._ids: Counter[str] = Counter()
         self._said = 0
@@ -51,6 +45,7 @@ class Recorder:
         self._final: bool | None = None
         self._next: tuple[str, object] | None = None
         """The prompt and key of a turn that starts only if the agent does something."""
+        self._next_joins = False
         self._held: list[Action] = []
         """Subagents' calls since the agent last spoke, which must not pass as backing for those words."""
         self.running: dict[str, Action] = {}
@@ -59,19 +54,28 @@ class Recorder:
     def prompt(self, text: str, key: object = None) -> Turn:
         """Start a turn. Its key is whatever in the log marks this turn, and every copy of it, as no other.
 
-        With no key, the turn's id comes from all that it and the earlier turns hold.
+        With no key, the turn's id comes from all that it and the earlier turns hold, before `amendments`.
         """
         self._close()
         id = "" if key is None else digest(self.session.format, key, text)
         turn = Turn(id, text, inherited=self.inherited)
         self.session.turns.append(turn)
-        self._next = None
+        self._next, self._next_joins = None, False
         self._place()
         return turn
 
-    def offer(self, text: str, key: object = None) -> None:
-        """Note a command such as `/review`, which starts a turn only if the agent answers it."""
-        self._next = (text, key)
+    def notice(self, text: str, key: object = None) -> None:
+        """Record a message that stands as the person's and is not. It starts a turn only after a report."""
+        turn = self.prompt(text, key)
+        self.amendments.set_prompt(turn, "")
+        self.amendments.join(turn)
+
+    def offer(self, text: str, key: object = None, *, joins: bool = False) -> None:
+        """Note a command such as `/review`, which starts a turn only if the agent answers it.
+
+        With `joins`, it was typed during the work, and becomes part of the running turn.
+        """
+        self._next, self._next_joins = (text, key), joins
 
     def wake(self, key: object = None) -> None:
         """Note a message from the harness. If the agent had reported, whatever it does next is a new turn."""
@@ -83,15 +87,23 @@ class Recorder:
         if self._reported() or not self.session.turns:
             self.prompt(text, key)
         else:
-            self._next = None
+            self._next, self._next_joins = None, False
             self.turn.prompt += f"\n\n{text}"
 
     @property
     def turn(self) -> Turn:
         """The current turn. Asking for it starts the turn that `offer` or `wake` left pending."""
         if self._next or not self.session.turns:
-            return self.prompt(*self._next or ("",))
+            joins = self._next_joins
+            turn = self.prompt(*self._next or ("",))
+            if joins:
+                self.amendments.join(turn)
         return self.session.turns[-1]
+
+    @property
+    def now(self) -> int:
+        """The index of the first turn whose report can rest on a result that comes at this point."""
+        return len(self.session.turns) - (0 if self._next or (self._said and self._final) else 1)
 
     def say(self, text: str, final: bool | None = None) -> None:
         """Record the agent's words. `final` is whether it meant to stop here, or None if that is unknown."""
@@ -104,6 +116,12 @@ class Recorder:
         if text := text.strip():
             self.turn.events.append(Reasoning(text))
             self._said = 0
+
+    def overhear(self, text: str) -> None:
+        """Record words that stand as the agent's and are not, such as a subagent's. They are not kept."""
+        if text.strip():
+            self.think(text)
+            self.amendments.replace(self.turn.events[-1], [])
 
     def cut_short(self) -> None:
         """Note that the agent was interrupted, so its last words are no report unless it had finished."""
@@ -124,6 +142,13 @@ class Recorder:
                 self.planner.follow(self.turn, action.number, given)
         return action
 
+    def subagent_call(self, id: str, tool: str, given: Node) -> Action:
+        """Record a subagent's call that the log lists in order among the agent's own."""
+        action = describe(tool, given)
+        self.add(id, action)
+        action.delegated = True
+        return action
+
     def add(self, id: str, action: Action, *, delegated: bool = False) -> None:
         """Record an action that is not one of the session's `tool_calls`, such as a call made by a script."""
         self.calls[id], action.delegated = action, delegated
@@ -140,12 +165,18 @@ class Recorder:
         for action in [*actions]:
             self.add(f"delegated {len(self.calls)}", action, delegated=True)
 
-    def result(self, id: str, output: str, outcome: Outcome = "ok", exit_code: int | None = None) -> None:
-        """Record a call's result. An exit code, where there is one, overrides `outcome`."""
+    def result(
+        self, id: str, output: str, outcome: Outcome | None = None, exit_code: int | None = None
+    ) -> None:
+        """Record a call's result. An exit code, where there is one, overrides `outcome`.
+
+        With neither, a command's outcome is unknown, and any other call's is `ok`.
+        """
         if action := self.calls.get(id):
-            action.output, action.exit_code, action.outcome = output, exit_code, outcome
             if exit_code is not None:
-                action.outcome = "failed" if exit_code else "ok"
+                outcome = "failed" if exit_code else "ok"
+            action.output, action.exit_code = output, exit_code
+            action.outcome = outcome or ("unknown" if kind_of(action.tool) == "command" else "ok")
 
     def settle(self, id: str, text: str, failed: bool | None = None) -> None:
         """Record a call's result, in a format that tells the outcome and the exit code only in its text.
@@ -153,20 +184,24 @@ class Recorder:
         `failed` is the harness's error flag, or None in a format that has none. A command's outcome then
         stays unknown unless the text has an exit code.
         """
-        if id not in self.calls or kind_of(self.calls[id].tool) != "command":
-            refused = failed or (failed is None and text.startswith(_REFUSED))
-            self.result(id, text, "failed" if refused else "ok")
-        elif found := _LEADING.match(text):
-            self._exited(id, text[found.end() :].removeprefix("<output>\n").removesuffix("</output>"), found)
-        elif found := _TRAILING.search(text, max(0, len(text) - 100)):
-            self._exited(id, text[: found.start()], found)
-        else:
-            self.result(id, text, _BY_FLAG[failed])
+        if action := self.calls.get(id):
+            self.settle_action(action, text, failed)
 
-    def _exited(self, id: str, output: str, found: re.Match[str]) -> None:
-        code = int(found[found.lastindex or 0])
-        # Harnesses write -1 for a command that had not ended when they stopped waiting.
-        self.result(id, output, "unknown", None if code == -1 else code)
+    def settle_action(self, action: Action, text: str, failed: bool | None = None) -> None:
+        """Do as `settle` for an action that has no id."""
+        is_command = kind_of(action.tool) == "command"
+        if is_command and (found := results.marked(text)):
+            action.output, action.outcome, action.exit_code, _ = found
+            return
+        action.output, action.exit_code = text, None
+        action.outcome = results.by_flag(action, text, failed, is_command)
+        if is_command and (found := results.wrapped(text)):
+            self.correct(action, found)
+
+    def correct(self, action: Action, result: results.Result) -> None:
+        """Give an action a better reading of its result, which leaves the turn's id as it is."""
+        action.outcome, action.exit_code = result.outcome, result.exit_code
+        self.amendments.set_output(action, result.output)
 
     def background(self, id: str, job: str, output: str) -> None:
         """Record that a call returned while its work goes on under the name `job`."""
@@ -178,8 +213,7 @@ class Recorder:
         self, job: str, output: str, outcome: Outcome = "unknown", exit_code: int | None = None
     ) -> None:
         """Record more of a background job's output, and its outcome if it has ended."""
-        action = self.running.get(job)
-        now = len(self.session.turns) if self._next else len(self.session.turns) - 1  # the turn's index
+        action, now = self.running.get(job), self.now
         if action is None or (action.outcome != "unknown" and action.settled != now):
             return
         action.output = "\n".join(filter(None, [action.output, output]))
@@ -202,6 +236,7 @@ class Recorder:
             # Without a name, two sessions with one beginning can be told apart only by their ends.
             own = [turn for turn in session.turns if not turn.inherited] or session.turns
             session.id = digest(session.format, session.name, own[0 if session.name else -1].id)
+            self.amendments.apply(session)
         return session
 
     def _place(self) -> None:

@@ -1,5 +1,6 @@
 """Finding the files that belong to a log: those of its subagents, and its earlier parts."""
 
+import glob
 import re
 from contextlib import suppress
 from functools import lru_cache
@@ -21,6 +22,7 @@ _ATIF_CHILD = re.compile(rb'"trajectory_path": ?"([^"]+)"')
 class _Family(NamedTuple):
     children: dict[Path, list[Path]]
     adopted: set[Path]
+    by_id: dict[bytes, list[Path]]
 
 
 def children(path: Path) -> list[Path]:
@@ -28,6 +30,8 @@ def children(path: Path) -> list[Path]:
     path = path.absolute()
     folder = path.with_suffix("") / "subagents"
     found = sorted(folder.rglob("agent-*.jsonl")) if folder.is_dir() else []
+    if path.name.startswith("session-"):  # Gemini CLI ends the name with the start of the session's id
+        found += sorted(path.parent.glob(f"{glob.escape(path.stem[-8:])}*/*.json*"))
     queue = [path]
     while queue:
         linked = _family(path).children.get(queue.pop(), [])
@@ -44,6 +48,13 @@ def has_parent(path: Path) -> bool:
         if folder.name == "subagents":
             return Path(f"{folder.parent}.jsonl").is_file()
     return path in _family(path).adopted
+
+
+def with_id(path: Path, id: str) -> Path | None:
+    """Return the fullest other log of the session that has this id, among those kept with this one."""
+    path = path.absolute()
+    others = (log for log in _family(path).by_id.get(id.encode(errors="replace"), []) if log != path)
+    return max(others, key=lambda log: log.stat().st_size, default=None)
 
 
 def beside(path: Path, name: str) -> Path | None:
@@ -73,7 +84,7 @@ def _family(path: Path) -> _Family:
     folder = path.parent
     # Codex files each log under the day on which it began, so a subagent's can be in another folder.
     dated = re.fullmatch(r"\d{4}/\d\d/\d\d", "/".join(folder.parts[-3:]))
-    root, pattern = (folder.parents[2], "*/*/*/*.jsonl") if dated else (folder, "*.jsonl")
+    root, pattern = (folder.parents[2], "*/*/*/*.jsonl*") if dated else (folder, "*.jsonl*")
     if path.name.startswith("session.jsonl"):  # DeepSeek Harness gives each session a folder
         root, pattern = folder.parent, "*/session.jsonl*"
     elif path.suffix == ".json":
@@ -84,10 +95,12 @@ def _family(path: Path) -> _Family:
 @lru_cache(maxsize=256)
 def _index(root: Path, pattern: str, _changed: int) -> _Family:
     """Link the logs under `root` to their subagents'. `_changed` is there only for the cache's key."""
-    family = _Family({}, set())
-    logs: dict[bytes, list[Path]] = {}
+    family = _Family({}, set(), {})
+    logs = family.by_id
     claims: list[tuple[Path, bytes, bytes]] = []
     for path in sorted(root.glob(pattern)):
+        if path.suffix not in (".json", ".jsonl", ".zst", ".zstd"):
+            continue
         head = start(path, _HEAD)
         header = head.partition(b"\n")[0]
         if path.suffix == ".json":

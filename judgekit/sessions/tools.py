@@ -20,7 +20,7 @@ _NAMES: dict[Kind, str] = {
         codesearch find_file search_dir search_file""",
     "web": "webfetch websearch web_fetch web_search google_web_search browse browse_interactive browser",
     "subagent": """task agent workflow spawn_agent followup_task subagent subagent_fork delegate
-        delegate_to_agent codebase_investigator""",
+        delegate_to_agent invoke_agent codebase_investigator""",
     "plan": """todowrite todo_write write_todos todoread update_plan taskcreate taskupdate tasklist taskget
         task_tracker task_tracking exitplanmode exit_plan_mode enterplanmode enter_plan_mode""",
 }

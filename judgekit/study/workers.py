@@ -21,6 +21,8 @@ def _executor(scheduler: str | None) -> Iterator[tuple[Executor, int]]:
         from concurrent.futures import ProcessPoolExecutor
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        if os.name == "nt":
+            cores = min(cores, 61)  # the most that ProcessPoolExecutor takes on Windows
         with ProcessPoolExecutor(cores) as processes:
             yield processes, cores
         return

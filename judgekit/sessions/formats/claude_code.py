@@ -1,5 +1,6 @@
-"""Claude Code. Its logs are the largest, so they are decoded into types that skip what is not needed."""
+"""Claude Code: its own logs, and the stream that `claude -p --output-format stream-json` prints."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain
@@ -9,108 +10,31 @@ import msgspec
 
 from judgekit.limits import LOG_BYTES
 from judgekit.sessions import subagents
-from judgekit.sessions.edits import GAP
 from judgekit.sessions.files import records
-from judgekit.sessions.formats.claude_blocks import tool_result, user_text
-from judgekit.sessions.model import Session
+from judgekit.sessions.formats.claude_blocks import job_ending, open_batch, tool_result, user_text
+from judgekit.sessions.formats.claude_lines import (
+    ApiMessage,
+    ContentBlock,
+    LogLine,
+    ToolUseResult,
+    decode,
+    hunk_of,
+)
+from judgekit.sessions.model import Action, Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
+from judgekit.sessions.tools import kind_of
 
 _BOOKKEEPING = {
     *("system", "progress", "attachment", "summary", "file-history-snapshot", "file-history-delta", "mode"),
     *("queue-operation", "ai-title", "custom-title", "last-prompt", "permission-mode", "pr-link"),
-    "bridge-session",
+    *("bridge-session", "api-request", "api-request-blob", "api-request-route", "api-request-shape"),
+    *("atis-latch", "call-started", "cost-state", "tools-used", "agent-name", "agent-setting", "tag"),
+    *("result", "stream_event", "rate_limit_event", "tool_progress", "tool_use_summary"),
 }
+_BEFORE_EXIT_CODES = re.compile(r"[01]\.|2\.0\.")
+_STOPPED = re.compile(r"timed out|killed|aborted|interrupted|terminated", re.IGNORECASE)
 _FINAL = {None: None, "end_turn": True, "stop_sequence": True}
-
-
-class _ContentBlock(msgspec.Struct, gc=False):
-    type: str = ""
-    text: str = ""
-    thinking: str = ""
-    id: str = ""
-    name: str = ""
-    input: object = None
-    tool_use_id: str = ""
-    content: object = None
-    is_error: bool | None = None
-
-
-class _ApiMessage(msgspec.Struct, gc=False):
-    content: str | list[_ContentBlock] = ""
-    model: str = ""
-    stop_reason: str | None = None
-
-
-class _ToolUseResult(msgspec.Struct, gc=False, rename="camel"):
-    agent_id: object = None
-    background_task_id: object = None
-    interrupted: object = None
-    return_code_interpretation: object = None
-    persisted_output_path: object = None
-    stdout: msgspec.Raw = msgspec.Raw(b"null")
-    structured_patch: msgspec.Raw = msgspec.Raw(b"null")
-
-
-class _Hunk(msgspec.Struct, gc=False):
-    lines: list[str]
-
-
-class _Progress(msgspec.Struct, gc=False):
-    message: "_LogLine | str | None" = None
-
-
-class _Attachment(msgspec.Struct, gc=False):
-    type: str = ""
-    prompt: object = None
-
-
-class _LogLine(msgspec.Struct, gc=False, rename="camel"):
-    type: str = ""
-    subtype: str = ""
-    uuid: str = ""
-    session_id: str = ""
-    timestamp: str = ""
-    cwd: str = ""
-    is_sidechain: bool = False
-    is_meta: bool = False
-    is_compact_summary: bool = False
-    message: _ApiMessage | None = None
-    tool_use_result: _ToolUseResult | str | list[msgspec.Raw] | None = None
-    data: _Progress | None = None
-    attachment: _Attachment | None = None
-    origin: object = None
-    plan_content: str | None = None
-
-
-class _LineType(msgspec.Struct):
-    type: str
-
-
-_DECODER = msgspec.json.Decoder(_LogLine)
-_HUNKS = msgspec.json.Decoder(list[_Hunk] | None)
-
-
-def _decode(line: bytes) -> _LogLine:
-    """Decode a line. An unexpected shape is damage only in a message; other lines keep just their type."""
-    try:
-        return _DECODER.decode(line)
-    except msgspec.ValidationError:
-        type = msgspec.json.decode(line, type=_LineType).type
-        if type in ("user", "assistant"):
-            raise
-        return _LogLine(type)
-
-
-def _hunk(patch: msgspec.Raw) -> str:
-    """Return the diff that Claude Code made of an edit, which has the lines around it in the file."""
-    try:
-        return f"\n{GAP}\n".join(
-            "\n".join(line for line in hunk.lines if not line.startswith("\\"))
-            for hunk in _HUNKS.decode(patch) or ()
-        )
-    except ValueError:
-        return ""
 
 
 def matches(record: Node) -> bool:
@@ -128,10 +52,12 @@ class _ClaudeReader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.log = Recorder(path, "claude-code")
-        self.children: dict[str, list[_LogLine]] = {}
+        self.version = ""
+        self.answered: set[str] = set()
+        self.children: dict[str, list[LogLine]] = {}
         for child in subagents.children(path):
             damage: list[str] = []
-            self.children[child.stem.removeprefix("agent-")] = list(records(child, _decode, damage))
+            self.children[child.stem.removeprefix("agent-")] = list(records(child, decode, damage))
             self.log.session.damage += (f"{child.name}, {place}" for place in damage)
 
     def read(self) -> Session:
@@ -140,7 +66,7 @@ class _ClaudeReader:
         waiting = deque(sorted(chain(*self.children.values()), key=lambda record: record.timestamp))
         seen: set[tuple[str, str]] = set()
         own_side = None  # whether the log's own messages are a sidechain, as in a subagent's file
-        for record in records(self.path, _decode, session.damage):
+        for record in records(self.path, decode, session.damage):
             if record.message and record.type in ("user", "assistant"):
                 key = (record.uuid, record.timestamp)
                 if record.uuid and key in seen:
@@ -156,21 +82,23 @@ class _ClaudeReader:
                 else:
                     own_side = record.is_sidechain
                     self._own(record, record.message)
-            elif record.data and isinstance(record.data.message, _LogLine):
+            elif record.data and isinstance(record.data.message, LogLine):
                 self._delegated(record.data.message)
             elif record.attachment and record.attachment.type == "queued_command":
                 self._queued(Node(record.attachment.prompt).text, record)
             elif record.subtype == "stop_hook_summary":
                 log.stopped()
+            elif record.stream_event:
+                self._stream_event(Node(msgspec.json.decode(record.stream_event)))
             elif record.type not in _BOOKKEEPING:
                 log.skip(record.type)
         for record in waiting:
             self._delegated(record)
         return log.finish()
 
-    def _own(self, record: _LogLine, message: _ApiMessage) -> None:
+    def _own(self, record: LogLine, message: ApiMessage) -> None:
         log, content = self.log, message.content
-        blocks = [_ContentBlock("text", content)] if isinstance(content, str) else content
+        blocks = [ContentBlock("text", content)] if isinstance(content, str) else content
         if record.type == "user":
             log.session.name = log.session.name or record.session_id
             self._results(record, blocks)
@@ -179,6 +107,12 @@ class _ClaudeReader:
         elif message.model == "<synthetic>":
             if any(block.text.startswith("API Error") for block in blocks):
                 log.cut_short()
+        elif record.parent_call:
+            for block in blocks:
+                log.overhear(block.text or block.thinking)
+                if block.type == "tool_use" and block.id not in log.calls:
+                    given = Node(block.input)
+                    open_batch(log, log.subagent_call(block.id, block.name, given), given)
         else:
             # A resumed or forked session starts with a copy of another's records, under the other's name.
             log.session.name = record.session_id
@@ -189,57 +123,103 @@ class _ClaudeReader:
                 elif block.type == "thinking":
                     log.think(block.thinking)
                 elif block.type == "tool_use" and block.id not in log.calls:
-                    log.call(block.id, block.name, Node(block.input))
+                    self._call(block)
 
-    def _user(self, record: _LogLine, texts: list[str]) -> None:
+    def _call(self, block: ContentBlock, delegated: bool = False) -> None:
+        given = Node(block.input)
+        open_batch(self.log, self.log.call(block.id, block.name, given, delegated=delegated), given)
+
+    def _stream_event(self, event: Node) -> None:
+        """Record what the stream says of the version, of refused calls, or of a background job's end."""
+        log = self.log
+        self.version = event["claude_code_version"].word or self.version
+        for denial in event["permission_denials"]:
+            if action := log.calls.get(denial["tool_use_id"].word):
+                action.outcome = "not_run"
+        action = log.calls.get(event["tool_use_id"].word)
+        # A call that is still waited for is notified too, and then gets a result of its own.
+        if action and action.outcome == "unknown" and event["tool_use_id"].word in self.answered:
+            _, action.outcome, action.exit_code, _ = job_ending(event["status"].word, event["summary"].text)
+            action.settled = log.now
+            if action.kind == "subagent":
+                log.amendments.end_output(action, event["summary"].text)
+            if event["usage"]["tool_uses"].number == 0:
+                log.amendments.made_no_call(action)
+
+    def _user(self, record: LogLine, texts: list[str]) -> None:
         key = (record.uuid, record.timestamp) if record.uuid else None
         kind = Node(record.origin)["kind"].word
         if record.is_meta or record.is_compact_summary or kind not in ("", "human", "task-notification"):
             self.log.wake(key)
         else:
-            user_text(self.log, texts, key)
+            user_text(self.log, texts, key, injected=bool(record.parent_call or record.is_synthetic))
             if record.plan_content:
                 self.log.turn.plan_text = record.plan_content
 
-    def _queued(self, text: str, record: _LogLine) -> None:
+    def _queued(self, text: str, record: LogLine) -> None:
         key = (record.uuid, record.timestamp)
         if text.startswith("<"):
             user_text(self.log, [text], key)
         elif text:
             self.log.steer(text, key)
 
-    def _delegated(self, record: _LogLine) -> None:
+    def _delegated(self, record: LogLine) -> None:
         if record.message and isinstance(blocks := record.message.content, list):
             for block in blocks:
                 if block.type == "tool_use" and block.id not in self.log.calls:
-                    self.log.call(block.id, block.name, Node(block.input), delegated=True)
+                    self._call(block, delegated=True)
             self._results(record, blocks)
 
-    def _results(self, record: _LogLine, blocks: list[_ContentBlock]) -> None:
-        log, more = self.log, record.tool_use_result
+    def _results(self, record: LogLine, blocks: list[ContentBlock]) -> None:
+        log = self.log
         for block in blocks:
-            action = log.calls.get(block.tool_use_id)
+            id = block.tool_use_id
+            action = log.calls.get(id)
             if block.type != "tool_result" or action is None or action.outcome != "unknown":
                 continue
-            text = block.content if isinstance(block.content, str) else Node(block.content).text
-            tool_result(log, block.tool_use_id, text, bool(block.is_error))
-            if not isinstance(more, _ToolUseResult):
-                continue
-            if isinstance(more.background_task_id, str):
-                log.background(block.tool_use_id, more.background_task_id, "")
-            elif more.interrupted:
-                action.outcome = "unknown"
-            elif action.kind == "command" and not block.is_error and not more.return_code_interpretation:
-                action.exit_code = 0
-            if action.kind == "edit" and action.tool in ("Edit", "MultiEdit"):
-                action.hunk = _hunk(more.structured_patch) or action.hunk
-            if action.partial and action.kind == "command":
-                action.output, action.partial = self._persisted(more, text)
-            if isinstance(more.agent_id, str) and more.agent_id not in log.running:
-                for inner in self.children.pop(more.agent_id, ()):
-                    self._delegated(inner)
+            tool_result(log, id, Node(block.content), bool(block.is_error))
+            self.answered.add(id)
+            if block.is_error and action.exit_code is None and self._never_ran(record, action):
+                action.outcome = "not_run"
+            if isinstance(more := record.tool_use_result or record.stream_result, ToolUseResult):
+                self._refine(action, more)
+            if isinstance(more := record.tool_use_result, ToolUseResult):
+                self._follow(id, action, more)
 
-    def _persisted(self, more: _ToolUseResult, preview: str) -> tuple[str, bool]:
+    def _never_ran(self, record: LogLine, action: Action) -> bool:
+        """Tell whether an error that has no exit code was a refusal, whatever its words."""
+        decision = record.permission_decision and record.permission_decision.decision
+        noted = any(note["non_execution_kind"] for note in Node(record.result_notes))
+        if noted or record.tool_denial_kind or decision == "reject":
+            return True
+        # From 2.1 on, the error of a command that ran to its end starts with the exit code.
+        version = Node(record.version).word or self.version
+        if not version or _BEFORE_EXIT_CODES.match(version) or decision == "accept":
+            return False
+        return kind_of(action.tool) == "command" and not _STOPPED.search(action.output[:200])
+
+    def _refine(self, action: Action, more: ToolUseResult) -> None:
+        """Add what the structured copy of a result says of the outcome and the edit."""
+        if more.interrupted or more.background_task_id:
+            action.outcome = "unknown"
+        elif action.kind == "command" and action.outcome == "ok" and not more.return_code_interpretation:
+            action.exit_code = 0
+        if action.tool in ("Edit", "MultiEdit"):
+            action.hunk = hunk_of(more.structured_patch) or action.hunk
+        elif more.total_tool_use_count == 0:
+            self.log.amendments.made_no_call(action)
+
+    def _follow(self, id: str, action: Action, more: ToolUseResult) -> None:
+        """Follow a result to its background job, its saved output or its subagent's log."""
+        if isinstance(more.background_task_id, str):
+            self.log.background(id, more.background_task_id, "")
+        if action.partial and action.kind == "command":
+            action.output, action.partial = self._persisted(more, action.output)
+        if isinstance(more.agent_id, str) and more.agent_id not in self.log.running:
+            for inner in self.children.pop(more.agent_id, ()):
+                self._delegated(inner)
+
+    def _persisted(self, more: ToolUseResult, preview: str) -> tuple[str, bool]:
         """Return a long output from the session's folder, or else its start, and whether it is partial."""
         name = PureWindowsPath(Node(more.persisted_output_path).word).name
         saved = self.path.with_suffix("") / "tool-results" / name

@@ -3,13 +3,12 @@
 import json
 import re
 
+from judgekit.sessions import results
 from judgekit.sessions.model import Outcome
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
+from judgekit.sessions.tools import kind_of
 
-_HEADED = ("Chunk ID:", "Command:", "Exit code:", "Wall time", "Process ")
-_EXITED = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _CELL = re.compile(r"Script running with cell ID (\w+)")
 _UNDONE = re.compile(r"(\w+ (?:verification )?failed|failed to parse)|(?:\w+ )*(?:rejected|aborted)")
 _INNER = re.compile(r"\btools\.(\w+)\(")
@@ -57,16 +56,19 @@ class CallTracker:
         text = output.text or output["content"].text
         if "exit_code" in (wrapped := Node(text).parsed)["metadata"]:
             self._settle(id, wrapped["output"].text, wrapped["metadata"]["exit_code"].number)
-        elif text.startswith(_HEADED):
-            header, _, body = text.partition("\nOutput:")
-            exited, running = _EXITED.findall(header), _RUNNING.findall(header)
-            code = int(exited[-1]) if exited else None
-            self._settle(id, body.removeprefix("\n"), code, running[-1] if running else "")
+        elif found := results.codex(text):
+            self._settle(id, found.output, found.exit_code, found.job)
+        elif text.startswith("aborted by user after"):
+            self._log.result(id, text, "unknown")
         elif undone := _UNDONE.match(text[:100]):
             outcome: Outcome = "failed" if undone[1] and "Rejected(" not in text else "not_run"
             self._log.result(id, text, outcome)
         elif (action := self._log.calls.get(id)) and action.exit_code is None:
-            self._log.result(id, text, "unknown" if action.kind == "command" else "ok")
+            self._log.result(id, text, "not_run" if text.startswith("unsupported ") else None)
+
+    def origin(self, id: str) -> str:
+        """Return the id of the script that this call waits for, or else its own."""
+        return self._scripts.get(self._waits.get(id, ""), [id])[0].partition("/")[0]
 
     def ended(self, event: Node) -> None:
         """Record the event that some versions write when a process ends, whether or not it was polled."""
@@ -99,18 +101,18 @@ class CallTracker:
         # A script may print one JSON array, with a result for each call.
         listed = [*Node(f'{{"all":{printed[0]}}}').parsed["all"]] if len(printed) == 1 < len(ids) else []
         if len(listed) == len(ids):
-            results = listed
+            divided = listed
         elif len(printed) == len(ids):
-            results = [Node(text).parsed if '"output"' in text else Node(text) for text in printed]
+            divided = [Node(text).parsed if '"output"' in text else Node(text) for text in printed]
         else:
-            results = [Node("\n".join(printed))] * len(ids)
-        for id, result in zip(ids, results, strict=True):
+            divided = [Node("\n".join(printed))] * len(ids)
+        for id, result in zip(ids, divided, strict=True):
             action = self._log.calls[id]
             if "output" in result and ("exit_code" in result or "session_id" in result):
                 self._settle(id, result["output"].text, result["exit_code"].number, result["session_id"].word)
                 continue
             text = result.text or (json.dumps(result.value, ensure_ascii=False) if result else "")
-            if action.tool in ("exec_command", "shell_command", "write_stdin"):
+            if action.tool == "write_stdin" or kind_of(action.tool) == "command":
                 # That the script completed says nothing of how a command in it ended.
                 self._settle(id, action.output + text, None)
             elif not cell:

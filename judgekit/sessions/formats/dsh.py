@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from judgekit.sessions import files, subagents
-from judgekit.sessions.model import Session
+from judgekit.sessions.model import Action, Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
 from judgekit.sessions.tools import describe
@@ -48,8 +48,9 @@ def _read(path: Path, children: list[Recorder], inherited: bool = False) -> Reco
         elif type == "tool/call":
             if data["callId"].word not in log.calls:
                 given = data["arguments"].parsed
-                if log.call(data["callId"].word, data["name"].word, given).kind == "subagent":
-                    _adopt(log, children, given["prompt"].text)
+                action = log.call(data["callId"].word, data["name"].word, given)
+                if action.kind == "subagent":
+                    _adopt(log, action, children, given["prompt"].text)
         elif type == "tool/result":
             for block in data["message"]["content"]:
                 log.settle(block["toolCallId"].word, block["content"].text, bool(block["isError"]))
@@ -73,10 +74,13 @@ def _assistant(log: Recorder, message: Node) -> None:
             log.say(block["text"].text, False if calls else None)
 
 
-def _adopt(log: Recorder, children: list[Recorder], task: str) -> None:
+def _adopt(log: Recorder, starter: Action, children: list[Recorder], task: str) -> None:
     """Adopt the calls of the child that was given this task, but for those that it copied from its parent."""
     for child in children:
         if task and any(task in turn.prompt for turn in child.session.turns):
             children.remove(child)
-            log.adopt(action for id, action in child.calls.items() if id not in log.calls)
+            actions = [action for id, action in child.calls.items() if id not in log.calls]
+            log.adopt(actions)
+            if not actions and child.finish().turns[-1].report:
+                log.amendments.made_no_call(starter)
             return

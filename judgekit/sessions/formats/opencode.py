@@ -1,11 +1,10 @@
 """OpenCode, as `opencode export` writes a session."""
 
-from judgekit.sessions.model import Outcome
+from judgekit.sessions import results
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder, each_document
 
 _QUIET = ("file", "patch", "snapshot", "step-start", "step-finish", "compaction", "agent", "retry")
-_REJECTED = ("The user rejected permission", "The user has specified a rule")
 
 
 def matches(document: Node) -> bool:
@@ -49,9 +48,11 @@ def _assistant(log: Recorder, info: Node, parts: Node) -> None:
 def _call(log: Recorder, id: str, tool: str, state: Node) -> None:
     log.call(id, tool, state["input"])
     if state["status"].word == "completed":
-        # A command that was killed has `exit` null.
-        outcome: Outcome = "unknown" if "exit" in state["metadata"] else "ok"
-        log.result(id, state["output"].text, outcome, state["metadata"]["exit"].number)
+        # A command that was killed has `exit` null, so its outcome stays unknown.
+        log.result(id, state["output"].text, exit_code=state["metadata"]["exit"].number)
     elif state["status"].word == "error":
         text = state["error"].text
-        log.result(id, text, "not_run" if any(words in text for words in _REJECTED) else "failed")
+        if results.is_refusal(text):
+            log.result(id, text, "not_run")
+        else:
+            log.result(id, text, "unknown" if text.startswith("Tool execution aborted") else "failed")

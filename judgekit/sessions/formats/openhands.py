@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from judgekit.errors import InputError
-from judgekit.sessions import files
+from judgekit.sessions import files, results
 from judgekit.sessions.formats import chat
 from judgekit.sessions.model import Outcome, Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder, each_document
+from judgekit.sessions.tools import describe
 
 _NO_CALLS = ("message", "system", "recall", "finish", "change_agent_state")
 _QUIET = (
@@ -18,6 +19,11 @@ _QUIET = (
     "CondensationRequest",
     "PauseEvent",
 )
+_BOOKKEEPING = (
+    *("TokenEvent", "StreamingDeltaEvent", "SecurityAnalysisEvent", "CondensationSummaryEvent"),
+    *("HookExecutionEvent", "LLMCompletionLogEvent", "InterruptEvent", "ConversationErrorEvent"),
+)
+_ACP_TOOLS = {"execute": "bash", "edit": "edit", "read": "read", "search": "grep", "fetch": "web_fetch"}
 _OWN_ARGUMENTS = ("thought", "hidden", "blocking", "confirmation_state", "is_static", "impl_source")
 _SHELL = "shell"
 
@@ -104,14 +110,58 @@ def _sdk(log: Recorder, event: Node) -> None:
         log.say(event["thought"].text, False)
         given = event["tool_call"]["arguments"].parsed or event["action"]
         chat.call(log, event["id"].word, event["tool_name"].word, given)
+        if action := log.calls.get(event["id"].word):
+            log.aliases[event["tool_call_id"].word] = action
     elif kind == "ObservationEvent":
         seen = event["observation"]
         exit = seen if "exit_code" in seen else seen["metadata"]
         _observed(log, id, (seen["content"] or seen["output"]).text, exit, True if seen["is_error"] else None)
     elif kind == "UserRejectObservation":
         log.result(id, event["rejection_reason"].text, "not_run")
-    elif kind not in _QUIET:
+    elif kind == "AgentErrorEvent":
+        _scaffold_error(log, event)
+    elif kind == "ACPToolCallEvent":
+        _acp_call(log, event)
+    elif kind not in _QUIET + _BOOKKEEPING:
         log.skip(kind)
+
+
+def _scaffold_error(log: Recorder, event: Node) -> None:
+    """Record the error that stands in for the result of an invalid or broken call."""
+    if action := log.aliases.get(event["tool_call_id"].word):
+        text = event["error"].text
+        outcome: Outcome = "failed" if text.startswith("Error executing") else "unknown"
+        log.correct(action, results.Result(text, "not_run" if results.is_refusal(text) else outcome))
+
+
+def _diff(blocks: Node) -> Node | None:
+    """Return an ACP edit as the input of an edit tool."""
+    for block in blocks:
+        if block["type"].word == "diff":
+            old, new = block["old_text"] or block["oldText"], block["new_text"] or block["newText"]
+            return Node({"path": block["path"].word, "old_str": old.text, "new_str": new.text})
+    return None
+
+
+def _acp_call(log: Recorder, event: Node) -> None:
+    """Record a call of another agent that OpenHands drives. Each change of its status is an event."""
+    id, output = event["tool_call_id"].word, event["raw_output"]
+    tool = _ACP_TOOLS.get(event["tool_kind"].word) or event["title"].word
+    diff = _diff(event["content"])
+    given = diff or event["raw_input"] or Node({"input": event["title"].word})
+    if id in log.calls:
+        # The first event may come before the input is whole.
+        action, known = log.calls[id], describe(tool, given)
+        if diff or event["raw_input"]:
+            action.kind, action.target = known.kind, known.target
+            action.detail, action.hunk = known.detail, known.hunk
+    else:
+        action = log.call(id, tool, given)
+    if event["status"].word in ("completed", "failed"):
+        text = output.text or "\n".join(block["content"]["text"].text for block in event["content"])
+        log.settle(id, text, True if event["is_error"] or event["status"].word == "failed" else None)
+        if result := results.from_json(output):
+            log.correct(action, result)
 
 
 def _observed(log: Recorder, id: str, text: str, exit: Node, failed: bool | None) -> None:

@@ -37,7 +37,7 @@ def read(path: Path) -> Iterator[Session]:
         elif role == "toolResult":
             id = message["toolCallId"].word
             if not message["isError"]:
-                log.result(id, text)
+                log.result(id, text, "ok" if "isError" in message else None)
             elif text.endswith("Command aborted"):
                 log.result(id, text, "unknown")
             else:
