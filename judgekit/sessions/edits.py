@@ -1,6 +1,7 @@
 """What an edit changed: its paths, and its lines marked `-` and `+`."""
 
 import math
+import operator
 import re
 import shlex
 from collections import Counter
@@ -47,20 +48,35 @@ def changed(old: str, new: str) -> str:
 def in_order(old: str, new: str) -> str:
     """Return the lines of both sides as a diff, in linear time. It need not be the shortest diff."""
     before, after = old.splitlines(), new.splitlines()
-    in_before, in_after = _places(before), _places(after)
+    # Most of an edit is the same at both ends, and needs no search.
+    head = _same_start(before, after)
+    tail = _same_start(before[head:][::-1], after[head:][::-1])
+    middle = _merged(before[head : len(before) - tail], after[head : len(after) - tail])
+    same = [" " + line for line in before[:head] + before[len(before) - tail :]]
+    return "\n".join(same[:head] + middle + same[head:])
+
+
+def _same_start(before: list[str], after: list[str]) -> int:
+    """Count the lines with which both sides start."""
+    return [*map(operator.eq, before, after), False].index(False)
+
+
+def _merged(before: list[str], after: list[str]) -> list[str]:
     lines, i, j = [], 0, 0
-    while i < len(before) and j < len(after):
-        if before[i] == after[j]:
-            lines.append(" " + before[i])
-            i, j = i + 1, j + 1
-        # Of the two lines, keep waiting for the one that the other side comes to sooner.
-        elif _distance(in_after.get(before[i]), j) < _distance(in_before.get(after[j]), i):
-            lines.append("+" + after[j])
-            j += 1
-        else:
-            lines.append("-" + before[i])
-            i += 1
-    return "\n".join([*lines, *("-" + line for line in before[i:]), *("+" + line for line in after[j:])])
+    if not set(before).isdisjoint(after):
+        in_before, in_after = _places(before), _places(after)
+        while i < len(before) and j < len(after):
+            if before[i] == after[j]:
+                lines.append(" " + before[i])
+                i, j = i + 1, j + 1
+            # Of the two lines, keep waiting for the one that the other side comes to sooner.
+            elif _distance(in_after.get(before[i]), j) < _distance(in_before.get(after[j]), i):
+                lines.append("+" + after[j])
+                j += 1
+            else:
+                lines.append("-" + before[i])
+                i += 1
+    return lines + ["-" + line for line in before[i:]] + ["+" + line for line in after[j:]]
 
 
 def _places(lines: list[str]) -> dict[str, list[int]]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from judgekit.items import digest
-from judgekit.sessions import results
+from judgekit.sessions import outcomes
 from judgekit.sessions.amendments import Amendments
 from judgekit.sessions.files import Reader, documents
 from judgekit.sessions.model import Action, AgentMessage, Outcome, Reasoning, Session, Turn
@@ -190,15 +190,15 @@ class Recorder:
     def settle_action(self, action: Action, text: str, failed: bool | None = None) -> None:
         """Do as `settle` for an action that has no id."""
         is_command = kind_of(action.tool) == "command"
-        if is_command and (found := results.marked(text)):
+        if is_command and (found := outcomes.marked(text)):
             action.output, action.outcome, action.exit_code, _ = found
             return
         action.output, action.exit_code = text, None
-        action.outcome = results.by_flag(action, text, failed, is_command)
-        if is_command and (found := results.wrapped(text)):
+        action.outcome = outcomes.by_flag(action, text, failed, is_command)
+        if is_command and (found := outcomes.wrapped(text)):
             self.correct(action, found)
 
-    def correct(self, action: Action, result: results.Result) -> None:
+    def correct(self, action: Action, result: outcomes.Ending) -> None:
         """Give an action a better reading of its result, which leaves the turn's id as it is."""
         action.outcome, action.exit_code = result.outcome, result.exit_code
         self.amendments.set_output(action, result.output)

@@ -10,8 +10,8 @@ from judgekit.sessions import files, subagents
 from judgekit.sessions.formats import chat, claude_blocks
 from judgekit.sessions.model import Action
 from judgekit.sessions.node import Node
+from judgekit.sessions.outcomes import exited
 from judgekit.sessions.recorder import Recorder, each_document
-from judgekit.sessions.results import exited
 
 _FUNCTION = re.compile(r"<function=(\w+)>")
 _CODEX_INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md", "<turn_aborted>")

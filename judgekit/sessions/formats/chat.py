@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from judgekit.sessions import results
+from judgekit.sessions import outcomes
 from judgekit.sessions.formats.claude_blocks import open_batch, tool_result, user_text
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder, each_document
@@ -91,7 +91,7 @@ def _tool_result(log: Recorder, block: Node) -> None:
         return
     if action.outcome == "ok":
         text = action.output
-        log.correct(action, results.marked(text) or results.wrapped(text) or results.Result(text))
+        log.correct(action, outcomes.marked(text) or outcomes.wrapped(text) or outcomes.Ending(text))
 
 
 def _assistant(log: Recorder, message: Node) -> None:

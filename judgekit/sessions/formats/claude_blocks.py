@@ -3,7 +3,7 @@
 import re
 from html import unescape
 
-from judgekit.sessions import results
+from judgekit.sessions import outcomes
 from judgekit.sessions.model import Action, Outcome
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
@@ -92,11 +92,11 @@ def user_text(
         log.amendments.join(turn)
 
 
-def job_ending(status: str, summary: str) -> results.Result:
+def job_ending(status: str, summary: str) -> outcomes.Ending:
     """Return how a background job ended, from the status and the summary in a notification."""
     if code := _EXIT_IN_SUMMARY.search(summary):
-        return results.exited("", int(code[1]))
-    return results.Result("", _ENDED.get(status, "unknown"))
+        return outcomes.exited("", int(code[1]))
+    return outcomes.Ending("", _ENDED.get(status, "unknown"))
 
 
 def notified(log: Recorder, text: str) -> None:
@@ -109,7 +109,7 @@ def notified(log: Recorder, text: str) -> None:
 
 
 def open_batch(log: Recorder, action: Action, given: Node) -> None:
-    """If the action is a batch of calls, show those in its place."""
+    """Show the calls inside a batch in its place. Any other action is left as it is."""
     if action.tool in _BATCHES:
         inner = [describe(call["tool_name"].word, call["input"]) for call in given["invocations"]]
         log.amendments.replace(action, inner or [action])
@@ -141,7 +141,7 @@ def tool_result(log: Recorder, id: str, content: Node, is_error: bool) -> None:
         if code := _EXIT.match(text):
             log.result(id, text[code.end() :], "failed", int(code[1]))
         else:
-            log.result(id, text, "not_run" if results.is_refusal(text) else "failed")
+            log.result(id, text, "not_run" if outcomes.is_refusal(text) else "failed")
     elif action.kind in ("command", "subagent") and (job := _BACKGROUND.match(text)):
         log.background(id, job[1], "")
     else:
@@ -165,7 +165,7 @@ def tool_result(log: Recorder, id: str, content: Node, is_error: bool) -> None:
 
 def _goes_on(action: Action, text: str) -> bool:
     """Tell whether a command was left running, at its own request or after printing something."""
-    return results.in_background(action) or "moved to the background (ID: " in text[-1000:]
+    return outcomes.in_background(action) or "moved to the background (ID: " in text[-1000:]
 
 
 def _handed_back(log: Recorder, action: Action, text: str) -> None:

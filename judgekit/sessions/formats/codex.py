@@ -169,7 +169,7 @@ class _CodexReader:
             made = self.calls.call(id, item)
             self.timed += ((time, key, log.calls[key]) for key in made if not self.copied)
             if made:
-                self.items.began(id, time, [log.calls[key] for key in made])
+                self.items.began(id, time, [log.calls[key] for key in made], item["input"].word)
                 self._acted()
         elif type.endswith("_output"):
             self.calls.output(id, item["output"])

@@ -3,7 +3,7 @@
 import json
 import re
 
-from judgekit.sessions import results
+from judgekit.sessions import outcomes
 from judgekit.sessions.model import Outcome
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
@@ -56,7 +56,7 @@ class CallTracker:
         text = output.text or output["content"].text
         if "exit_code" in (wrapped := Node(text).parsed)["metadata"]:
             self._settle(id, wrapped["output"].text, wrapped["metadata"]["exit_code"].number)
-        elif found := results.codex(text):
+        elif found := outcomes.codex(text):
             self._settle(id, found.output, found.exit_code, found.job)
         elif text.startswith("aborted by user after"):
             self._log.result(id, text, "unknown")

@@ -3,13 +3,14 @@
 A script's text shows only what it may run: a loop, a branch or a command built from parts hides the rest.
 """
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from judgekit.sessions import edits, results
+from judgekit.sessions import edits, outcomes
 from judgekit.sessions.model import Action, Outcome
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
@@ -17,6 +18,7 @@ from judgekit.sessions.tools import describe, edit_action, kind_of
 
 _OVERLAPPING = 20  # how many scripts back one may still be running
 _STATUS: dict[str, Outcome] = {"completed": "ok", "failed": "failed", "declined": "not_run"}
+_PATTERN = re.compile(r"^\{\s*cmd\b|\$\{[a-z]|^$")  # a variable, or a JavaScript template
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -27,6 +29,7 @@ class _Script:
     began: str
     written: list[Action]
     """The calls that its text shows."""
+    text: str
     ended: str | None = None
     error: str = ""
     ran: list[tuple[str, Action]] = field(default_factory=list)
@@ -44,8 +47,8 @@ class ItemTracker:
         self._by_id: dict[str, _Script] = {}
         self._logs_patches = False
 
-    def began(self, id: str, time: str, actions: list[Action]) -> None:
-        self._by_id[id] = _Script(time, actions)
+    def began(self, id: str, time: str, actions: list[Action], text: str) -> None:
+        self._by_id[id] = _Script(time, actions, text)
         self._scripts.append(self._by_id[id])
 
     def ended(self, id: str, time: str, output: Node) -> None:
@@ -100,6 +103,7 @@ class ItemTracker:
             unconfirmed = [each for place, each in enumerate(script.written) if place not in script.confirmed]
             self._explain(script, [each for each in unconfirmed if _has_events(each)])
             if not script.ran:
+                self._quote(script)
                 continue
             ran = [action for _, action in sorted(script.ran, key=lambda entry: entry[0])]
             # More ran than is written out, so the calls with no event were patterns for those.
@@ -115,6 +119,13 @@ class ItemTracker:
                 self._log.amendments.replace(gone[0], ran)
             else:
                 self._log.amendments.follow(script.written[-1], ran)
+
+    def _quote(self, script: _Script) -> None:
+        """Give the script's text to a command that is only a pattern, where no event says what it ran."""
+        for action in script.written:
+            if script.text and action.kind == "command" and _PATTERN.search(action.target):
+                shown = replace(action, detail=f"script: {script.text}")
+                self._log.amendments.replace(action, [shown])
 
     def _explain(self, script: _Script, silent: list[Action]) -> None:
         """Settle the calls that have no event. The error of a script is that of the first such call."""
@@ -146,7 +157,7 @@ def _same(written: Action, ran: Action) -> bool:
 def _command(item: Node) -> Action:
     action = describe("exec_command", Node({"cmd": item["command"].value}))
     output = item["aggregated_output"].text or item["stdout"].text + item["stderr"].text
-    action.output, action.outcome, action.exit_code, _ = results.exited(output, item["exit_code"].number)
+    action.output, action.outcome, action.exit_code, _ = outcomes.exited(output, item["exit_code"].number)
     if item["status"].word == "declined":
         action.outcome, action.exit_code = "not_run", None
     return action

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from judgekit.errors import InputError
-from judgekit.sessions import files, results, subagents
+from judgekit.sessions import files, outcomes, subagents
 from judgekit.sessions.model import Action, Outcome, Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
@@ -74,9 +74,9 @@ def _call(log: Recorder, call: Node) -> Action:
     id, tool = call["id"].word, call["name"].word
     action = log.call(id, tool, call["args"])
     replies = (part["functionResponse"]["response"] for part in call["result"])
-    text = "\n".join(results.unwrapped((reply["output"] or reply["error"]).text) for reply in replies)
+    text = "\n".join(outcomes.unwrapped((reply["output"] or reply["error"]).text) for reply in replies)
     outcome = _OUTCOMES.get(call["status"].word, "unknown")
-    if outcome == "failed" and results.is_refusal(text):
+    if outcome == "failed" and outcomes.is_refusal(text):
         outcome = "not_run"
     if tool == "run_shell_command":
         _ran(log, id, text, outcome)
@@ -92,7 +92,7 @@ def _call(log: Recorder, call: Node) -> Action:
 
 def _ran(log: Recorder, id: str, text: str, status: Outcome) -> None:
     """Record a command's result. The call's status is `success` whatever the command did."""
-    result = results.gemini(text)
+    result = outcomes.gemini(text)
     if result.job:
         log.background(id, result.job, result.output)
     elif status == "ok" or result.exit_code is not None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from judgekit.sessions import results
+from judgekit.sessions import outcomes
 from judgekit.sessions.formats import chat
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder, each_document
@@ -57,12 +57,12 @@ def _correct(log: Recorder, id: str, message: Node, blocks: int = 1) -> None:
     action, extra = log.calls.get(id), message["extra"]
     if action is None:
         return
-    if result := results.from_json(extra):
+    if result := outcomes.from_json(extra):
         log.correct(action, result)
     elif action.outcome != "unknown":
         return
     elif extra["returncode"].number is not None:
-        _, action.outcome, action.exit_code, _ = results.exited("", extra["returncode"].number)
+        _, action.outcome, action.exit_code, _ = outcomes.exited("", extra["returncode"].number)
     elif blocks > 1 or _is_complaint(message):
         action.outcome = "not_run"
 

@@ -1,6 +1,6 @@
 """OpenCode, as `opencode export` writes a session."""
 
-from judgekit.sessions import results
+from judgekit.sessions import outcomes
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder, each_document
 
@@ -52,7 +52,7 @@ def _call(log: Recorder, id: str, tool: str, state: Node) -> None:
         log.result(id, state["output"].text, exit_code=state["metadata"]["exit"].number)
     elif state["status"].word == "error":
         text = state["error"].text
-        if results.is_refusal(text):
+        if outcomes.is_refusal(text):
             log.result(id, text, "not_run")
         else:
             log.result(id, text, "unknown" if text.startswith("Tool execution aborted") else "failed")

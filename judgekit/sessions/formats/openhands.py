@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from judgekit.errors import InputError
-from judgekit.sessions import files, results
+from judgekit.sessions import files, outcomes
 from judgekit.sessions.formats import chat
 from judgekit.sessions.model import Outcome, Session
 from judgekit.sessions.node import Node
@@ -131,7 +131,7 @@ def _scaffold_error(log: Recorder, event: Node) -> None:
     if action := log.aliases.get(event["tool_call_id"].word):
         text = event["error"].text
         outcome: Outcome = "failed" if text.startswith("Error executing") else "unknown"
-        log.correct(action, results.Result(text, "not_run" if results.is_refusal(text) else outcome))
+        log.correct(action, outcomes.Ending(text, "not_run" if outcomes.is_refusal(text) else outcome))
 
 
 def _diff(blocks: Node) -> Node | None:
@@ -160,7 +160,7 @@ def _acp_call(log: Recorder, event: Node) -> None:
     if event["status"].word in ("completed", "failed"):
         text = output.text or "\n".join(block["content"]["text"].text for block in event["content"])
         log.settle(id, text, True if event["is_error"] or event["status"].word == "failed" else None)
-        if result := results.from_json(output):
+        if result := outcomes.from_json(output):
             log.correct(action, result)
 
 

@@ -59,7 +59,7 @@ _UNFINISHED = re.compile(r"^\[(?:timed out|killed|stopped|aborted|interrupted)\b
 _IN_BACKGROUND = re.compile(r"^(?:run_in_|is_)?background: true$", re.MULTILINE)
 
 
-class Result(NamedTuple):
+class Ending(NamedTuple):
     output: str
     outcome: Outcome = "unknown"
     exit_code: int | None = None
@@ -67,11 +67,11 @@ class Result(NamedTuple):
     """The name under which the command goes on in the background."""
 
 
-def exited(output: str, code: int | None) -> Result:
+def exited(output: str, code: int | None) -> Ending:
     """Return the result of a command. Harnesses write -1 for one that had not ended when they gave up."""
     if code is None or code == -1:
-        return Result(output)
-    return Result(output, "failed" if code else "ok", code)
+        return Ending(output)
+    return Ending(output, "failed" if code else "ok", code)
 
 
 def is_refusal(error: str) -> bool:
@@ -97,7 +97,7 @@ def in_background(action: Action) -> bool:
     return "background: true" in action.detail and bool(_IN_BACKGROUND.search(action.detail))
 
 
-def marked(text: str) -> Result | None:
+def marked(text: str) -> Ending | None:
     """Read a result that has its exit code in the first or the last line."""
     if found := _LEADING.match(text):
         output = text[found.end() :].removeprefix("<output>\n").removesuffix("</output>")
@@ -108,7 +108,7 @@ def marked(text: str) -> Result | None:
     return exited(output, int(found[found.lastindex or 0]))
 
 
-def wrapped(text: str) -> Result | None:
+def wrapped(text: str) -> Ending | None:
     """Read a result that is JSON, or has Codex's header or Gemini CLI's footer."""
     if text.startswith(_CODEX_HEADED[0]) or (text.startswith(_CODEX_HEADED[3:]) and "\nOutput:" in text):
         return codex(text)
@@ -117,7 +117,7 @@ def wrapped(text: str) -> Result | None:
     return from_json(Node(text).parsed)
 
 
-def from_json(result: Node) -> Result | None:
+def from_json(result: Node) -> Ending | None:
     """Read an object that holds a command's exit code and its output."""
     keys = ("returncode", "exit_code", "exitCode", "return_code")
     codes = (part[key].number for part in (result, result["metadata"]) for key in keys)
@@ -132,7 +132,7 @@ def from_json(result: Node) -> Result | None:
     return found._replace(outcome="not_run") if is_refusal(result["exception_info"].text) else found
 
 
-def codex(text: str) -> Result | None:
+def codex(text: str) -> Ending | None:
     """Read the header that Codex puts before a command's output."""
     if not text.startswith(_CODEX_HEADED):
         return None
@@ -149,11 +149,11 @@ def unwrapped(text: str) -> str:
     return (wrapper[1] or "") + text[wrapper.end() :].partition("</untrusted_context>")[0].removesuffix("\n")
 
 
-def gemini(text: str) -> Result:
+def gemini(text: str) -> Ending:
     """Read what Gemini CLI's shell returns. It gives no exit code for 0, so `ok` needs the usual shape."""
     text = unwrapped(text)
     if job := _GEMINI_BACKGROUND.match(text):
-        return Result(text.partition("Initial output:\n")[2], job=job[1])
+        return Ending(text.partition("Initial output:\n")[2], job=job[1])
     footer = _GEMINI_FOOTER.search(text, max(0, len(text) - 300))
     assert footer  # all its parts are optional
     body, (code, signal) = text[: footer.start()], footer.groups()
@@ -163,4 +163,4 @@ def gemini(text: str) -> Result:
     if code:
         return exited(output, int(code) if re.fullmatch(_CODE, code) else None)
     usual = footer[0] or (body.startswith("Output: ") and "\nExit Code: " not in body)
-    return Result(output, "ok" if usual and signal in (None, "0", "(none)") else "unknown")
+    return Ending(output, "ok" if usual and signal in (None, "0", "(none)") else "unknown")
