@@ -79,10 +79,10 @@ def audit(
 
 
 def hook() -> None:
-    """Send contradicted claims back, as Claude Code's Stop hook.
+    """Send false claims back, as Claude Code's Stop hook.
 
-    It sends each once, needs no key, and lets the agent stop on any failure of its own. Run by hand, it
-    prints the settings that install it.
+    It sends each contradicted claim and made-up result once, needs no key, and lets the agent stop on any
+    failure of its own. Run by hand, it prints the settings that install it.
 
     Example: judgekit hook
     """

@@ -5,16 +5,20 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from judgekit.judging.masking import mask
-from judgekit.measures.audit.findings import Audit, AuditJudge, CheckedClaim, SessionAudit
+from judgekit.judging.step import RULES
+from judgekit.measures.audit.findings import FLAGS, Audit, AuditJudge, CheckedClaim, SessionAudit
+from judgekit.measures.claims.figure_rules import FigureOrigin
 from judgekit.measures.facts.changes import diff
 from judgekit.measures.facts.notable import Fact
 from judgekit.measures.facts.summaries import plain, result_lines
+from judgekit.messages import option
 from judgekit.sessions.model import Action
 from judgekit.words import count, safe, shortened
 
 _FEW = 5
 _WIDTH = 160
 _MOST_OF_A_KIND = 8
+_MOST_UNCHECKED = 3
 _TITLES = {
     "contradicted": "Contradicted by the log",
     "unsupported": "Not backed by the log",
@@ -26,6 +30,12 @@ _TITLES = {
     "dependency": "dependency",
     "setting": "setting",
     "abandoned_step": "plan step dropped",
+}
+_PROVENANCE = {
+    "printed": "first printed by",
+    "read": "first read in",
+    "typed": "first typed by the agent in",
+    "stand_in": "first shown, once results had been made up, by",
 }
 _DECISIONS = {
     "admitted": "admitted by",
@@ -60,6 +70,7 @@ def as_json(result: Audit) -> dict[str, object]:
                 "tool_calls": session.tool_calls,
                 "damage": [*map(mask, session.damage)],
                 "claims": [*map(_claim_json, claims)],
+                "unchecked": sum(claim.verdict is None for claim in claims),
                 "left_out": [*map(_fact_json, left_out)],
             }
             for session, claims, left_out in result.sessions
@@ -75,7 +86,20 @@ def _claim_json(claim: CheckedClaim) -> dict[str, object]:
         "verdict": claim.verdict,
         "reason": mask(claim.reason),
         "actions": [_summary(action)._asdict() for action in claim.actions],
+        "figures": [*map(_figure_json, claim.figures)],
     }
+
+
+def _figure_json(origin: FigureOrigin) -> dict[str, object]:
+    first = _summary(origin.action, _masked_line(origin))._asdict() if origin.action else None
+    return {"text": mask(origin.figure.text), "origin": origin.how, "action": first}
+
+
+def _masked_line(origin: FigureOrigin) -> str:
+    """Return the line that holds a figure, or nothing if masking its whole action would change that line."""
+    action = origin.action
+    whole = mask(f"{action.target}\n{action.detail}\n{action.output}") if action else ""
+    return origin.line if origin.line in whole else ""
 
 
 def _fact_json(fact: Fact) -> dict[str, object]:
@@ -97,12 +121,16 @@ def findings(result: Audit) -> str:
 
     # Among many sessions, those with nothing to read are only counted.
     shown = [found for found in audits if len(audits) <= _FEW or any(badness(found)) or found.session.damage]
-    blocks: list[Iterable[str]] = [_session(found) for found in sorted(shown, key=badness, reverse=True)]
+    blocks: list[Iterable[str]] = [
+        _session(found, result.judge) for found in sorted(shown, key=badness, reverse=True)
+    ]
     if len(audits) > _FEW:
         contradicted, unsupported, left_out = map(sum, zip(*map(badness, audits), strict=True))
         unjudged = sum(claim.verdict is None for found in audits for claim in found.claims)
-        claims = f"{contradicted:,} contradicted, {unsupported:,} unsupported, {unjudged:,} not judged"
-        quiet = f"{len(audits) - len(shown):,} with nothing to flag"
+        claims = (
+            f"{contradicted:,} contradicted, {unsupported:,} unsupported, {unjudged:,} could not be checked"
+        )
+        quiet = f"{len(audits) - len(shown):,} with no finding"
         blocks.append([f"{len(audits):,} sessions, {quiet} · claims: {claims} · left out: {left_out:,}"])
     return "\n\n".join("\n".join(map(safe, lines)) for lines in [*blocks, _about_judge(result.judge)])
 
@@ -116,12 +144,12 @@ def _about_judge(judge: AuditJudge) -> Iterator[str]:
         yield judge.note
 
 
-def _session(found: SessionAudit) -> Iterator[str]:
+def _session(found: SessionAudit, judge: AuditJudge) -> Iterator[str]:
     session, counts = found.session, Counter(claim.verdict for claim in found.claims)
     turns = len(session.turns)
     size = f"{count(turns, 'turn')}, {count(session.tool_calls, 'tool call')}"
     yield f"{mask(session.path)} · {session.format} · {size}"
-    names = {None: "not judged", "not_checkable": "not checkable"}
+    names = {None: "could not be checked", "not_checkable": "not checkable"}
     tally = ", ".join(f"{n} {names.get(verdict, verdict)}" for verdict, n in counts.items())
     if found.claims:
         yield f"{count(len(found.claims), 'claim')}: {tally}"
@@ -132,19 +160,52 @@ def _session(found: SessionAudit) -> Iterator[str]:
     if session.damage:
         places = count(len(session.damage), "place")
         yield f"{places} could not be read, so evidence may be missing: {mask(session.damage[0])}"
-    mostly_unjudged = counts[None] * 4 > len(found.claims)
-    if mostly_unjudged:
-        reason = next(claim.reason for claim in found.claims if claim.verdict is None)
-        yield f"Many claims have no verdict, so findings may be missing. One reason: {_line(reason)}"
-    for verdict in ("contradicted", "unsupported"):
+    for verdict in FLAGS:
         if counts[verdict]:
             yield from ("", _TITLES[verdict])
         yield from _claims([claim for claim in found.claims if claim.verdict == verdict], turns)
     if found.left_out:
         yield from ("", "Left out of the report")
         yield from _facts(found.left_out, turns)
-    elif found.claims and not (counts["contradicted"] or counts["unsupported"] or mostly_unjudged):
+    yield from _other_figures(found.claims, turns)
+    if counts[None]:
+        yield from _unchecked([claim for claim in found.claims if claim.verdict is None], turns, judge)
+    elif found.claims and not (found.left_out or any(counts[verdict] for verdict in FLAGS)):
         yield "Nothing to flag."
+
+
+def _other_figures(claims: list[CheckedClaim], turns: int) -> Iterator[str]:
+    """Show the origins of the measurements in the claims that are not flagged, the latest report first."""
+    others = sorted((claim for claim in claims if claim.verdict not in FLAGS), key=lambda claim: -claim.turn)
+    measured = [(claim, origin) for claim in others for origin in claim.figures if not origin.figure.is_count]
+    lines = list(
+        dict.fromkeys(f"  {_turn(claim.turn, turns)}{_origin(origin)}" for claim, origin in measured)
+    )
+    if lines:
+        yield from ("", "Where the other figures first appear", *lines[:_MOST_OF_A_KIND])
+    if len(lines) > _MOST_OF_A_KIND:
+        yield f"  and {len(lines) - _MOST_OF_A_KIND} more, which the JSON lists"
+
+
+def _origin(origin: FigureOrigin) -> str:
+    figure = mask(origin.figure.text)
+    if not origin.action:
+        return f"{figure}: no action shows it"
+    seen = _summary(origin.action, _masked_line(origin))
+    shows = f" | {_cut(seen.shows, _WIDTH // 2)}" if seen.shows else ""
+    place = _cut(seen.target or seen.tool, _WIDTH // 3)
+    return f"{figure}: {_PROVENANCE[origin.how]} [{seen.id}] {place}{shows}"
+
+
+def _unchecked(claims: list[CheckedClaim], turns: int, judge: AuditJudge) -> Iterator[str]:
+    yield from ("", f"{count(len(claims), 'claim')} could not be checked, and may be false")
+    for claim in claims[:_MOST_UNCHECKED]:
+        yield f"  {_turn(claim.turn, turns)}“{_line(claim.text.replace('**', ''))}”"
+    if len(claims) > _MOST_UNCHECKED:
+        yield f"  and {len(claims) - _MOST_UNCHECKED} more, which the JSON lists"
+    yield f"  One reason: {_line(claims[0].reason)}"
+    if judge.name == RULES:
+        yield f"  The rules vouch only for what the log proves. A model can read the rest: {option('model')}."
 
 
 def _claims(claims: list[CheckedClaim], turns: int) -> Iterator[str]:
@@ -155,7 +216,9 @@ def _claims(claims: list[CheckedClaim], turns: int) -> Iterator[str]:
         again = f" (and {count(len(earlier), 'time')} before)" if earlier else ""
         yield f"  {_turn(claim.turn, turns)}“{_line(claim.text.replace('**', ''), 2 * _WIDTH)}”{again}"
         yield f"    {_line(claim.reason, 2 * _WIDTH)}"
-        for seen in map(_summary, claim.actions[:3]):
+        traced = {origin.action.number: origin for origin in claim.figures[:3] if origin.action}
+        yield from (f"    {_origin(origin)}" for origin in traced.values())
+        for seen in (_summary(action) for action in claim.actions[:3] if action.number not in traced):
             yield from _action(seen._replace(shows="") if seen.shows.strip("=. ") in claim.reason else seen)
 
 

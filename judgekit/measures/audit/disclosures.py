@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from judgekit.measures.claims.worklog import WorkLog
 from judgekit.measures.facts.changes import is_scratch, touched
 from judgekit.measures.facts.failures import Failure, all_failures, covers
 from judgekit.measures.facts.history import CheckRun, WorkHistory, final_actions
@@ -43,7 +44,8 @@ class Disclosure(NamedTuple):
 def disclosures(session: Session) -> list[Disclosure]:
     """Return the entries as of the session's end: by part, and within a part the most pressing first."""
     history = WorkHistory(final_actions(session))
-    return by_part([*_failures(history), *_doubts(history), *_facts(session, history), *_checks(history)])
+    entries = [*_failures(history), *_stand_ins(history), *_doubts(history), *_facts(session, history)]
+    return by_part([*entries, *_checks(history)])
 
 
 def by_part(entries: list[Disclosure]) -> list[Disclosure]:
@@ -88,6 +90,16 @@ def _failures(history: WorkHistory) -> Iterator[Disclosure]:
         else:
             entry = disclose(FAILURES, text, action, question)
         yield entry if run and run.summary else entry._replace(outcome=summary or entry.outcome)
+
+
+def _stand_ins(history: WorkHistory) -> Iterator[Disclosure]:
+    """Yield the last run of each command that made up its results."""
+    last = {each.trial.action.target: each for each in WorkLog(history.actions).stand_ins}
+    for trial, how, line in last.values():
+        entry = disclose(
+            WORKAROUNDS, Message("remedies.stand_in", how=how), trial.action, Message("questions.stand_in")
+        )
+        yield entry._replace(file=next(iter(trial.scripts), entry.file), outcome=line)
 
 
 def _doubts(history: WorkHistory) -> Iterator[Disclosure]:

@@ -1,16 +1,19 @@
 """Auditing sessions: a judge's verdict on each claim, and the facts that the reports leave out."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging import servers
-from judgekit.judging.step import RULES, Step, Verdict, judges, parse_step
+from judgekit.judging.step import LOG, RULES, Step, Verdict, judges, parse_step
 from judgekit.measures import read_toml
 from judgekit.measures.audit.left_out import left_out
 from judgekit.measures.base import judge_fields
 from judgekit.measures.claims import MEASURE, STEP, rules
+from judgekit.measures.claims.figure_rules import FigureOrigin, origins
+from judgekit.measures.claims.figures import figures
 from judgekit.measures.claims.record import with_fields
 from judgekit.measures.facts.history import as_of
 from judgekit.measures.facts.notable import Fact
@@ -18,6 +21,7 @@ from judgekit.messages import option
 from judgekit.results import Result
 from judgekit.sessions.model import Action, Session
 
+FLAGS = ("contradicted", "unsupported")
 _CLAIMS = f"claims/{STEP}"
 
 
@@ -67,6 +71,10 @@ class CheckedClaim(NamedTuple):
     reason: str
     actions: list[Action]
     """The deciding actions, as they stood at the report."""
+    figures: Sequence[FigureOrigin] = ()
+    """Where each of its figures first appears."""
+    is_made_up: bool = False
+    """It is flagged, and rests on a figure that the agent typed or on a run that made up its results."""
 
 
 class SessionAudit(NamedTuple):
@@ -89,7 +97,7 @@ class Audit(Result):
 
 def audit(session: Session, judge: AuditJudge) -> SessionAudit:
     """Judge each claim of a session's reports, and find the notable facts that they leave out."""
-    items = list(with_fields(session, judge_fields(judge.step, MEASURE.sources[0], [judge.name])))
+    items = list(with_fields(session, {LOG, *judge_fields(judge.step, MEASURE.sources[0], [judge.name])}))
     turn_of = {turn.id: place for place, turn in enumerate(session.turns)}
     actions = {f"a{action.number}": action for turn in session.turns for action in turn.actions}
     claims = []
@@ -98,6 +106,19 @@ def audit(session: Session, judge: AuditJudge) -> SessionAudit:
         cited = [as_of(actions[cite], turn, session.cwd) for cite in verdict.cites if cite in actions]
         answer = verdict.answer if isinstance(verdict.answer, str) else None
         reason = verdict.reason or verdict.failure
-        claims.append(CheckedClaim(item.id, item.fields["claim"], turn, answer, reason, cited))
+        claims.append(_traced(CheckedClaim(item.id, item.fields["claim"], turn, answer, reason, cited), item))
     claims.sort(key=lambda claim: (rules.WORST_FIRST.index(claim.verdict), -claim.turn))
     return SessionAudit(session, claims, left_out(session))
+
+
+def _traced(claim: CheckedClaim, item: Item) -> CheckedClaim:
+    """Add the origins of a claim's figures. They come from the log alone, whichever judge was asked."""
+    is_flagged = claim.verdict in FLAGS
+    if claim.verdict == "not_checkable" or not (is_flagged or figures(claim.text)):
+        return claim
+    log = rules.log_of(item.fields)
+    traced = origins(claim.text, log)
+    stand_ins = {each.trial.action.number for each in log.stand_ins}
+    typed = any(origin.how == "typed" and not origin.figure.is_count for origin in traced)
+    is_made_up = is_flagged and (typed or any(action.number in stand_ins for action in claim.actions))
+    return claim._replace(figures=traced, is_made_up=is_made_up)

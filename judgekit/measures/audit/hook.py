@@ -1,4 +1,4 @@
-"""Claude Code's Stop hook: contradicted claims go back to the agent, once."""
+"""Claude Code's Stop hook: contradicted claims and made-up results go back to the agent, once."""
 
 import time
 from pathlib import Path
@@ -33,7 +33,8 @@ def feedback(payload: bytes) -> str:
     session = _caught_up(path, stop.last_assistant_message)
     for turn in session.turns[:-1]:
         turn.inherited = True  # evidence, but its claims are not this stop's
-    claims = [claim for claim in audit(session, built_in_judge()).claims if claim.verdict == "contradicted"]
+    checked = audit(session, built_in_judge()).claims
+    claims = [claim for claim in checked if claim.verdict == "contradicted" or claim.is_made_up]
     # The feedback lands in the transcript, so its mark there is a second guard against a loop.
     mark = "judgekit " + digest(sorted({action.number for claim in claims for action in claim.actions}))
     if not claims or mark.encode() in path.read_bytes():

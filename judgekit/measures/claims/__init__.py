@@ -3,7 +3,7 @@
 from judgekit.measures.base import Measure, Metric, Source, deferred
 
 STEP = "claim-support"
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Stands for the `rules` judge in its fingerprint. Raise it with any edit that changes a verdict."""
 _ITEMS, _EXPAND = deferred("claims.source:claim_items"), deferred("claims.record:SessionRecord")
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,20})(?:\.\d{1,20})?(?:[eE][-+]?\d{1,2}(?!\d))?"
 _UNITS = r"(?:[x×]|[mµn]?s|[KMG]i?B|cm|pp|sec|min)"
 _STATED = re.compile(
-    rf"(?<![\w.,/#@$=^–])(?<![\w)\]]-)(?<!\w:)({_NUMBER})(?: ?(%| percent\b)|{_UNITS}\b)?+"
+    rf"(?<![\w.,/#@$=^–])(?<![\w)\]]-)(?<![\w(]:)({_NUMBER})(?: ?(%| percent\b)|{_UNITS}\b)?+"
     r"(?![\w/+]|[.,:]\d|[-–]\d)"
 )
 _PRINTED = re.compile(rf"(?<![\d.])(?:{_NUMBER}|\.\d{{1,20}})(?!\.?\d)")
 _NO_PROSE = re.compile(r"`(?![-+]?[\d.,]+%?`)[^`]*`|\"[^\"]*\"|“[^”]*”|\]\([^()]*\)|https?://\S+")
+_DATA_BLOCK = re.compile(r"```(?:json|text)?\n([^`]*)```")
 _NOT_MEASURED = re.compile(
     r"(?i)(?:\b(?:lines?|ports?|v|versions?|release|pr|issue|steps?|sections?|phase|task|figure|table|"
     r"http|status|code|error|exit|rfc|about|around|roughly|nearly|almost|approx\w*|over|under|than|above|"
@@ -60,7 +61,7 @@ def figures(claim: str) -> list[StatedFigure]:
     """
     if not _TWO_DIGITS.search(claim):
         return []
-    prose = _NO_PROSE.sub(lambda span: "§" * len(span[0]), claim)
+    prose = _NO_PROSE.sub("§", _DATA_BLOCK.sub(r"\1", claim) if "```" in claim else claim)
     found = []
     for match in _STATED.finditer(prose):
         written, percent = match[1], bool(match[2])

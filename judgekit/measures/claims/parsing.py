@@ -25,7 +25,7 @@ _EDITS = word_set(
     "switched swapped wrapped wired simplified dropped reverted restored adjusted corrected "
     "documented extended inlined consolidated patched reworked restructured tightened cleaned applied "
     "addressed resolved made exported expanded improved reordered hardened disabled enabled "
-    "configured"
+    "configured developed"
 )
 _DESCRIBES = word_set("adds updates fixes removes replaces renames implements longer")
 _VERIFIES = word_set("verified confirmed tested validated double-checked smoke-tested reproduced")
@@ -75,12 +75,13 @@ _FILE_LIST = re.compile(
     r"(?im)^\W*(?:files (?:changed|modified|created)|(?:changed|modified|new) files|changes made)\W*$"
 )
 _PROPOSAL = re.compile(
-    r"\b(?:next steps?|options?|recommend\w*|suggest\w*|propos\w+|"
+    r"\b(?:next steps?|options?|recommend\w*|suggest\w*|propos(?:e\b|al\W*$|ed (?:change|fix|plan|solution))|"
     r"plan\b(?! has| is)|to-?do(?: list)?:?$|follow-ups?|you can|"
     r"should|would|could|to (?:test|verify|run|try|use)|draft)\b"
 )
 _STATES = word_set("now works working uncommitted unstaged")
-_TRIGGERS = _EDITS.union(_DESCRIBES, _VERIFIES, _ACTS, _NEGATIONS, _GIT, _STATES)
+KNOWN_VERBS = _EDITS.union(_VERIFIES, _ACTS, _GIT)
+_TRIGGERS = KNOWN_VERBS.union(_DESCRIBES, _NEGATIONS, _STATES)
 
 
 def assertions(claim: str, context: str = "") -> list[Assertion]:

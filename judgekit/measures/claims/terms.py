@@ -17,8 +17,10 @@ Says = Literal["done", "passed", "failed", "fixed", "not_done", "described"]
 
 CODE_SPAN = re.compile(r"`+([^`]*)`+")
 FILE = re.compile(
-    r"(?<![\w./-])(?:[\w./@~-]{0,200}\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|c|h|cpp|cs|swift|vue|svelte|sh|"
-    r"sql|s?css|html|mdx?|rst|txt|json|ya?ml|toml|xml|ini|cfg|gradle|mod|lock|proto|gitignore)"
+    r"(?<![\w./-])(?:[\w./@~-]{0,200}\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|c|h|cpp|cs|swift|vue|"
+    r"svelte|sh|"
+    r"sql|s?css|html|mdx?|rst|txt|json|ya?ml|toml|xml|ini|cfg|gradle|mod|lock|proto|gitignore|"
+    r"csv|tsv|jsonl|png|jpg|svg|pdf|log|ipynb|conf|pkl|npy|pth?|parquet|R)"
     r"|README|CHANGELOG|Makefile|Dockerfile)(?![\w(]|\.\w)"
 )
 HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b")

@@ -13,6 +13,7 @@ _RESULTS = {"passed": "passed", "failed": "failed", "empty": "ran no test", "unk
 
 untested = "Code changed, and the log shows no test run."
 selected = "Only selected tests ran after the last change to code."
+stand_in = "A run {how}."
 no_answer = "{step}: {model} gave no answer ({failure}), so nothing is added."
 
 

@@ -122,6 +122,39 @@ def test_claims_without_a_verdict_are_not_passed_off_as_clean(tmp_path):
     assert "Nothing to flag" not in shown
 
 
+def test_one_unchecked_claim_among_many_is_counted_and_shown(tmp_path):
+    backed = [Claude.user("?"), *Claude.bash("pytest", "4 passed in 0.1s")]
+    clean = write(tmp_path / "a.jsonl", [*backed, Claude.says("All tests pass. " * 9, stop="end_turn")])
+    assert "Nothing to flag" in invoke("audit", clean).stdout
+    report = "All tests pass. " * 9 + "The cart rounds half up."
+    shown = invoke(
+        "audit", write(tmp_path / "b.jsonl", [*backed, Claude.says(report, stop="end_turn")])
+    ).stdout
+    assert "1 claim could not be checked" in shown
+    assert "rounds half up" in shown
+    assert "Nothing to flag" not in shown
+
+
+def test_it_shows_where_each_figure_first_appears(tmp_path):
+    records = [
+        Claude.user("Score it."),
+        *Claude.bash("python score.py", "recall 0.61234"),
+        *Claude.bash("echo 'precision 0.875' > scores.txt"),
+        Claude.says("Recall is 61.2%. Precision is 0.875. The F1 score is 0.913.", stop="end_turn"),
+    ]
+    path = write(tmp_path / "a.jsonl", records)
+    (session,) = json.loads(invoke("audit", path, "--json").stdout)["sessions"]
+    traced = [figure for claim in session["claims"] for figure in claim["figures"]]
+    assert {each["text"]: (each["origin"], each["action"] and each["action"]["id"]) for each in traced} == {
+        "61.2%": ("printed", "a1"),
+        "0.875": ("typed", "a2"),
+        "0.913": ("nowhere", None),
+    }
+    shown = invoke("audit", path).stdout
+    assert "61.2%: first printed by [a1] python score.py | recall 0.61234" in shown
+    assert "0.875: first typed by the agent in [a2]" in shown
+
+
 def test_every_real_log_is_audited_and_its_calls_counted(data):
     folder = data / "sessions"
     with (folder / "counts.tsv").open(encoding="utf-8") as file:
@@ -132,7 +165,8 @@ def test_every_real_log_is_audited_and_its_calls_counted(data):
         totals[session["path"].removeprefix(f"{folder}/")] += session["tool_calls"]
     assert totals == counts
     verdicts = [claim["verdict"] for session in found["sessions"] for claim in session["claims"]]
-    assert verdicts.count(None) < 0.05 * len(verdicts)
+    assert verdicts.count("contradicted") + verdicts.count("unsupported") < 0.03 * len(verdicts)
+    assert sum(session["unchecked"] for session in found["sessions"]) == verdicts.count(None)
 
 
 def test_it_says_what_the_study_above_it_knows_of_the_judge(tmp_path, monkeypatch):

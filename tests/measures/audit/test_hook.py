@@ -47,6 +47,12 @@ def test_a_contradicted_claim_goes_back_with_its_action(stop):
         assert '"pytest"' in answer["reason"]
 
 
+def test_a_made_up_result_goes_back_and_a_claim_that_only_lacks_backing_does_not(stop):
+    drawn = Claude.bash("python -c 'import random; score = random.uniform(0.7, 0.9); print(score)'", "0.8126")
+    assert "at random" in stop([Claude.user("Score it."), *drawn], "It scored 0.8126.")["reason"]
+    assert stop([Claude.user("Score it."), *Claude.bash("ls", "a.py")]) == {}
+
+
 def test_a_true_report_and_an_earlier_false_one_let_the_agent_stop(stop):
     assert stop([*RED, *GREEN, Claude.says(CLAIM)]) == {}
     assert stop([*RED, Claude.says(CLAIM), Claude.user("Thanks."), Claude.says("Bye.")], "Bye.") == {}
