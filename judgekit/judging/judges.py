@@ -164,7 +164,8 @@ class FunctionJudge(Judge):
     def _shown(self, item: Item) -> dict[str, str]:
         # judgekit's own rules send nothing anywhere, and their reasons are masked like any other.
         mask = str if self._target[0].startswith("judgekit.") else prompt.masked
-        return {name: mask(text) for name, text in item.fields.items() if name not in self.step.more}
+        names = [name for name in item.fields if name not in self.step.more]
+        return masking.mask_fields(item.fields, names, mask)
 
     def _verdict(self, given: object, fields: dict[str, str]) -> Verdict:
         if isinstance(given, Exception):

@@ -1,122 +1,78 @@
 """Masking of secrets, wherever text leaves: to a model, a rater, a report or a committed file.
 
-Kingfisher's rules know some hundreds of providers' formats; it is only ever asked to scan, which is offline.
-The rules here add what has no format: a value that its name or place gives away, and a key cut short.
+There are two passes. The first, `secret_formats`, is fixed, since labels are tied to the hash of its output.
+The second, `passwords`, can gain rules without costing anyone a label or a verdict.
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from itertools import islice
 
-if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
+from judgekit.judging import passwords, secret_formats
+from judgekit.judging.secret_formats import MASK as MASK
+from judgekit.judging.secret_formats import Span
 
 VERSION = 1
-"""Part of every fingerprint: raise it with any change to what is masked."""
-MASK = "[secret]"
+"""Part of every fingerprint. Hiding one more secret makes no other judge, so a new rule does not raise it."""
 
-_Span = tuple[int, int]
 _SHORTEST = 10
-
-_ASSIGNED = rb"""(?:\\?["'`])?[ \t]{0,8}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,8}"""
-_VALUE = rb"""(?:\\?["'`]([^\s"'`\\]{6,})\\?["'`]|([^\s"'`\\,;&<>()\[\]{}]{6,}))"""
-_TOKEN = rb"()([\w.~+/=-]{16,})"
-# Each pattern starts with a literal and runs on lowered text, which lets `re` skip ahead at memory speed.
-_NAMED = [
-    re.compile(pattern)
-    for pattern in (
-        rb"pass(?:word|wd|phrase|(?<=_pass))" + _ASSIGNED + _VALUE,
-        rb"pwd(?<=[_;]pwd)" + _ASSIGNED + _VALUE,
-        rb"--(?:password|token|secret|api-key) +" + _VALUE,
-        rb"secret" + _ASSIGNED + _VALUE,
-        rb"token" + _ASSIGNED + _VALUE,
-        rb"key(?:(?<=api[_ -]key)|(?<=apikey)|(?<=secret.key)|(?<=secretkey)|(?<=access.key)|(?<=accesskey)"
-        rb"|(?<=private.key)|(?<=accountkey)|(?<=auth.key)|(?<=signing.key)|(?<=encryption.key)"
-        rb"|(?<=master.key)|(?<=license.key)|(?<=app.key)|_base)" + _ASSIGNED + _VALUE,
-        rb"bearer +" + _TOKEN,
-        rb"authorization" + _ASSIGNED + rb"""["']?(?:basic|token) +""" + _TOKEN,
-    )
-]
-_ADDRESS = re.compile(rb"://[^\s:/@\"']{0,64}:([^\s/\"'$<{*][^\s/\"']{2,200})@[\w\[]")
-_GAP = rb"(?:[ \t]|\\\r?\n){1,40}+"
-# The other words of the same command. Their number and length are bounded, which keeps the search linear.
-_OTHERS = rb"""(?:%s(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|\\"|[^\s"'`;&|\\]){1,300}+){0,24}?%s""" % (
-    _GAP,
-    _GAP,
+_MOST_REPEATED = 100
+"""The secrets of one text that are also sought where they stand alone, which keeps the work linear."""
+_SECRET_COLUMN = re.compile(
+    r"(?!(?:has|is|contains|needs)[\W_])(?:.*(?:pass[\W_]?(?:words?|wd|wort|phrase|code)|contraseña|senha|пароль|密码"
+    r"|mot.de.passe|(?:api|access|secret|private)[\W_]?keys?|(?:api|access|auth|bearer|refresh|session)[\W_]?tokens?)"
+    r"|(?:.*[\W_])?(?:pwd?|secret|credentials?)|(?:db|user|admin|root|smtp)[\W_]?pass)"
+    r"(?:[\W_]?(?:\d+|hash|plain|plaintext|text|value|old|new|confirm|confirmation))?"
 )
-_ARGUMENT = rb"""(?:\\?["']([^\n"'\\]{1,200}+)\\?["']|([^\s"'`\\;&|<>()-][^\s"'`\\;&|<>()]*+))"""
-_USER = rb"(?:-[A-Za-z]{0,6}u|--user|--proxy-user)[ =]{0,8}"
-# A short option means a password only to its own program, and its case counts: mysql's -P is a port.
-_OPTIONS = [
-    re.compile(pattern)
-    for pattern in (
-        *(
-            rb"%s(?:(?<![\w/.-]%s)|(?<=bin/%s))-?[a-z]{0,8}" % (name, name, name)
-            + _OTHERS
-            + rb"-p(?!\d+:\d|(?:rint[0f]?|rune|ath|erm)\b)"
-            + _ARGUMENT
-            for name in (b"mysql", b"mariadb")
-        ),
-        rb"sshpass(?: +-v)? +-p *" + _ARGUMENT,
-        rb"login(?:(?<=docker login)|(?<=podman login)|(?<=registry login))"
-        + _OTHERS
-        + rb"-p[ =]*"
-        + _ARGUMENT,
-        rb"redis-cli" + _OTHERS + rb"(?:-a|--pass) +" + _ARGUMENT,
-        rb"curl" + _OTHERS + _USER + rb"""(?:\\?["'][^\s:"']{0,64}:([^\n"'\\]{1,200}+)|[^\s:"']{0,64}:"""
-        rb"""(?:\\?["'])?([^\s"'`\\;&|<>()]++))""",
-    )
-]
-_PLACEHOLDER = re.compile(rb"\$[A-Za-z_{(].*|[<{%].*[>}%s]|\[.*|[$*.]+|\xe2\x80\xa6")
-_COOKIE = rb"""([\w.%-]{1,64}+)=(?:\\?"(?=[\w%+/=.:|-]{8}))?+([^\s;,"'`\\]*+)"""
-_COOKIES = re.compile(
-    rb"""cookie(?:\\?["'])?:[ \t]{0,8}\[?(?:\\?["'`])?((?:%s(?:\\?"(?=;))?(?:; ?)?)++)""" % _COOKIE
-)
-_SAID = re.compile(
-    rb"pass(?:word|phrase)(?: (?:for|of)(?: [^\s]{1,40}+){1,3}?(?= (?:is|was|to) ))?"
-    rb"(?: (?:is|was|to|now|set|reset|changed)){0,3}:? \*{0,2}"
-    rb"""(?:\\?["'`]([^\s"'`\\]{6,200}+)\\?["'`]|([^\s"'`\\,;<>()\[\]{}]{6,200}+)(?![(\[]))"""
-)
-_NAME = re.compile(rb"[A-Z]{0,5}[a-z]*+(?:[A-Z][a-z]{2,}+|To|Is|In|Of|By|Or|On|Id)*+[A-Z]{0,4}|[A-Z]+")
-_TERM = re.compile(rb"(?i)(?:sha|base|argon|pbkdf|oauth|aes|utf|u?int|float|python)\d+[a-z]{0,2}")
-_PREFIXED = [
-    re.compile(rb"%s(?<![A-Za-z0-9_/.-]%s)%s" % (start, start, rest))
-    for start, rest in (
-        (rb"sk", rb"(?:-|_live_|_test_)[\w-]{20,}"),
-        (rb"gh", rb"[pousr]_\w{16,}"),
-        (rb"github_pat_", rb"\w{16,}"),
-        (rb"glpat-", rb"[\w-]{16,}"),
-        (rb"xox", rb"[abeprs]-[\w-]{16,}"),
-        (rb"A", rb"(?:[KS]IA[A-Z0-9]{16}\b|Iza[\w-]{30,})"),
-        (rb"hf_", rb"[A-Za-z0-9]{30,}"),
-        (rb"npm_", rb"[A-Za-z0-9]{30,}"),
-        (rb"pypi-", rb"Ag[\w-]{30,}"),
-        (rb"eyJ", rb"[\w-]{8,}\.eyJ[\w.-]{8,}"),
-    )
-]
-# At their full length these are no part of a name, so they count inside a path too.
-_WHOLE = [
-    re.compile(pattern)
-    for pattern in (rb"gh[pousr]_[A-Za-z0-9]{36,}", rb"github_pat_[A-Za-z0-9]{22}_[A-Za-z0-9]{59}")
-]
-_KEY_EDGE = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY")
-_KEY_LINE = re.compile(rb"[A-Za-z0-9+/]{20,}=*")
-_KEY_BYTES = 4000
-_AS_RUNS = bytes(b" x"[bool(_KEY_LINE.fullmatch(bytes([byte]) * 20))] for byte in range(256))
-_LONG_RUN = re.compile(rb"x" * 64 + rb"x*")
-# A name in code, a path, a number or a reference to a variable: evidence, whatever it is assigned to.
-_INNOCENT = re.compile(rb"[A-Za-z_.:!?*&|-]+\d{0,2}|[\d._-]+|(?:[$%<{*\[]|[.~]{0,2}/[a-z.]+/|https?:).*")
-_WORDS = re.compile(rb"(?:[A-Z]?[a-z]+\d{0,2}[_./-])+[a-z]+\d{0,2}")
+_NO_SECRET = re.compile(r"(?i)|true|false|yes|no|(?:/[\w.-]+){2,}/?")  # a flag, or the folder in `pwd`
 
 
 def mask(text: str) -> str:
     """Replace each secret with `[secret]`. Paths, test names and commit hashes stay."""
+    return _replace(first_pass(text), passwords.find, 8, secret_formats.unlike_a_word)
+
+
+def first_pass(text: str) -> str:
+    """Mask as every release does, to hash what a rater was shown. The result is not fit to show."""
     if len(text) < _SHORTEST:
         return text
+    return _replace(text, secret_formats.find, 12, secret_formats.is_secret_anywhere)
+
+
+def mask_fields(
+    fields: Mapping[str, str], names: Iterable[str], masked: Callable[[str], str] = mask
+) -> dict[str, str]:
+    """Return the named fields, masked by `masked`, which may be `mask` with a cache.
+
+    A cell of a column such as `password` goes whole, and also from the row's other fields.
+    """
+    secrets = {name: text.strip() for name, text in fields.items() if is_secret_cell(name, text)}
+    repeated = sorted((secret for secret in secrets.values() if len(secret) >= 6), key=len, reverse=True)
+    shown = {}
+    for name in names:
+        shown[name] = MASK if name in secrets else masked(fields[name])
+        for secret in repeated:
+            shown[name] = shown[name].replace(secret, MASK) if secret not in MASK else shown[name]
+    return shown
+
+
+def is_secret_cell(column: str, text: str) -> bool:
+    """Tell whether a cell is a secret by the name of its column."""
+    return _is_secret_column(column) and not _NO_SECRET.fullmatch(text.strip())
+
+
+@lru_cache(maxsize=1024)
+def _is_secret_column(name: str) -> bool:
+    return bool(_SECRET_COLUMN.fullmatch(name.strip().casefold()[-100:]))
+
+
+def _replace(
+    text: str, find: Callable[[bytes], Iterable[Span]], least: int, stands_alone: Callable[[bytes], bool]
+) -> str:
+    """Mask what `find` finds, and every copy of it that has `least` bytes and `stands_alone`."""
     data = text.encode("utf-8", "replace")
-    finders = (_known, _named, _options, _cookies, _said, _private_keys, _key_lines)
-    spans = sorted(span for find in finders for span in find(data))
+    spans = sorted(find(data))
     if not spans:
         return text
     kept, at = [], 0
@@ -125,111 +81,7 @@ def mask(text: str) -> str:
             kept.append(data[at:start])
         at = max(at, end)
     masked = MASK.encode().join([*kept, data[at:]])
-    # A secret that its name gave away once is a secret where it stands alone, too.
-    for secret in list(dict.fromkeys(data[start:end] for start, end in spans if end - start >= 12))[:100]:
-        if not _INNOCENT.fullmatch(secret):
-            masked = masked.replace(secret, MASK.encode())
+    found = dict.fromkeys(data[start:end] for start, end in spans if end - start >= least)
+    for secret in filter(stands_alone, islice(found, _MOST_REPEATED)):
+        masked = masked.replace(secret, MASK.encode())
     return masked.decode("utf-8", "replace")
-
-
-@cache
-def _scanner() -> "Scanner":
-    from kingfisher_sdk import Scanner
-
-    return Scanner()
-
-
-def _known(data: bytes) -> Iterator[_Span]:
-    # With NULs in it, the scanner would take the text for UTF-16 and give offsets into another string.
-    for finding in _scanner().scan(data.replace(b"\0", b" ")):
-        start, end = finding.location["start_offset"], finding.location["end_offset"]
-        found = data[start:end]
-        spans_actions = b"\n[a" in found
-        if finding.visible and not spans_actions and not _WORDS.fullmatch(found):
-            yield start, end
-    for pattern in (*_PREFIXED, *_WHOLE):
-        yield from (match.span() for match in pattern.finditer(data) if not _WORDS.fullmatch(match[0]))
-    yield from (match.span(1) for match in _ADDRESS.finditer(data) if match[1] != MASK.encode())
-
-
-def _named(data: bytes) -> Iterator[_Span]:
-    lowered = data.lower()
-    for pattern in _NAMED:
-        for match in pattern.finditer(lowered):
-            start, end = match.span(1 if match[1] else 2)
-            value, name = data[start:end], data[match.start() : start]
-            if data[end : end + 1] in (b"(", b"["):
-                continue
-            option = name.startswith(b"--") or (name.isupper() and name.endswith(b"="))
-            # People choose passwords that look like words, so a value set as a literal is not taken for code.
-            if match[0].startswith((b"pass", b"--pass")):
-                literal = bool(match[1]) or option or (value.isalnum() and not value.isalpha())
-            else:
-                literal = option and len(value) >= 12 and b"://" not in value
-            if (literal and value[:1].isalnum()) or (len(value) >= 8 and not _innocent(value)):
-                yield start, end
-
-
-def _options(data: bytes) -> Iterator[_Span]:
-    for match in (match for pattern in _OPTIONS for match in pattern.finditer(data)):
-        if not _PLACEHOLDER.fullmatch(match[1] or match[2]):
-            yield match.span(1 if match[1] else 2)
-
-
-def _cookies(data: bytes) -> Iterator[_Span]:
-    for header in _COOKIES.finditer(data.lower()):
-        for pair in re.compile(_COOKIE).finditer(header.string, *header.span(1)):
-            attribute = pair[1] in (b"path", b"domain", b"expires", b"max-age")
-            if len(pair[2]) >= 8 and not attribute and not _PLACEHOLDER.fullmatch(pair[2]):
-                yield pair.span(2)
-
-
-def _said(data: bytes) -> Iterator[_Span]:
-    """Find a password in a sentence, where only its look tells it from the next word."""
-    for match in _SAID.finditer(data.lower()):
-        start, end = match.span(1 if match[1] else 2)
-        value = data[start:end] if match[1] else data[start:end].rstrip(b".:?*")
-        if len(value) >= 6 and _unlike_a_word(value.rstrip(b"!")):
-            yield start, start + len(value)
-
-
-def _unlike_a_word(value: bytes) -> bool:
-    if not value.isascii() or not value[:1].isalnum() or re.search(rb"[/=]|::|\.[a-z]{1,4}(?::\d+)*$", value):
-        return False
-    if value.isalnum():
-        commit = re.fullmatch(rb"[0-9a-f]{7,12}|[0-9a-f]{40}", value)
-        return not (commit or _NAME.fullmatch(value) or _TERM.fullmatch(value))
-    parts = (part for part in re.split(rb"[_.:|-]", value) if not re.fullmatch(rb"[0-9a-f]*", part))
-    return any(not (_NAME.fullmatch(part.strip(b"0123456789")) or _TERM.fullmatch(part)) for part in parts)
-
-
-def _innocent(value: bytes) -> bool:
-    random_letters = (
-        len(value) >= 20 and value.isalpha() and len(re.findall(rb"[a-z][A-Z]|[A-Z]{2}", value)) > 5
-    )
-    return not random_letters and bool(_INNOCENT.fullmatch(value) or _WORDS.fullmatch(value))
-
-
-def _private_keys(data: bytes) -> Iterator[_Span]:
-    """Find the lines of a key, also where the log has lost its first or its last."""
-    done = 0
-    edges = list(_KEY_EDGE.finditer(data))
-    for edge, following in zip(edges, [*(edge.start() for edge in edges[1:]), len(data)], strict=False):
-        if edge[1] == b"BEGIN":
-            start, end = edge.end(), min(following, edge.end() + _KEY_BYTES)
-        else:
-            start, end = max(done, edge.start() - _KEY_BYTES), edge.start()
-        done = end
-        for line in _KEY_LINE.finditer(data, start, end):
-            if re.search(rb"[A-Z][0-9+]|[0-9+][A-Z]|=", line[0]):
-                yield line.span()
-
-
-def _key_lines(data: bytes) -> Iterator[_Span]:
-    """Find a line of a key with both edges lost: random Base64, as wide as PEM or OpenSSH writes it."""
-    for run in _LONG_RUN.finditer(data.translate(_AS_RUNS)):
-        line = data[run.start() : run.end()]
-        # Hashes have no capital past F, and names and paths are mostly words in small letters.
-        in_words = sum(map(len, re.findall(rb"[a-z]{3,}", line)))
-        if len(line) in (64, 70) and len(re.findall(rb"[G-Z]", line)) >= 6 and in_words < len(line) / 2:
-            yield run.span()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item
-from judgekit.judging.masking import mask
+from judgekit.judging.masking import mask, mask_fields
 from judgekit.judging.step import PLACEHOLDER, Step, prompt_fields
 
 VERSION = 1
@@ -66,7 +66,8 @@ _masked_once = lru_cache(maxsize=16)(mask)
 
 
 def masked_fields(step: Step, item: Item) -> dict[str, str]:
-    return {name: masked(require(step, item, name)) for name in prompt_fields(step)}
+    used = {name: require(step, item, name) for name in prompt_fields(step)}
+    return mask_fields(item.fields, used, masked)
 
 
 def fill(step: Step, fields: Mapping[str, str], codebook: str) -> list[str]:

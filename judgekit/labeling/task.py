@@ -14,11 +14,13 @@ class Task(msgspec.Struct, frozen=True, gc=False):
     """Masked text, from the top of the screen down: the step's `show`, then its `more`."""
     raters: int = 1
     """How many people are to label it: 2 for the double-labelled share."""
+    text_hash: str = ""
+    """The hash of the fields after masking's first pass, which no later rule of masking changes."""
 
     @property
     def shown(self) -> str:
-        """The hash of what is shown."""
-        return digest(self.fields)
+        """The hash that a label of this task is tied to."""
+        return self.text_hash or digest(self.fields)
 
 
 def codebook_hash(step: Step, text: str) -> str:

@@ -80,12 +80,14 @@ def read(study: StudyFolder, step: Step) -> OpenLabels:
         answers = [_masked(one.answer) for one in verdicts]
         label, verdict = answer.encode(given), answer.encode(answers)
         differ, lenient = answer.differences(label, verdict, answer.overlap(given, answers))
-        for at, (item, fields) in enumerate(shown.items()):
+        for at, (item, task) in enumerate(shown.items()):
             if verdict[at] >= 0 and answer.scale.counted[label[at]]:
                 compared.add(item)
                 if differ[at]:
                     sides = answers[at] or [], mask(verdicts[at].reason), given[at], said[item].notes
-                    found.append(Disagreement(item, open_[item], judge, *sides, bool(lenient[at]), fields))
+                    found.append(
+                        Disagreement(item, open_[item], judge, *sides, bool(lenient[at]), task.fields)
+                    )
     found.sort(key=lambda each: (not each.lenient, each.wave, each.item_id))
     return OpenLabels(found, len(compared), len(labelled) - len(open_))
 

@@ -16,9 +16,8 @@ import msgspec
 from judgekit import limits
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
-from judgekit.judging.masking import mask
+from judgekit.judging.masking import mask, mask_fields
 from judgekit.judging.step import Step, Verdict
-from judgekit.labeling.task import Task
 from judgekit.messages import Message
 from judgekit.study import extraction, files, manifests, step_items
 from judgekit.study.folder import ROWS, StudyFolder
@@ -128,7 +127,7 @@ def refresh(study: StudyFolder, step: Step, pool: Pool | None = None) -> Summary
     }
     shown = step_items.shown(study, step, cells) if step.items == ROWS and cells else {}
     drawn = [
-        DrawnRow(item, cells[item], Task(item, shown[item]).shown if shown else "", _sets(study, step, item))
+        DrawnRow(item, cells[item], shown[item].shown if shown else "", _sets(study, step, item))
         for item in sorted(cells)
     ]
     counts = sorted(((*pool.cells[cell], count) for cell, count in Counter(pool.index).items()), key=str)
@@ -218,6 +217,7 @@ def _build(study: StudyFolder, step: Step) -> Pool:
     waves = study.waves(step)
     cohorts, newest = manifests.cohorts(study.samples(step), waves), len(waves) + 1
     names, masked, judges = _own_columns(study, step), cache(mask), len(study.running(step))
+    in_cell = cache(lambda name, text: mask_fields({name: text}, [name])[name])
     cells: dict[Cell, int] = {}
     ids, index, unjudged = [], [], 0
     for item, verdicts in rows(study, step):
@@ -232,7 +232,7 @@ def _build(study: StudyFolder, step: Step) -> Pool:
             if all(each.answer is not None for each in given)
             else "",
             *[_category(verdict) for verdict in verdicts[:judges]],
-            *[masked(value(step, item, name)) for name in names],
+            *[in_cell(name, value(step, item, name)) for name in names],
         )
         ids.append(item.id)
         index.append(cells.setdefault(cell, len(cells)))

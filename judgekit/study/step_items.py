@@ -7,7 +7,7 @@ import msgspec
 
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
-from judgekit.judging.masking import mask
+from judgekit.judging.masking import first_pass, mask, mask_fields
 from judgekit.judging.step import Step, Verdict
 from judgekit.labeling.task import Task
 from judgekit.measures.base import LongFields, judge_fields
@@ -72,10 +72,8 @@ def judged(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[tuple[O
             yield origin, item, verdict
 
 
-def shown(
-    study: StudyFolder, step: Step, ids: Iterable[str], *, more: bool = True
-) -> dict[str, dict[str, str]]:
-    """Return the masked fields that a rater sees of these items. One that has left the pool is left out."""
+def shown(study: StudyFolder, step: Step, ids: Iterable[str], *, more: bool = True) -> dict[str, Task]:
+    """Return these items as a rater sees them, masked. One that has left the pool is left out."""
     wanted = set(ids)
     if step.answer_type.in_pieces:
         located = [
@@ -87,10 +85,12 @@ def shown(
     else:
         located = list(filter(None, (study.store.locate(step.items, item_id) for item_id in wanted)))
     names = list(dict.fromkeys([*step.show, *step.piece, *(step.more if more else ())]))
-    expand, masked, found = expander(study, step, names), lru_cache(maxsize=16)(mask), {}
+    expand, found = expander(study, step, names), {}
+    masked, hashed = (lru_cache(maxsize=16)(each) for each in (mask, first_pass))
     for origin, item in sorted(located, key=lambda each: (each[0], each[1].id)):
         fields = expand(origin, item).fields
-        found[item.id] = {name: masked(fields[name]) for name in names}
+        text_hash = digest({name: hashed(fields[name]) for name in names})
+        found[item.id] = Task(item.id, mask_fields(fields, names, masked), text_hash=text_hash)
     return found
 
 
@@ -109,5 +109,5 @@ def tasks(study: StudyFolder, step: Step) -> list[Task]:
         for item in sorted(manifest.items, key=lambda item: digest(manifest.seed, "order", item.id))
     }
     require_items(study, step, bool(drawn))
-    fields = shown(study, step, drawn)
-    return [Task(item.id, fields[item.id], item.raters) for item in drawn.values() if item.id in fields]
+    found = shown(study, step, drawn)
+    return [msgspec.structs.replace(found[key], raters=drawn[key].raters) for key in drawn if key in found]
