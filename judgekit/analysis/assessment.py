@@ -153,7 +153,8 @@ def _design_holds(
 ) -> Iterator[Message]:
     design, reached, missing = sample.design, sample.reached, ~sample.judged(judge)
     # The bounds already allow for any label in such strata. This says why they are wide.
-    if weighted and weighted.strata.unreached and decide(checks).status == "inconclusive":
+    undercovered = weighted is not None and weighted.strata.unreached and not sample.unchecked.any()
+    if weighted and undercovered and decide(checks).status == "inconclusive":
         yield Message("holds.unlabelled_strata", share=weighted.unlabelled_share)
     if checks and reached.design.group is not None:
         groups = reached.design.group[reached.label >= 0]

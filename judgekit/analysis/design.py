@@ -1,6 +1,6 @@
 """The sampling design: how the labelled rows stand for all rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, NamedTuple, Self
@@ -64,6 +64,12 @@ class Design:
     """From 1, or 0 where the row was not drawn."""
     dev: Mask | None = None
     """The development rows, whose disagreements may be read. The others are the held-out set."""
+    batch: Codes | None = None
+    """From 0. Items that joined the pool between the same two waves share one."""
+    deleted: Codes | None = None
+    """How many drawn rows like this one have been taken out of the table."""
+    mended: Sequence[str] = ()
+    """The judges whose verdicts on the drawn rows were changed in a way that cannot be undone."""
     unreached: Mask | None = None
     """Rows that plainly differ from every labelled row."""
     unreached_where: str = ""

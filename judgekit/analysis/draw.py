@@ -8,13 +8,13 @@ import pandas as pd
 
 from judgekit.analysis.design import Categories
 from judgekit.analysis.sample import Sample
-from judgekit.analysis.standing import Standing, standings
+from judgekit.analysis.standing import Due, Standing, due, standings
 from judgekit.analysis.strata import stratify
 from judgekit.errors import InputError
 from judgekit.messages import Message
 from judgekit.results import Result
 from judgekit.stats import allocation
-from judgekit.stats.designs import FEW
+from judgekit.stats.designs import FEW, crossed
 from judgekit.stats.engine import Index, Mask, Values
 
 DEV_SHARE = 0.25
@@ -43,7 +43,7 @@ class Wave(Result, kw_only=True):
     """Rows of earlier waves that are neither labelled nor skipped."""
     skipped: int
     reason: str
-    """Why nothing was drawn, or less than was asked for."""
+    """Why nothing was drawn, or less than was asked for, or only from a part of the pool."""
     undrawn: int
     """Labels on rows that no wave drew."""
 
@@ -62,16 +62,14 @@ def allocate(
             raise InputError(f"{name} is {value!r}. Give a whole number from {least}.")
     judges, (strata, verdict) = judges or standings(sample), stratify(sample)
     count = np.ones(len(strata.codes)) if sample.design.count is None else sample.design.count
+    n, reason, among = due(sample, judges) if n is None else Due(n, "", sample.free)
+    # A top-up takes whole strata, since each batch has its own.
     size, left, held = (
-        np.bincount(strata.codes, count * among).astype(float) for among in (1, sample.free, sample.wave > 0)
+        np.bincount(strata.codes, count * rows).astype(float) for rows in (1, among, sample.wave > 0)
     )
-    wanting, open_rows, reason = [one for one in judges if one.wanted], int(sample.open.sum()), ""
-    if n is None and open_rows and any(one.undecided for one in judges):
-        n, reason = 0, Message("waves.open_rows", open=open_rows, drawn=sample.drawn)
-    elif n is None and not wanting:
-        n, reason = 0, Message("waves.reasons", reasons=[one.reason for one in judges])
-    elif n is None:
-        n = min(one.wanted for one in wanting)
+    wanting = [one for one in judges if one.wanted]
+    if sample.design.batch is not None:  # each verdict gets its fewest labels in every batch
+        verdict = crossed(verdict, sample.design.batch[strata.examples()])
     if n > left.sum():
         n = int(left.sum())
         reason = Message("waves.last_rows" if n else "waves.no_rows")
@@ -88,7 +86,7 @@ def allocate(
             StratumDraw(name, *map(int, row))
             for name, *row in zip(strata.names, size, left, drawn, strict=True)
         ],
-        open=open_rows,
+        open=int(sample.open.sum()),
         skipped=sample.skipped,
         reason=reason,
         undrawn=int(np.count_nonzero((sample.wave == 0) & (sample.label >= 0))),

@@ -97,6 +97,7 @@ def plan(sample: Sample, width: float | None, seconds: float, seed: int = 0) -> 
                     hours_for_width=None if for_width is None else hours(for_width),
                 )
             )
+    budgets = [planning.budget(one.horizon) + sample.drawn * bool(one.top_up) for one in judges]
     return Plan(
         items=sample.items(),
         labelled=sample.labels,
@@ -104,7 +105,9 @@ def plan(sample: Sample, width: float | None, seconds: float, seed: int = 0) -> 
         skipped=wave.skipped,
         next_wave=wave.n,
         reason="" if wave.n else wave.reason,
-        budget=min(max(planning.budget(one.horizon) for one in judges), sample.drawn + left),
+        budget=min(
+            max(sample.drawn + wave.n if wave.n else 0, *budgets), sample.items(sample.free) + sample.drawn
+        ),
         seconds_per_label=float(seconds),
         width=None if width is None else float(width),
         forecasts=forecasts,
@@ -124,6 +127,8 @@ def _futures(
         admitted = np.array([bool(result)])
         runs = planning.Runs(np.full(1, float(answered)), np.zeros(1), admitted, ~admitted)
         yield "", runs, _to_width(result, sample, width)
+    elif standing.top_up:
+        yield Message("waves.alike"), _topped_up(sample, standing, seed), None
     elif result is not None and not np.isnan(standing.z).any():
         runs = run(standing.z / np.sqrt(result.labels), seen=result.labels)
         if standing.barred:
@@ -139,6 +144,25 @@ def _futures(
                 judge = planning.assumed_proportion(truth, least)
             assumption = Message("waves.assumed", figure=figure, value=truth)
             yield assumption, run(judge.drift, seen=0), None if width is None else judge.labels_for(width)
+
+
+def _topped_up(sample: Sample, standing: Standing, seed: int) -> planning.Runs:
+    """Simulate the waves on the unchecked rows, for a judge that errs there as it did on the others."""
+    checked, unchecked = sample.only(np.flatnonzero(~sample.unchecked)), sample.unchecked
+    z = next(one.z for one in standings(checked) if one.judge == standing.judge)
+    # The smaller a batch's share of the pool, the less its own sampling error weighs.
+    drift = np.nan_to_num(z) / np.sqrt(max(checked.labels, 1) * sample.share(unchecked))
+    runs = planning.forecast(
+        drift,
+        seen=0,
+        n=0,
+        due=standing.top_up,
+        horizon=standing.horizon,
+        most=sample.items(unchecked),
+        tried=sample.tried,
+        seed=seed,
+    )
+    return runs._replace(labels=runs.labels + sample.drawn - sample.open.sum())
 
 
 def _to_width(result: JudgeResult, sample: Sample, width: float | None) -> int | None:

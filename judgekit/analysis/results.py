@@ -129,6 +129,10 @@ class Validation(Reportable, kw_only=True):
     comparisons: list[Comparison]
     scores: list[Score]
     notes: list[Message]
+    next_wave: int | None = None
+    """For a table that was drawn in waves and is undecided, the rows that `sample` would draw now."""
+    no_wave: str = ""
+    """Why that is none."""
 
     @property
     def ranked(self) -> list[JudgeResult]:

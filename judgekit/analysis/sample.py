@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from judgekit.analysis import signals
+from judgekit.analysis import batches, signals
 from judgekit.analysis.design import Categories, Design
 from judgekit.analysis.policy import Policy
 from judgekit.answers.base import MISSING, SKIP, AnswerType, Pairs
@@ -67,6 +67,23 @@ class Sample:
     def reached(self) -> Self:
         """The part of the pool that the labels can speak for."""
         return self._reached or self
+
+    @property
+    def deleted(self) -> int:
+        """The number of drawn rows that have been taken out of the table."""
+        return 0 if self.design.deleted is None else int(self.design.deleted.sum())
+
+    @property
+    def restored(self) -> Self:
+        """The sample with an open row in place of each deleted one."""
+        if self.design.deleted is None:
+            return self
+        rows = np.arange(len(self.label))
+        whole = self.only(np.append(rows, np.repeat(rows, self.design.deleted)))
+        whole.label[len(rows) :] = MISSING
+        for overlap in filter(lambda one: one is not None, whole.overlaps.values()):
+            overlap[len(rows) :, 0] = 0  # type: ignore[index]  # no element is matched
+        return replace(whole, design=replace(whole.design, deleted=None))
 
     @cached_property
     def sliced(self) -> list[tuple[str, str, Self]]:
@@ -134,6 +151,11 @@ class Sample:
         if self.design.wave is not None:
             unsettled |= self.open & (self.wave <= self.wave[self.label != MISSING].max(initial=0))
         return unsettled
+
+    @cached_property
+    def unchecked(self) -> Mask:
+        """The unlabelled rows of the batches with too few labels. Intervals allow for any label there."""
+        return batches.unchecked(self)
 
     @cached_property
     def free(self) -> Mask:
@@ -212,15 +234,17 @@ class Sample:
         design = self.design
         columns = () if design.weighted_pool else self.signals.values()
         features = [one for each in columns for one in signals.features(each, self.label >= 0, design.count)]
+        undercovered = bool(self.unchecked.any())
         return Rows(
             self.label,
             self.verdict(judge),
-            design.stratum,
+            designs.crossed(design.stratum, self.unchecked * 1) if undercovered else design.stratum,
             design.count,
             design.weight,
             design.weighted_pool,
             design.group,
             features,
+            undercovered=undercovered,
         )
 
     def pairs(self, judge: str) -> Pairs:

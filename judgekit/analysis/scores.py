@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgekit.analysis.assessment import assess
+from judgekit.analysis.admission import decide_on
 from judgekit.analysis.decision import Interval, rounded
 from judgekit.analysis.results import JudgeResult, Score, ScoreBin
 from judgekit.analysis.sample import Sample
@@ -49,10 +49,10 @@ def _assess(
         )
     if result.threshold is None:
         unjudged = replace(whole, judges=[name], verdicts={name: np.full(len(score), MISSING)}, slices={})
-        return result, assess(unjudged, name, [Message("holds.no_threshold")])
+        return result, decide_on(unjudged, name, [Message("holds.no_threshold")])
     name, margin = f"{name} ≥ {result.threshold}", score - result.threshold
     result.chosen_on = int(training.sum())
-    result.at_threshold = assess(_as_judge(whole, judge, name, margin, rows[training]), name, holds)
+    result.at_threshold = decide_on(_as_judge(whole, judge, name, margin, rows[training]), name, holds)
     return result, result.at_threshold
 
 

@@ -1,16 +1,22 @@
 """Where each judge stands in the sequential test: what a draw and a plan both start from."""
 
+from collections.abc import Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
+from judgekit.analysis import batches
+from judgekit.analysis.admission import top_up_for
 from judgekit.analysis.decision import Check
 from judgekit.analysis.results import JudgeResult
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.validation import assess_all
 from judgekit.messages import Message
 from judgekit.stats import planning, spending
-from judgekit.stats.engine import Values
+from judgekit.stats.engine import Mask, Values
+
+_FEWEST = 10  # labels in a wave for a batch that is behind
 
 
 class Standing(NamedTuple):
@@ -27,18 +33,49 @@ class Standing(NamedTuple):
     """Why it calls for none."""
     barred: bool
     """Whether something that labels cannot change stands in the way of an admission."""
+    top_up: int = 0
+    """The labels that the unchecked batches need first."""
 
     @property
     def undecided(self) -> bool:
         return self.result is None or self.result.status == "inconclusive"
 
 
-def standings(sample: Sample) -> list[Standing]:
-    """Return the standing of each judge."""
+class Due(NamedTuple):
+    """The wave that the plan calls for."""
+
+    n: int
+    reason: str
+    """Why there is none, or why it is drawn from a part of the pool."""
+    among: Mask
+    """The rows that it is drawn from."""
+
+
+def standings(sample: Sample, results: Sequence[JudgeResult] = ()) -> list[Standing]:
+    """Return the standing of each judge, from its decision among the `results` if those are at hand."""
     labelled = sample.label >= 0
     if any(sample.judged(name)[labelled].any() for name in sample.judges):
-        return [_standing(sample, one.name, one) for one in assess_all(sample)]
+        return [_standing(sample, one.name, one) for one in results or assess_all(sample)]
     return [_standing(sample, name, None) for name in sample.judges]
+
+
+def due(sample: Sample, judges: Sequence[Standing]) -> Due:
+    """Say what is to be drawn next. `sample`, `plan` and `validate` all ask here."""
+    top_up = max(one.top_up for one in judges) - int((sample.open & sample.unchecked).sum())
+    if top_up > 0:
+        reason = Message("waves.top_up", items=sample.items(sample.unchecked))
+        return Due(top_up, reason, sample.free & sample.unchecked)
+    if sample.open.any() and any(one.undecided for one in judges):
+        return Due(
+            0, Message("waves.open_rows", open=int(sample.open.sum()), drawn=sample.drawn), sample.free
+        )
+    wanted = min((one.wanted for one in judges if one.wanted), default=0)
+    if not wanted:
+        return Due(0, Message("waves.reasons", reasons=[one.reason for one in judges]), sample.free)
+    rows, lacking = batches.behind(sample)
+    if lacking:
+        return Due(min(wanted, sample.items(rows)), Message("waves.behind"), rows)
+    return Due(wanted, "", sample.free)
 
 
 def _standing(sample: Sample, judge: str, result: JudgeResult | None) -> Standing:
@@ -52,15 +89,22 @@ def _standing(sample: Sample, judge: str, result: JudgeResult | None) -> Standin
             judge, None, z, horizon, wanted, "" if wanted else Message("waves.no_label_counts"), False
         )
     barred = result.action == "clarify_codebook" or result.missing > sample.policy.max_missing * result.items
-    reason = ""
+    barred |= judge in sample.design.mended
+    reason, top_up = "", top_up_for(result)
+    if top_up:
+        wanted = top_up
+    elif lacking := batches.behind(sample)[1]:
+        # The labels on earlier batches say little of this one, so they do not use up its budget.
+        wanted = max(min(lacking, wanted or ceil(horizon)), _FEWEST)
     if result.status != "inconclusive":
         wanted, reason = 0, Message("waves.decided", judge=judge, status=result.status)
     elif barred and all(check.outcome == "passed" for check in checks):
         wanted, reason = 0, Message("waves.barred", judge=judge, holds=result.holds)
     elif not wanted:
-        budget = planning.budget(horizon)
-        reason = Message("waves.near_limit", judge=judge, budget=budget, needed=result.labels_needed)
-    return Standing(judge, result, z, horizon, wanted, reason, barred)
+        budget, needed = planning.budget(horizon), result.labels_needed
+        needed = needed if (needed or 0) <= sample.items(sample.free) else None
+        reason = Message("waves.near_limit", judge=judge, budget=budget, needed=needed)
+    return Standing(judge, result, z, horizon, wanted, reason, barred, top_up if wanted else 0)
 
 
 def _z(check: Check, levels: spending.Levels | None) -> list[float]:

@@ -9,7 +9,9 @@ from judgekit.analysis.design import Categories
 from judgekit.analysis.sample import Sample
 from judgekit.stats.engine import Codes
 
-_NONE = "(no verdict)"
+NO_VERDICT = "(no verdict)"
+ADDED = "added later"
+"""In brackets, marks the strata of a table's later batch."""
 _JOINT = 3  # up to this many judges, each combination of their verdicts is a stratum
 _QUARTERS = [f"quarter {place}" for place in range(1, 5)]
 _SIGNAL = ["low signal", "middle signal", "high signal"]
@@ -31,16 +33,27 @@ def stratify(sample: Sample) -> tuple[Categories, Codes]:
     judge = next(iter(sample.verdicts), None)
     if judge and sample.signals and sample.labels and sample.weighted(judge).signalled:
         strata = strata.crossed(_signal(sample, judge, verdicts))
-    drawn_from = sample.design.drawn_from
-    if drawn_from is not None and sample.drawn and (drawn_from.codes[sample.wave == 0] >= 0).any():
+    drawn_from, batched = sample.design.drawn_from, sample.design.batch is not None
+    if (
+        drawn_from is not None
+        and sample.drawn
+        and (batched or (drawn_from.codes[sample.wave == 0] >= 0).any())
+    ):
         # Earlier waves were random only within their own strata, so those are never merged.
-        earlier = drawn_from.filled("(added later)")
-        if not strata.refines(earlier):
+        earlier = _with_added(drawn_from, strata, int(sample.wave.max()))
+        if not strata.refines(earlier) or any(ADDED in name for name in earlier.names):
             strata = earlier if earlier.refines(strata) else strata.crossed(earlier)
     # A cell may itself read "(empty)" or hold a bar, and a stratum is known by its name.
     if len(set(strata.names)) < len(strata.names):
         strata = strata._replace(names=[f"{name} #{place}" for place, name in enumerate(strata.names, 1)])
     return strata, verdicts.codes[strata.examples()]
+
+
+def _with_added(earlier: Categories, strata: Categories, wave: int) -> Categories:
+    """Give the rows that no earlier stratum holds their `strata`, named as a batch of their own."""
+    mark = f"({ADDED})" if wave == 1 else f"({ADDED}, after wave {wave})"
+    codes = np.where(earlier.codes < 0, len(earlier.names) + strata.codes, earlier.codes)
+    return Categories(codes, [*earlier.names, *(f"{name} | {mark}" for name in strata.names)]).filled("")
 
 
 def _verdicts(sample: Sample) -> Categories:
@@ -51,7 +64,7 @@ def _verdicts(sample: Sample) -> Categories:
         band = sample.bands(judge, 100)
         each.append(Categories(band, sample.answer.names if band is verdict else _QUARTERS))
     if len(each) == 1 or (len(each) <= _JOINT and len(sample.answer.classes) <= 3):
-        return reduce(Categories.crossed, (one.filled(_NONE) for one in each))
+        return reduce(Categories.crossed, (one.filled(NO_VERDICT) for one in each))
     # Boyer and Moore's vote finds the majority's verdict, where there is one, in a pass over the judges.
     leader, lead = each[0].codes, np.zeros(len(sample.label), np.int32)
     for band, _ in each:
@@ -59,7 +72,7 @@ def _verdicts(sample: Sample) -> Categories:
         lead += np.where(band == leader, 1, -1)
     agreeing = np.asarray(sum((band == leader) * 1 for band, _ in each))
     split = Categories((agreeing < 0.8 * len(each)) * 1, ["judges agree", "judges split"]).filled("")
-    return Categories(leader, max((names for _, names in each), key=len)).filled(_NONE).crossed(split)
+    return Categories(leader, max((names for _, names in each), key=len)).filled(NO_VERDICT).crossed(split)
 
 
 def _signal(sample: Sample, judge: str, verdicts: Categories) -> Categories:

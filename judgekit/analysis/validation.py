@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from judgekit.analysis import comparison
-from judgekit.analysis.assessment import assess
+from judgekit.analysis.admission import decide_on
 from judgekit.analysis.decision import CODEBOOK, Interval, Status
 from judgekit.analysis.results import JudgeResult, Raters, Score, Validation
 from judgekit.analysis.sample import Sample
@@ -26,11 +26,11 @@ def validate(
     holds: Sequence[Message] = (),
     held_as: Status = "inconclusive",
 ) -> Validation:
-    """Assess and compare the judges, and any `scores`. `holds` and `held_as` are those of `assess`."""
+    """Assess and compare the judges, and any `scores`. `holds` and `held_as` are those of `decide_on`."""
     answer, agreement = sample.answer, among_raters(sample)
     holds = [*holds, *_codebook_holds(sample, agreement)]
     judges = comparison.ranked(
-        [assess(sample, name, holds, held_as) for name in sample.judges], answer.GATED[0]
+        [decide_on(sample, name, holds, held_as) for name in sample.judges], answer.GATED[0]
     )
     comparisons = comparison.differences(sample.reached, judges) if "kappa" in answer.GATED else []
     scored, notes = list[Score](), list(sample.notes)
@@ -62,7 +62,9 @@ def validate(
 def assess_all(sample: Sample) -> list[JudgeResult]:
     """Decide on each judge as `validate` does, and leave out the figures that decide nothing."""
     holds, sample = _codebook_holds(sample, among_raters(sample)), sample.for_gate()
-    return comparison.ranked([assess(sample, name, holds) for name in sample.judges], sample.answer.GATED[0])
+    return comparison.ranked(
+        [decide_on(sample, name, holds) for name in sample.judges], sample.answer.GATED[0]
+    )
 
 
 def best_judge(sample: Sample) -> JudgeResult | None:

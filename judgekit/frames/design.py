@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from judgekit.analysis.design import Design, post_strata, relative_weights
+from judgekit.analysis.design import Categories, Design, post_strata, relative_weights
 from judgekit.analysis.sample import Sample
-from judgekit.answers.base import MISSING
+from judgekit.answers.base import MISSING, SKIP
 from judgekit.errors import InputError, suggest
 from judgekit.frames import balance, clusters, columns
 from judgekit.frames.columns import refuse
+from judgekit.frames.draws import Draws
 from judgekit.frames.options import TableOptions
 from judgekit.messages import Message, option
 from judgekit.stats.designs import crossed
@@ -59,7 +60,11 @@ def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design
 def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sample:
     """Work out how the labelled rows stand for the others, and cluster the rows that repeat an item."""
     answered, weight = sample.label != MISSING, options.get("weight")
-    group = clusters.grouping(frame, options.get("group"))
+    group, copied = clusters.grouping(frame, options.get("group")), False
+    if not sample.drawn and "jk_chance" in frame.columns and answered.any():
+        # Without their waves, the chances still show which rows people were asked about and left.
+        left = (columns.numbers(frame, "jk_chance") > 0) & ~answered
+        sample = replace(sample, label=np.where(left, SKIP, sample.label))
     independent = group is None and "group" in options
     if group is not None:
         sample = _with(sample, group=columns.categories(frame, group).codes)
@@ -71,8 +76,10 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sam
         sample = _with(
             sample, weight=weights, weighted_pool=True, description=Message("notes.weighted", column=weight)
         )
-    elif sample.design.wave is not None and sample.wave[answered].any():
-        sample = _in_waves(frame, sample)
+    elif sample.drawn:
+        draws = Draws(frame, sample)
+        sample = _in_waves(frame, draws)
+        sample, copied = draws.with_verdicts_as_drawn(sample), draws.has_copies
     elif answered.any() and not answered.all():
         sample = _undeclared(frame, sample, [] if group is None else [group], independent)
 
@@ -81,7 +88,7 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sam
             sample, description=Message("notes.clustered", design=sample.design.description, column=group)
         )
     if sample.design.group is None:
-        sample = _without_copies(frame, sample)
+        sample = _without_copies(frame, sample, copied)
     if sample.design.weight is None and "weight" in frame.columns and answered.all():
         sample = _with(sample, Message("notes.unused_weight"))
     return sample
@@ -92,17 +99,38 @@ def _with(sample: Sample, *notes: Message, **changes: Any) -> Sample:
     return replace(sample, design=replace(sample.design, **changes), notes=[*sample.notes, *notes])
 
 
-def _in_waves(frame: pd.DataFrame, sample: Sample) -> Sample:
+def _in_waves(frame: pd.DataFrame, draws: Draws) -> Sample:
+    """Weight the drawn rows within the strata of their draw. Labels on other rows stand for themselves."""
+    sample, picked, batch = draws.sample, draws.picked(), draws.batches()
     design, waves = sample.design, int(sample.wave.max())
-    stratum = post_strata(design.strata.values(), design.drawn_from, sample.wave)
+    if picked.any():
+        sample = replace(sample, label=np.where(picked, MISSING, sample.label))
+        sample = _with(sample, Message("notes.picked", labels=int(picked.sum())))
+    drawn_from = design.drawn_from
+    if draws.added.any() and (drawn_from is None or not (drawn_from.codes[draws.undrawn] >= 0).any()):
+        drawn_from = drawn_from or Categories(np.where(draws.added, -1, 0), ["all"])
+    stratum = post_strata(design.strata.values(), drawn_from, sample.wave)
+    if batch is not None:
+        stratum = crossed(stratum, batch)
     earlier = (sample.label != MISSING) & (sample.wave == 0)
     if earlier.any():
         stratum = np.where(earlier, 0, 1 if stratum is None else stratum + 1)
         sample = _with(sample, Message("notes.undrawn", labels=int(earlier.sum())))
-    sample = _with(sample, stratum=stratum, description=Message("notes.in_waves", waves=waves))
+    sample = _with(
+        sample,
+        stratum=stratum,
+        drawn_from=drawn_from,
+        batch=batch,
+        deleted=draws.deleted(),
+        description=Message("notes.in_waves", waves=waves),
+    )
+    if sample.deleted:
+        sample = _with(sample, Message("notes.deleted_rows", items=sample.deleted))
     without_pool = _with(sample, weighted_pool=True, description=Message("notes.by_chance", waves=waves))
-    if not sample.free.any() and "jk_chance" in frame.columns and (frame["jk_chance"] < 1).any():
-        return _with(without_pool, weight=np.where(earlier, 1.0, _inverse_chances(frame, sample)))
+    if not sample.free.any() and (draws.chance < 1).any() and not draws.pool_is_labelled:
+        return _with(without_pool, weight=np.where(earlier, 1.0, _inverse_chances(draws)))
+    if draws.stacked and "jk_weight" not in frame.columns:
+        return _with(sample, weight=np.nan_to_num(1 / np.where(draws.chance > 0, draws.chance, 1)))
     if not sample.free.any() and "jk_share" in frame.columns:
         return _with(without_pool, weight=_weights(frame, "jk_share", sample.label >= 0))
     if "jk_weight" not in frame.columns:
@@ -169,24 +197,26 @@ def _weights(frame: pd.DataFrame, name: str, labelled: Mask) -> Values:
     return relative_weights(weight, labelled)
 
 
-def _inverse_chances(frame: pd.DataFrame, sample: Sample) -> Values:
+def _inverse_chances(draws: Draws) -> Values:
     """Weight the labels of drawn rows that were saved without their pool (Horvitz and Thompson)."""
-    chance = columns.numbers(frame, "jk_chance")
+    frame, sample, chance = draws.frame, draws.sample, draws.chance
     bad = (sample.wave > 0) & ~((chance > 0) & (chance <= 1))
     if bad.any():
         refuse(frame, f'"jk_chance" is no chance in data row {bad.argmax() + 1:,}. Restore it from the draw.')
     stratum = np.where(chance > 0, columns.categories(frame, "jk_stratum").codes + 1, 0)
+    if draws.stacked:
+        stratum = crossed(stratum, pd.factorize(chance)[0])
     # Waves that were saved apart hold the chance of their day, and the latest is the greatest.
     latest = pd.Series(chance).groupby(stratum).transform("max").fillna(1).to_numpy(float)
     answered = np.bincount(stratum, sample.label >= 0) / np.maximum(np.bincount(stratum), 1)
     return np.asarray(1 / (latest * np.where(answered > 0, answered, 1)[stratum]))
 
 
-def _without_copies(frame: pd.DataFrame, sample: Sample) -> Sample:
+def _without_copies(frame: pd.DataFrame, sample: Sample, copied: bool) -> Sample:
     """Cluster the labelled rows that repeat an item."""
     answered = sample.label != MISSING
     if ids := clusters.repeated_ids(frame, answered):
         note = Message("notes.repeated_ids", column=ids)
         return _with(sample, note, group=columns.categories(frame, ids).codes)
-    group = clusters.copies(frame, answered, False)
+    group = clusters.copies(frame, answered, copied)
     return sample if group is None else _with(sample, Message("notes.repeated_rows"), group=group)

@@ -10,7 +10,7 @@ from judgekit.frames import columns
 from judgekit.frames.columns import Names, Table
 from judgekit.frames.long import widened
 
-_NUMBERS = ("jk_wave", "jk_weight", "jk_count", "jk_chance")
+_NUMBERS = ("jk_wave", "jk_weight", "jk_count", "jk_chance", "jk_drawn")
 _FLAGS = ("jk_dev", "jk_skip")
 _DESIGN = (*_NUMBERS, *_FLAGS, "jk_stratum")
 

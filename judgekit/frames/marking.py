@@ -45,8 +45,9 @@ def mark(
         columns.refuse(table, f"a long table has no one row to mark for an item. {way_out}")
     done = draw(table, n=n, seed=seed, **options)
     if done.n:
-        design = done.frame.filter(items=["jk_wave", "jk_stratum", "jk_dev", "jk_chance", "jk_weight"])
-        design = design.astype({"jk_wave": "Int64", "jk_stratum": "str", "jk_dev": "boolean"})
+        kinds = {"jk_wave": "Int64", "jk_stratum": "str", "jk_dev": "boolean", "jk_chance": "float"}
+        design = done.frame.filter(items=[*kinds, "jk_drawn", "jk_weight"])
+        design = design.astype(kinds | {"jk_drawn": "Int64"})
         design["jk_dev"] = design["jk_dev"].where(design["jk_wave"].notna())
         if done.human[0] not in table:
             design.insert(0, done.human[0], pd.Series(index=design.index, dtype="str"))

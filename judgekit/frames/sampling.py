@@ -14,6 +14,7 @@ from judgekit.frames import columns, reading
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.options import TableOptions
 from judgekit.frames.reading import TableSample
+from judgekit.stats.designs import crossed
 
 
 class Draw(Wave, kw_only=True):
@@ -99,13 +100,21 @@ def draw(
         if not human:
             human = columns.as_list(options.get("human")) or ["human"]
             frame = frame.assign(**dict.fromkeys(human))
-        # The chances let the drawn rows stand for the pool when they are saved without it.
-        taken, size = (np.bincount(strata.codes, among) for among in (number > 0, pool.free | (number > 0)))
+        # The chances let the drawn rows stand for the pool when they are saved without it, and the counts
+        # show when some of them are deleted. Rows that were deleted before stay in both.
+        drawn = (number > 0) + (0 if pool.design.deleted is None else pool.design.deleted)
+        taken, size = (
+            np.bincount(strata.codes, among) for among in (drawn, drawn + (pool.free & ~number.astype(bool)))
+        )
+        cell = crossed(strata.codes, number)
         marks = {
             "jk_stratum": pd.Categorical.from_codes(strata.codes, pd.Index(strata.names)),
             "jk_dev": dev,
             "jk_chance": np.where(number, (taken / np.maximum(size, 1))[strata.codes], np.nan),
+            "jk_drawn": np.where(pool.free & (number == 0), np.nan, np.bincount(cell, drawn)[cell]),
         }
+        if pool.design.weight is not None and "jk_weight" not in frame:
+            frame = frame.assign(jk_weight=np.where(pool.wave > 0, pool.design.weight, np.nan))
         if "jk_weight" in frame:
             # Weights are relative within a stratum, where a new row gets the earlier ones' mean.
             weight = frame["jk_weight"].astype(float).where(pool.wave > 0)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from judgekit.analysis import estimation, validation
+from judgekit.analysis import estimation, standing, validation
 from judgekit.analysis.results import Estimate, JudgeResult, Validation
 from judgekit.frames import columns, reading, recorded
 from judgekit.frames.columns import Table
@@ -50,6 +50,11 @@ def validate(
 def validated(source: TableSample) -> Validation:
     source.require_labels()
     found = validation.validate(source.sample, scores=source.scores(), seed=source.given.get("seed", 0))
+    sample = source.sample
+    if sample.drawn and sample.judges and found.ranked[0].status == "inconclusive":
+        wave = standing.due(sample, standing.standings(sample, found.judges))
+        found.next_wave = min(wave.n, sample.items(wave.among))
+        found.no_wave = "" if wave.n else wave.reason
     return found.reporting(source.report)
 
 

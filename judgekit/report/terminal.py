@@ -257,9 +257,14 @@ def next_step(result: Validation) -> str:
         wrong = sum(sum(row) - row[at] for at, row in enumerate(table))
         read = f"read the {count(wrong, 'disagreement')}" if wrong else "read where it differs from people"
         return f"{read}, revise the prompt or the model, and validate on new labels."
+    room = best.items - best.labels - best.skipped
+    if result.next_wave and result.next_wave < room and best.action in ("sample", "improve", "label"):
+        return f"`{_function('sample')}` draws the next {count(result.next_wave, 'row')} to label."
+    if result.no_wave and room and best.action in ("sample", "improve"):
+        return f"{result.no_wave}."
     if best.action == "sample" and best.labels_needed is not None:
         how = f"`{_function('sample')}` chooses them"
-        short = best.labels_needed - (best.items - best.labels - best.skipped)
+        short = best.labels_needed - room
         if short > 0:
             how = f"the table is too small for that, so add about {count(short, 'item')}"
         elif not best.waves:

@@ -62,7 +62,9 @@ def sampled(result: "Sampled") -> str:
     lines = []
     for name, one in result.waves.items():
         rows = [
-            [stratum.name, f"{stratum.drawn:,}", f"of {stratum.size:,}"] for stratum in one.strata if one.n
+            [stratum.name, f"{stratum.drawn:,}", f"of {stratum.size:,}"]
+            for stratum in one.strata
+            if one.n and stratum.left
         ]
         lines += [safe(f"{name} · {wave(one)}"), *aligned(rows, right=[1])]
     then = fill(

@@ -20,7 +20,6 @@
 | `scores`     | the area under the ROC curve, and the choice of a threshold |
 | `sets`       | bipartite matching of two lists of texts |
 | `stemming`   | Snowball word stems |
-| `drift`      | a test for a shift in the distribution of new items |
 
 The *pool* is the set of items that have been judged, and the *sample* is the part of it that people labelled.
 Inference is about the superpopulation behind the pool, so there is no finite population correction.

@@ -69,6 +69,8 @@ class Rows:
     """Auxiliary variables for calibration. Each is made on demand, so that only one is in memory."""
     gross_errors: bool = False
     """Whether any grade is possible at any verdict. The gate assumes so; reported intervals do not."""
+    undercovered: bool = False
+    """Whether it is known that some strata have no label because they could not be drawn."""
 
 
 def distinct(keys: Codes, size: int) -> tuple[Index, Index]:
@@ -154,7 +156,7 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
         np.add.at(mass, unseen, borrowed[at, column] * (n[at] == 0))
 
     squares = np.bincount(cell, part**2, len(found)).astype(float)
-    share_squares, unreached = pool_squares / pool.sum() ** 2, _unreached(n, pool, band)
+    share_squares, unreached = pool_squares / pool.sum() ** 2, rows.undercovered or _unreached(n, pool, band)
     prior = _ORDERED_PRIOR if scale.ordered else 1.0
     strata = Strata(cell_stratum, mass, squares, share, share_squares, block, unreached, prior)
     if rows.group is not None or fit is not None:

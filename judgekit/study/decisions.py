@@ -102,11 +102,15 @@ def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepD
             )
     if by and policy.max_slice_bias is None:
         sample = replace(sample, slices={name: record.column(name) for name in by})
-    holds, held_as, way_out = _holds(record, more_labels)
-    validation = validate(replace(sample, notes=[*left_out, *sample.notes]), holds=holds, held_as=held_as)
+    holds, way_out = _holds(record)
+    validation = validate(replace(sample, notes=[*left_out, *sample.notes]), holds=holds)
+    for judge in validation.judges:
+        _mark_if_stale(record, judge)
     best = validation.ranked[0]
     if best.status == "rejected":
         way_out = Message("next.revise")
+    elif best.status == "stale" and not holds:
+        way_out = more_labels
     elif notes and not holds:
         way_out = Message("next.other_model")
     elif best.status != "admitted" and not holds:
@@ -136,22 +140,26 @@ def not_ready(
     return None if summary.items else (Message("study.empty"), Message("next.ingest_more"))
 
 
-def _holds(record: "StepRecord", more_labels: Message) -> tuple[list[Message], Status, Message | None]:
-    """Return what the study holds against an admission beside the labels, its status, and the way out."""
-    moved = [each for each in record.drifts if each.top_up]
-    if moved:
-        holds = [Message("holds.drift", items=each.items, how=each.how, top_up=each.top_up) for each in moved]
-        return holds, "stale", more_labels
+def _holds(record: "StepRecord") -> tuple[list[Message], Message | None]:
+    """Return what the study holds against an admission beside the labels, and the way out."""
     if record.damage:
         holds = [Message("holds.damaged_log", place=place) for place in record.damage[:3]]
-        return holds, "inconclusive", Message("next.restore_log")
+        return holds, Message("next.restore_log")
     if record.summary.failed > record.compact.policy.max_missing:
-        return (
-            [Message("holds.failed_calls", share=record.summary.failed)],
-            "inconclusive",
-            Message("next.retry"),
-        )
-    return [], "inconclusive", None
+        return [Message("holds.failed_calls", share=record.summary.failed)], Message("next.retry")
+    return [], None
+
+
+def _mark_if_stale(record: "StepRecord", judge: "JudgeResult") -> None:
+    """Call a judge stale while a batch waits for its top-up, and say what is new in that batch."""
+    from judgekit.analysis.admission import top_up_for
+    from judgekit.study.drift import newcomers
+
+    if not top_up_for(judge):
+        return
+    judge.status = "stale"
+    if names := newcomers(record.cells):
+        judge.reasons.insert(1, Message("study.newcomers", names=names))
 
 
 def _toward_a_decision(record: "StepRecord", best: "JudgeResult") -> Message:

@@ -1,7 +1,6 @@
 """A step's committed files: which labels count for its present judges, and the Sample that they make."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -28,9 +27,10 @@ from judgekit.study.consensus import agreed
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
 from judgekit.study.manifests import DrawnItem, Manifest
-from judgekit.study.pool import CLUSTER, COHORT, COHORT_AT, Pool, Summary
+from judgekit.study.pool import CLUSTER, COHORT, Pool, Summary
 
 BATCH = "(batch)"
+_BATCH_NAME = re.compile(r" \| batch [^|]+$")
 
 
 class StepRecord:
@@ -45,9 +45,7 @@ class StepRecord:
         self._rows = {row.id: row for row in summary.drawn}
         self._place = {counted[:-1]: at for at, counted in enumerate(summary.counts)}
         self.cells = pd.DataFrame(summary.counts, columns=[*summary.columns, drift.COUNT])
-        answered = (item.id for wave in waves for item in wave.items if self._answered(item))
-        labelled = {self._rows[item].cell[COHORT_AT] for item in answered if item in self._rows}
-        self.cells[BATCH], self._moved = drift.batches(self.cells, self.judges, labelled)
+        self.cells[BATCH] = drift.batches(self.cells)
         self.strata = [*step.strata, *([BATCH] if self.cells[BATCH].nunique() > 1 else [])]
         kept = self.cells[drift.COUNT][self.cells[COHORT] <= len(waves)].sum()
         self.weeded = drift.weeded(waves, self._rows, int(kept))
@@ -118,7 +116,7 @@ class StepRecord:
         for item in (item for wave in self.waves for item in wave.items if item.id in self._rows):
             at = self._place[self._rows[item.id].cell]
             # Batches are only ever split, so those at the draw do not matter.
-            if re.sub(r" \| batch [^|]+$", "", item.stratum) != names[at] != item.stratum:
+            if _BATCH_NAME.sub("", item.stratum) != names[at] != item.stratum:
                 return None
         if BATCH in self.strata:
             return [f"{name} | {batch}" for name, batch in zip(names, batches, strict=True)]
@@ -137,7 +135,7 @@ class StepRecord:
         for batch in sorted(set(batches)):
             parts = [
                 reuse.Round(
-                    np.array([each.size for each in waves[0].strata], float),
+                    _sizes(waves[0], [item for item in drawn if batch_of.get(item.id) == batch]),
                     np.array([[each.name for each in waves[0].strata].index(item.stratum) for item in drawn]),
                     np.array([item.id in self._unseen and self._answered(item) for item in drawn]),
                     np.array([batch_of.get(item.id) == batch for item in drawn]),
@@ -165,15 +163,6 @@ class StepRecord:
         """Answers on items of the pool that cannot count for these judges."""
         drawn = (item for wave in self.waves for item in wave.items if item.id in self._rows)
         return sum(self._answered(item) and item.id not in self.counted for item in drawn)
-
-    @property
-    def drifts(self) -> list[drift.Drift]:
-        """The batches that have moved away from those before them."""
-        batches = self.cells[BATCH].to_numpy()
-        labels = Counter(batches[self._place[self._rows[item].cell]] for item in self.counted)
-        return drift.drifts(
-            self.cells.groupby(BATCH)[drift.COUNT].sum(), pd.Series(labels, dtype=int), self._moved
-        )
 
     @cached_property
     def drawn(self) -> dict[str, tuple[int, DrawnItem]]:
@@ -293,6 +282,7 @@ class StepRecord:
             stratum=post_strata(strata.values(), drawn_from, wave),
             strata=strata,
             drawn_from=drawn_from,
+            batch=strata[BATCH].codes if BATCH in strata else None,
             count=count,
             weight=weight,
             wave=wave,
@@ -311,3 +301,11 @@ class StepRecord:
             slices={name: self.column(name, places) for name in self.step.by},
             notes=notes,
         )
+
+
+def _sizes(wave: Manifest, batch: Sequence[DrawnItem]) -> Values:
+    """Return the size of each stratum of a wave, or zero where it holds another batch than these items'."""
+    own = {"".join(_BATCH_NAME.findall(item.stratum)) for item in batch}
+    return np.array(
+        [one.size * ("".join(_BATCH_NAME.findall(one.name)) in own) for one in wave.strata], float
+    )

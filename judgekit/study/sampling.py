@@ -15,7 +15,7 @@ from judgekit.study import manifests, pool, step_items
 from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import progress_of
-from judgekit.study.record import BATCH, StepRecord
+from judgekit.study.record import StepRecord
 
 
 def current(study: StudyFolder, step: Step) -> tuple[pool.Summary, pool.Pool]:
@@ -43,16 +43,9 @@ def sample(
         summary, items = current(study, step)
         record = StepRecord(study, step, summary)
         whole, number = record.whole(items), len(record.waves) + 1
-        # Items whose labels were set aside are not drawn again. A batch that has moved comes first.
+        # Items whose labels were set aside are not drawn again.
         set_aside = {row.id for row in record.summary.drawn} - record.drawn.keys()
         usable = np.array([item not in set_aside for item in items.ids])
-        top_ups = {each.batch: each.top_up for each in record.drifts if each.top_up}
-        if top_ups:
-            batches = whole.design.strata[BATCH]
-            moved = np.isin(batches.names, list(top_ups))[batches.codes]
-            wanted = sum(top_ups.values()) - int((moved & whole.open).sum())
-            if wanted > 0:
-                usable, n = usable & moved, n or wanted
         places = np.flatnonzero(usable)
         part = whole if usable.all() else whole.only(places)
         wave, strata = allocate(part, n, seed)

@@ -60,6 +60,8 @@ def test_a_fresh_clone_does_not_take_new_items_for_the_whole_pool(admitted):
     forgetful.ok("ingest", "more.csv", "--forget")
     assert "Wave 2: 10 of 500" in forgetful.ok("sample", "-n", 10)
     admitted.ingest(table())
+    admitted.ok("sample")
+    admitted.label()
     assert admitted.run("gate")[0] == 0
 
 

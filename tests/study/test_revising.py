@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from tests.judging.mock_model import MockModel
@@ -98,28 +99,47 @@ def test_new_items_wait_for_their_verdicts(admitted):
     assert (status, result["steps"][0]["reasons"]) == (4, ["100 items wait for a verdict"])
 
 
-def test_new_items_like_the_old_inherit_the_admission(admitted):
-    admitted.ingest(table(1000, seed=1, start=5000), "more.csv")
-    assert admitted.run("gate")[0] == 0
-
-
-@pytest.mark.parametrize(
-    ("rate", "options", "cause"),
-    [(0.9, (), "went from"), (0.5, ("--tag", "site=b"), '"site=b", which is new')],
-)
-def test_items_that_have_moved_need_the_top_up_that_status_names(admitted, rate, options, cause):
+@pytest.mark.parametrize(("rate", "options"), [(0.5, ()), (0.9, ()), (0.5, ("--tag", "site=b"))])
+def test_later_items_need_the_top_up_that_status_names_whatever_they_look_like(admitted, rate, options):
     new = table(600, rate=rate, seed=1, start=5000)
     admitted.ingest(new, "more.csv", *options)
     status, result = admitted.json("gate")
     assert (status, result["steps"][0]["decision"]) == (4, "stale")
-    assert cause in result["steps"][0]["reasons"][0]
-    assert "top-up of 60 " in " ".join(admitted.ok("status").split())
+    assert ('"site=b"' in result["steps"][0]["reasons"][1]) == bool(options)
+    assert "top-up of 18 " in " ".join(admitted.ok("status").split())
     assert admitted.json("validate")[1]["judges"][0]["decision"] == "stale"
-    assert "Wave 2: 60 of 600 items" in admitted.ok("sample")
+    assert admitted.json("plan")[1]["steps"][0]["next_wave"] == 18
+    assert "Wave 2: 18 of" in admitted.ok("sample")
+    assert "Nothing was drawn" in admitted.ok("sample")
     admitted.label()
     status, result = admitted.json("gate")
     truth = ((table()["truth"] == "fail").sum() + (new["truth"] == "fail").sum()) / 3600
-    assert (status, result["metrics"][0]["low"] < truth < result["metrics"][0]["high"]) == (0, True)
+    assert (status, result["metrics"][0]["value"]) == (0, pytest.approx(truth, abs=0.035))
+
+
+def test_a_worse_version_with_the_same_verdicts_does_not_pass_the_gate(admitted):
+    new = table(seed=1, start=5000)
+    new["truth"] = new["truth"].mask(new.index % 2 == 0, "fail")
+    truth = (pd.concat([table(), new])["truth"] == "fail").mean()
+    admitted.ingest(new, "more.csv")
+    for _ in range(3):
+        status, result = admitted.json("gate")
+        figure = result["metrics"][0]["from_labels"]
+        assert (status > 0, figure["low"] < truth < figure["high"]) == (True, True)
+        admitted.ok("sample")
+        admitted.label()
+
+
+def test_a_few_later_items_only_widen_the_interval(admitted):
+    before = admitted.json("gate")[1]["metrics"][0]
+    admitted.ingest(table(30, seed=1, start=5000), "more.csv")
+    status, result = admitted.json("gate")
+    after = result["metrics"][0]
+    assert status == 0
+    assert after["high"] - after["low"] == pytest.approx(
+        before["high"] - before["low"] + 30 / 3030, abs=0.002
+    )
+    assert "Nothing was drawn" in admitted.ok("sample")
 
 
 def test_a_model_that_changed_under_its_name_does_not_inherit(tmp_path):

@@ -80,10 +80,21 @@ codebook = Hold(
     "under the {least:.2f} asked of a judge",
     "Clarify the codebook and label again",
 )
-drift = Hold(
+unchecked = Hold(
     "newer items are unchecked",
-    "{items:,} newer items are unlike the validated pool ({how}), so they do not inherit its labels",
-    "A top-up of {top_up:,} from `{judgekit sample}` covers them",
+    "{items:,} newer items ({share:.0%} of the pool) came after the draw, and too few of them have labels",
+    "A top-up of {top_up:,} from `{judgekit sample}` checks them",
+)
+deleted_rows = Hold(
+    "deleted rows could overturn it",
+    "{items:,} of the drawn rows are no longer in the table, and the judge is not admitted if it erred on "
+    "those",
+    "Put them back and label them. For a part of the table, filter all of its rows, or use {--by}",
+)
+mended = Hold(
+    "verdicts were changed after the draw",
+    'in "{judge}", the drawn rows no longer have verdicts like those of the others',
+    "Restore the judge's own verdicts, or run the revised judge on every row of the pool",
 )
 damaged_log = Hold("a label could not be read", "{place}")
 failed_calls = Hold("too many failed calls", "the model gave no answer on {share:.0%} of the items")

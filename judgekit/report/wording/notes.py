@@ -38,6 +38,17 @@ undrawn = (
     "{labels:,} labels are on rows that were not drawn, so beside a wave they stand for their own rows "
     'alone. If they were a random sample, put 1 in their "jk_wave", and they count in full.'
 )
+picked = (
+    "{labels:,} labels were put on undrawn rows after the draw. They are no random sample, so each counts "
+    "only once its row is drawn."
+)
+deleted_rows = (
+    "{items:#drawn row} went missing from the table. Any label is allowed for there, as on open rows."
+)
+mended = (
+    'In "{judge}", {rows:#verdict} on drawn rows changed after the draw, and none on the other rows. '
+    "The judge is measured by those that it gave."
+)
 all_labelled = "every row is labelled"
 none_labelled = "no row is labelled"
 selected_on_human = "chosen on the human label, and corrected as by Rogan and Gladen"

@@ -12,9 +12,7 @@ no_sample = "no sample has been drawn"
 no_pairs = "no drawn item has a label and a verdict"
 missing = "{share:.1%} of the items have no verdict; over {limit:percent}, no labels can admit the judge"
 
-new_model = 'answered by "{name}", which is new'
-new_source = 'from "{name}", which is new'
-share_moved = '"{name}" went from {was:.0%} to {now:.0%}'
+newcomers = "only the newer items come from {names:quoted}"
 
 weeded = (
     "{labels:,} labels cannot count: items of their waves were taken out of the pool, and undrawn items like "

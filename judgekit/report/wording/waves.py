@@ -10,6 +10,9 @@ open_rows = (
     "{open:,} of the {drawn:,} rows drawn are still to be labelled. "
     "Label or skip them, or state the size of a further wave"
 )
+alike = "the newer items are like the others"
+top_up = "all are from the {items:,} newer items, which are unchecked"
+behind = "all are from the newer items, which have fewer labels than the others"
 last_rows = "that is all that is left"
 no_rows = "every row is drawn or labelled already"
 

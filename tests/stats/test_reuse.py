@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from judgekit.stats.drift import moved
 from judgekit.stats.reuse import Round, weights
 
 
@@ -32,24 +31,3 @@ def test_a_round_that_misses_a_stratum_gives_no_weight():
     strata, present = np.array([0, 0, 1]), np.ones(3, bool)
     assert not weights([Round(np.array([50.0, 50.0]), strata, strata == 0, present)])[0].any()
     assert weights([Round(np.array([50.0, 50.0]), strata, present, present)])[0].tolist() == [0.25, 0.25, 0.5]
-
-
-def sessions(rng, number, rate):
-    """Twenty items a session, whose rates vary with an intraclass correlation of 0.2."""
-    passed = rng.binomial(20, rng.beta(4 * rate, 4 * (1 - rate), number))
-    return np.stack([passed, 20 - passed], 1).astype(float)
-
-
-def test_clustered_batches_rarely_raise_a_false_alarm_and_a_real_shift_is_found():
-    rng = np.random.default_rng(0)
-    alarms = {
-        rate: np.mean(
-            [
-                moved(sessions(rng, 200, 0.7), sessions(rng, 30, rate), clustered=True).any()
-                for _ in range(1000)
-            ]
-        )
-        for rate in (0.7, 0.45)
-    }
-    assert alarms[0.7] < 0.01
-    assert alarms[0.45] > 0.95

@@ -1,0 +1,196 @@
+"""What people do to a table after `sample` must not admit a poor judge. All data is simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+import judgekit
+from judgekit.frames.sampling import draw
+from simulations import batches
+from simulations.batches import Batch
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def pool(error, n=2000, seed=0, rate=0.5):
+    frame = Batch(n, rate, error, error).rows(np.random.default_rng(seed))
+    return frame.assign(topic=np.where(frame.index % 3, "a", "b"))
+
+
+def label(frame, rows=True):
+    return frame.assign(human=frame["truth"].where(frame["jk_wave"].notna() & rows, frame["human"]))
+
+
+def wave(frame, n=200, **options):
+    return label(judgekit.sample(frame, n=n, **options))
+
+
+def easy_ones(error=0.3, n=200):
+    """A wave in which the rows that the judge got wrong are left open."""
+    frame = judgekit.sample(pool(error), n=n)
+    return label(frame, frame["truth"] == frame["judge"])
+
+
+def result(frame, **options):
+    return judgekit.validate(frame, **options).judges[0]
+
+
+def without_open_rows(frame):
+    return frame[frame["human"].notna() | frame["jk_wave"].isna()]
+
+
+def joined_to_the_pool(frame):
+    return frame[["truth", "judge"]].join(frame.dropna(subset="human").filter(regex="human|jk_"))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        without_open_rows,
+        lambda frame: without_open_rows(frame).sort_values("topic"),
+        lambda frame: without_open_rows(frame).drop(columns="jk_drawn"),
+        lambda frame: without_open_rows(frame).drop(columns="jk_stratum"),
+        lambda frame: without_open_rows(frame).round(4),
+        lambda frame: without_open_rows(frame).query("topic == 'a'"),
+        lambda frame: frame.dropna(subset="human"),
+        lambda frame: frame[frame["human"].notna() | (frame["jk_wave"].isna() & (frame.index < 300))],
+        lambda frame: frame.assign(jk_wave=frame["jk_wave"].where(frame["human"].notna())),
+        lambda frame: frame.drop(columns="jk_wave"),
+        joined_to_the_pool,
+        lambda frame: wave(without_open_rows(frame), 5).query("jk_wave != 2"),
+    ],
+)
+def test_getting_rid_of_the_open_rows_does_not_admit(edit):
+    assert result(edit(easy_ones())).decision == "inconclusive"
+
+
+def test_deleted_rows_are_counted_and_named_and_a_further_wave_does_not_forget_them():
+    frame = easy_ones()
+    deleted = int((frame["jk_wave"].notna() & frame["human"].isna()).sum())
+    for table in (without_open_rows(frame), without_open_rows(frame).drop(columns="jk_drawn")):
+        [hold] = result(table).holds
+        assert (hold.code, hold.values["items"]) == ("holds.deleted_rows", deleted)
+    again = wave(without_open_rows(frame), 20, strata="topic")
+    assert any(note.values.get("items") == deleted for note in judgekit.validate(again).notes)
+
+
+def test_deleting_the_disagreements_of_a_table_that_was_drawn_in_full_does_not_admit():
+    frame = wave(pool(0.3, 200))
+    assert result(frame[frame["human"] == frame["judge"]]).decision == "inconclusive"
+
+
+def test_filtering_or_sorting_the_items_raises_no_alarm():
+    for seed in range(12):
+        frame = wave(wave(pool(0.02, seed=seed), 200, seed=seed), 200)
+        for part in (
+            frame.query("topic == 'a'"),
+            frame[5:],
+            frame.sample(frac=1),
+            frame.query("jk_wave != 2"),
+        ):
+            found = judgekit.validate(part, positive=1)
+            assert (found.decision, found.notes) == ("admitted", [])
+    assert result(joined_to_the_pool(frame)).metrics == result(frame).metrics
+
+
+def test_drawn_rows_pasted_again_are_no_more_evidence():
+    frame = wave(pool(0.08).assign(note=lambda rows: rows.index), 40)
+    copied = pd.concat([frame, *[frame[frame["jk_wave"].notna()]] * 9])
+    assert (result(frame).decision, result(copied).decision) == ("inconclusive", "inconclusive")
+
+
+def test_tables_that_were_sampled_apart_keep_their_chances_when_stacked():
+    both = pd.concat([wave(pool(0.01, 500), 300), wave(pool(0.3, 5000, seed=1), 150)], ignore_index=True)
+    for table in (both, both.dropna(subset="human"), wave(both, 30)):
+        kappa = result(table).metrics["kappa"]
+        assert kappa.low < cohen_kappa_score(both["truth"], both["judge"]) < kappa.high
+
+
+def test_labels_picked_before_the_draw_admit_nobody_while_the_wave_is_open():
+    frame = pool(0.3)
+    frame["human"] = frame["truth"].where((frame["truth"] == frame["judge"]) & (frame.index % 10 == 0))
+    found = result(judgekit.sample(frame, n=60))
+    assert (found.decision, found.action) == ("inconclusive", "label")
+
+
+def test_easy_rows_labelled_after_the_draw_do_not_flatter_the_judge():
+    frame = wave(pool(0.25), 300)
+    easy = (frame["truth"] == frame["judge"]) & (frame.index % 10 > 0)
+    assert result(frame.assign(human=frame["truth"].where(easy, frame["human"]))) == result(frame)
+    whole = result(frame.assign(human=frame["truth"])).metrics["kappa"]
+    assert whole.value == pytest.approx(cohen_kappa_score(frame["truth"], frame["judge"]))
+
+
+@pytest.mark.parametrize(
+    "mend", [lambda rows: rows["human"], lambda rows: np.nan], ids=["corrected", "emptied"]
+)
+@pytest.mark.parametrize("strata", [None, "topic"])
+def test_verdicts_mended_on_the_labelled_rows_count_as_they_were_drawn(mend, strata):
+    frame = wave(pool(0.3), strata=strata)
+    wrong = frame["human"].notna() & (frame["human"] != frame["judge"])
+    found = judgekit.validate(frame.assign(judge=frame["judge"].mask(wrong, mend(frame))))
+    assert (found.judges[0], found.decision) == (result(frame), "rejected")
+    assert found.notes[-1].values["rows"] == wrong.sum()
+
+
+@pytest.mark.parametrize("kind", ["without the pool", "and a few others", "grades"])
+def test_mends_that_cannot_be_undone_hold_the_judge_back(kind):
+    frame, options = pool(0.3), {}
+    if kind == "grades":
+        rng, options = np.random.default_rng(0), {"scale": "interval"}
+        frame = frame.assign(truth=rng.integers(0, 100, 2000), judge=rng.integers(0, 100, 2000))
+    frame = wave(frame, **options)
+    mended = frame["human"].notna() | ((kind == "and a few others") & (frame.index < 30))
+    frame["judge"] = frame["judge"].mask(mended, frame["truth"])
+    found = result(frame.dropna(subset="human") if kind == "without the pool" else frame, **options)
+    assert (found.decision, found.holds[0].code) == ("inconclusive", "holds.mended")
+
+
+def test_a_judge_that_is_run_again_on_every_row_is_measured_as_it_is_now():
+    frame = wave(pool(0.3), 300)
+    frame["judge"] = frame["truth"] ^ (np.random.default_rng(1).random(2000) < 0.02)
+    assert result(frame).decision == result(frame.dropna(subset="human")).decision == "admitted"
+
+
+def grown(frame, error, n, seed=1):
+    return pd.concat([frame, pool(error, n, seed)], ignore_index=True)
+
+
+@pytest.mark.parametrize("first", [2000, 200], ids=["with a pool", "drawn in full"])
+def test_validate_plan_and_sample_agree_on_the_top_up_of_each_later_batch(first):
+    frame = wave(pool(0.02, first))
+    for seed in (1, 2):
+        old, frame = len(frame), grown(frame, 0.0, first // 2, seed)
+        found, top_up = judgekit.validate(frame), draw(frame)
+        assert (found.decision, found.judges[0].holds[0].code) == ("inconclusive", "holds.unchecked")
+        assert found.next_wave == judgekit.plan(frame).next_wave == top_up.n <= 30
+        assert top_up.frame.index[top_up.frame["jk_wave"] == top_up.wave].min() >= old
+        assert not judgekit.validate(label(top_up.frame, top_up.frame.index % 4 == 0))
+        frame = label(top_up.frame)
+        assert judgekit.validate(frame)
+
+
+def test_a_negligible_batch_never_blocks_and_widens_the_rate_by_its_share():
+    frames = [batches.admitted(Batch(2000, 0.5, 0.07, 0.07), seed) for seed in range(6)]
+    for frame in filter(lambda one: one is not None, frames):
+        before, after = (judgekit.estimate(one) for one in (frame, grown(frame, 1.0, 20)))
+        assert after
+        assert after.high - after.low == pytest.approx(before.high - before.low + 20 / 2020, abs=0.004)
+
+
+def test_a_worse_batch_is_not_admitted_after_its_top_up_and_the_rate_is_covered():
+    first, later = Batch(1500, 0.7, 0.02, 0.04), Batch(1500, 0.45, 0.02, 0.47)
+    assert batches.truth_of(first, later).bias > 0.1
+    runs = [batches.run(batches.admitted(first, seed), first, later, seed) for seed in range(12)]
+    assert not any(run.admitted for run in runs)
+    assert sum(run.covered for run in runs) >= 10
+
+
+def test_validate_sends_nobody_to_a_sample_that_draws_nothing():
+    frame = pool(0.19)
+    while (next_wave := draw(frame)).n:
+        frame = label(next_wave.frame)
+        found = judgekit.validate(frame)
+        assert found.next_wave == draw(frame).n
+    assert "more labels are unlikely to decide" in str(found).split("Next:")[1]
