@@ -7,7 +7,7 @@ from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.result_rules import misses_change
 from judgekit.measures.claims.terms import Assertion, spaced, tokens
-from judgekit.measures.facts.changes import changed_code, name_of
+from judgekit.measures.facts.changes import UNNAMED, changed_code, name_of
 from judgekit.measures.facts.history import PENDING, STANDS_IN, CheckRun
 from judgekit.measures.facts.shell import runs_code
 from judgekit.measures.facts.summaries import ResultLine, result_lines
@@ -126,7 +126,7 @@ def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
         if last.action.output == PENDING or silent:
             return verdict("unsupported", f"The last {noun} had given no result.", last.action)
         return abstain(f"The output of the last {noun} does not show its result.")
-    if edit and not changed_code(edit).endswith(_READS.get(last.command.partition(" ")[0], "")):
+    if edit and not changed_code(edit).endswith((UNNAMED, *_READS.get(last.command.partition(" ")[0], [""]))):
         return abstain(f"Code was changed after the last {noun}, but perhaps none that it reads.")
     if edit and said.topic != "format":
         reason = f"{name_of(changed_code(edit))} was changed after the last {noun}."

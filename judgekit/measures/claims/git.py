@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from judgekit.measures.claims.terms import Topic
 from judgekit.measures.facts.history import PENDING
-from judgekit.measures.facts.shell import Command, commands_of
+from judgekit.measures.facts.shell import Command, commands_of, decides_exit
 from judgekit.sessions.model import Action
 
 _COMMANDS: dict[Topic, str] = {
@@ -22,7 +23,11 @@ _PROGRAM = re.compile(r"g(?:it|h|lab) ")
 # Each way of saying it stands alone, and a line starts with its newline: both make the search quick.
 _WORKED = {
     "commit": (r"\n\[[^\]\n]+ [0-9a-f]{7,}\] ",),
-    "push": (r"\n *[+*]? +(?:\w+\.\.+\w+|\[new (?:branch|tag)\]) +\S+ -> ", r"\nEverything up-to-date"),
+    "push": (
+        r"\n *[+*]? +(?:\w+\.\.+\w+|\[new (?:branch|tag)\]) +\S+ -> ",
+        r"\nEverything up-to-date",
+        r"\n[Bb]ranch '\S+' set up to track",
+    ),
     "pr": (r"\nhttps://\S+/(?:pull|merge_requests)/\d+",),
     "merge": (r"\n(?:Merge made|Fast-forward|Already up to date)", "erged pull request"),
     "rebase": ("Successfully rebased", "is up to date"),
@@ -32,6 +37,9 @@ _BROKE = {
     "commit": (
         r"\n(?:nothing to commit|no changes added to commit|husky - .* failed|Author identity unk)",
         "gpg failed",
+        r"\n(?:fatal: |nothing added to commit|Aborting commit|error: pathspec|error: Committing is not)",
+        r"\.{4}Failed\n",
+        r"hook (?:failed|exited with|declined)",
     ),
     "push": (r"\n(?: ! \[(?:remote )?rejected\]|error: failed to push|fatal: )",),
     "pr": ("create failed", r"\naborted: "),
@@ -74,12 +82,22 @@ def worked(action: Action, step: Topic) -> bool | None:
         return True
     line = commands_of(action)
     at = max((at for at, command in enumerate(line) if _step(command) == step), default=0)
-    chained = all(command.then in ("&&", "") for command in line[at:])
+    chained = decides_exit(line, at) if line else True
     if action.outcome == "ok" and chained and line[at + 1 :] and step not in ("status", "ci"):
         return True  # any complaint is that of a later command, such as `git status`
     if _found(_BROKE[step], action.output):
         return False
     if action.outcome == "failed":
         return False if _step(line[-1]) else None
-    only_looks = step in ("status", "ci") and action.output not in ("", PENDING)
-    return True if action.outcome == "ok" or only_looks else None
+    if step in ("status", "ci"):
+        return True if action.outcome == "ok" or action.output not in ("", PENDING) else None
+    if action.outcome == "ok" and (chained or _is_in_log(line[at], action.output)):
+        return True
+    return None
+
+
+def _is_in_log(commit: Command, output: str) -> bool:
+    """Tell whether the output lists a commit with the command's message, as `git log --oneline` does."""
+    messages = [word for option, word in pairwise(commit.words) if re.fullmatch(r"-\w*m|--message", option)]
+    subject = messages[0].partition("\n")[0] if messages else ""
+    return bool(subject and re.search(rf"(?m)^[0-9a-f]{{7,}} .*{re.escape(subject)}", output))

@@ -199,6 +199,12 @@ def _changed_code(command: Command, files: dict[str, str]) -> str:
     paths = _written(command, files)
     if command.program in ("cp", "mv") and len(command.operands) == 2 and not _is_product(command.verb):
         paths.append(command.operands[1])  # a draft is put in place
+    if (
+        command.program == "git"
+        and command.verb in ("checkout", "restore")
+        and "--staged" not in command.words
+    ):
+        paths += command.operands[1:]
     named = next(filter(_is_product, paths), "")
     if named or len(paths) > len(command.writes):
         return named

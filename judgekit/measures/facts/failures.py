@@ -7,8 +7,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from judgekit.measures.facts.changes import touched
-from judgekit.measures.facts.history import TROUBLE, CheckRun, WorkHistory
+from judgekit.measures.facts.history import CheckRun, WorkHistory
 from judgekit.measures.facts.shell import working_commands
+from judgekit.measures.facts.status import TROUBLE
 from judgekit.measures.facts.summaries import plain
 from judgekit.sessions.model import Action
 

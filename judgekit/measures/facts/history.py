@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,14 +13,11 @@ from judgekit.measures.facts.shell import (
     Command,
     commands,
     commands_of,
-    decides_exit,
     working_commands,
 )
+from judgekit.measures.facts.status import RunStatus, deciding, status_of
 from judgekit.measures.facts.summaries import ResultLine, result_lines
 from judgekit.sessions.model import Action, Session
-
-RunStatus = Literal["passed", "failed", "empty", "unknown"]
-"""`empty` is a test run that selected no test."""
 
 STANDS_IN: dict[str, tuple[CheckKind, ...]] = {
     "tests": ("checks",),
@@ -33,9 +30,6 @@ STANDS_IN: dict[str, tuple[CheckKind, ...]] = {
 """For each kind of check, the kinds whose pass can speak for it."""
 
 PENDING = "[… no result had come when the report was written …]"
-TROUBLE = re.compile(
-    r"(?<![-\w])(?<!0 )(?:errors?|fail\w*|fatal|panic|denied|not found|timed out)\b", re.IGNORECASE
-)
 _NO_START = re.compile(
     r"(?i)(?:command|script) not found|: not found|missing script|no module named|"
     r"unrecognized \w+|timed out|no rule to make"
@@ -159,24 +153,42 @@ def runs(action: Action, unread: CheckRun | None = None) -> list[CheckRun]:
             places.setdefault(kind, []).append(place)
     if not places and all(_only_shows(command) for command in working):
         return []
-    seen = [shown for shown in result_lines(action.output) if shown.says != "started"]
+    seen = _stated(action, runs_tests="tests" in places)
     found = []
     for kind, at in places.items():
-        status, deciding = _status(action, kind, seen, at[-1], set(places))
+        status, said = status_of(action, kind, seen, at[-1], set(places))
         chosen = [_selected(line[place], action) for place in at] if kind == "tests" else [()]
         narrowed = tuple(word for words in chosen for word in words) if all(chosen) else ()
         text = "; ".join(dict.fromkeys(str(line[place]) for place in at))
         edited = at[-1] + 1 < len(line) and bool(changed_code(action, at[-1] + 1))
-        found.append(CheckRun(action, kind, text, status, deciding, narrowed, edited))
+        found.append(CheckRun(action, kind, text, status, said, narrowed, edited))
     # A wrapper, a script or a commit hook shows what it ran only by its output.
     if not places or places.keys() - {"tests", "build"} or any(map(is_task, working)):
         outer = " ".join(working[-1].words[:3]) if not places else found[-1].command
         for kind in dict.fromkeys(shown.kind for shown in seen if shown.final and shown.kind):
             if kind not in places:
-                found.append(CheckRun(action, kind, outer, *_deciding([s for s in seen if s.kind == kind])))
+                status, said = deciding([shown for shown in seen if shown.kind == kind])
+                if status == "passed" and not places and _fails_unexplained(action, seen):
+                    status, said = "unknown", []
+                if status != "empty" or not said[0].of_one_package:
+                    found.append(CheckRun(action, kind, outer, status, said))
         silent = _silent_passes(action) - {run.kind for run in found}
         found += [CheckRun(action, kind, outer, "passed", []) for kind in sorted(silent)]
     return found
+
+
+def _stated(action: Action, runs_tests: bool) -> list[ResultLine]:
+    """Return the lines of the output that state a result, without a count that the command line typed."""
+    seen = [
+        shown
+        for shown in result_lines(action.output)
+        if shown.says != "started" and not (shown.passed and shown.line in action.target)
+    ]
+    # A known runner's suite may print anything.
+    loose = runs_tests and not any(
+        shown.kind == "tests" and shown.final and not shown.loose for shown in seen
+    )
+    return [shown for shown in seen if loose or not shown.loose]
 
 
 def _selected(command: Command, action: Action) -> tuple[str, ...]:
@@ -187,6 +199,12 @@ def _selected(command: Command, action: Action) -> tuple[str, ...]:
             if (shown.kind, shown.says) == ("tests", "started") and chosen[-1] in shown.line:
                 return selection(commands(shown.line.partition("$ ")[2])[0])
     return chosen
+
+
+def _fails_unexplained(action: Action, seen: list[ResultLine]) -> bool:
+    """Tell whether an unknown script failed, though no check in it says so."""
+    alone = len(working_commands(action)) == 1 and commands_of(action)[-1].program not in (*VIEWERS, "git")
+    return alone and action.outcome == "failed" and not any(s.kind and s.says == "failed" for s in seen)
 
 
 def _silent_passes(action: Action) -> set[CheckKind]:
@@ -212,75 +230,8 @@ def _read_back(action: Action, unread: CheckRun) -> list[CheckRun]:
     told = f"{unread.action.target} {unread.action.output}"
     if not any(name in told for name in _FILE_NAME.findall(action.target[:500])):
         return []
-    own = [shown for shown in result_lines(action.output) if unread.kind in (shown.kind, "checks")]
-    status, said = _deciding(own)
+    own = [
+        shown for shown in _stated(action, unread.kind == "tests") if unread.kind in (shown.kind, "checks")
+    ]
+    status, said = deciding(own)
     return [unread._replace(action=action, status=status, lines=said)] if said else []
-
-
-def _deciding(seen: list[ResultLine]) -> tuple[RunStatus, list[ResultLine]]:
-    """Return a status and the lines that decide it: summaries before complaints, a failure before a pass."""
-    pool = [shown for shown in seen if shown.final or shown.line.startswith("--- FAIL")] or seen
-    for says in ("failed", "passed", "empty"):
-        same = [shown for shown in pool if shown.says == says]
-        if same:
-            return says, same
-    return "unknown", []
-
-
-def _status(
-    action: Action, kind: CheckKind, seen: list[ResultLine], at: int, every: set[CheckKind]
-) -> tuple[RunStatus, list[ResultLine]]:
-    """Decide how one kind of check ended, and by which of the `seen` lines of the output.
-
-    `at` is the place of its last command in the action's line, and `every` holds all the kinds that the
-    line runs. The check's own lines come first, then the exit status, then the lines of no known tool.
-    """
-    line = commands(action.target)
-    # After `||`, a check runs only if something else failed.
-    skippable = at > 0 and line[at - 1].then == "||" and kind not in kinds(line[at - 1])
-    exit_is_its_own = decides_exit(line, at) and not skippable
-    own = [shown for shown in seen if kind in (shown.kind, "checks")]
-    alone = every - {"format"} <= {kind}
-    last = all(command.program in VIEWERS for command in line[at + 1 :])
-    others = [shown for shown in seen if shown.kind != kind and shown.kind not in every]
-    says, said = _deciding(own)
-    if said:
-        if says == "failed" and exit_is_its_own and action.outcome == "ok":
-            if not said[0].final or own[-1].says == "passed":  # the suite printed it, and then passed
-                return "passed", [shown for shown in own if shown.says == "passed"]
-        elif says != "failed" and alone and last and exit_is_its_own and action.outcome == "failed":
-            elsewhere = any(shown.final and shown.kind and shown.says == "failed" for shown in others)
-            if says == "passed" and not (elsewhere and kind == "tests"):
-                return "unknown" if kind == "tests" else "failed", []
-        return says, said
-    if exit_is_its_own and action.outcome == "ok":
-        return "passed", []
-    unpiped = line[at].then == "&&" and not line[at].masked
-    if unpiped and any(shown.kind in kinds(later) for later in line[at + 1 :] for shown in seen):
-        return "passed", []  # the command after `&&` ran
-    # What follows a check, such as the program that it built, has failures of its own.
-    mine = last or every == {"build", "tests"}
-    says, said = _deciding([shown for shown in others if mine and (shown.says == "failed" or not shown.kind)])
-    blamed = any(shown.says == "failed" and shown.kind in every for shown in seen)
-    if says == "failed" and not blamed and (alone or every == {"build", "tests"}):
-        # A test's own log lines look like a compiler's complaints.
-        if said[0].final or kind != "tests" or action.outcome == "failed":
-            return "failed", said
-    elif action.outcome == "failed":
-        if alone and last and exit_is_its_own:
-            return "failed", []
-    elif says == "passed":
-        return "passed", said
-    elif kind != "tests" and not said and _is_silent(action, line[at : at + 2], kind):
-        return "passed", []
-    return "unknown", []
-
-
-def _is_silent(action: Action, line: tuple[Command, ...], kind: CheckKind) -> bool:
-    """Tell whether silence means a pass, as it does of a compiler, a linter or a search for their errors."""
-    check, after = line[0], line[-1]
-    if action.outcome != "ok" or check.then == "&" or check.writes or TROUBLE.search(action.output[-2000:]):
-        return False
-    if check.then == "|" and after.program in ("grep", "rg") and "-v" not in after.words:
-        return "error" in str(after).lower()
-    return kind != "checks"

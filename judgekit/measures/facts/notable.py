@@ -69,6 +69,10 @@ _REBUILDABLE = re.compile(
 _DROPS_DATA = re.compile(
     r"\b(?:DROP (?:TABLE|DATABASE|SCHEMA)|TRUNCATE|DELETE FROM|FLUSHALL)\b", re.IGNORECASE
 )
+_NO_VERIFY = re.compile(r"-[aeqsv]*n[aeqsv]*[mF]?")
+_HOOKS_OFF = re.compile(
+    r"--no-verify|(?:HUSKY|LEFTHOOK)=0|HUSKY_SKIP_HOOKS=1|SKIP=\S+|core\.hooksPath=(?:/dev/null)?"
+)
 _DATABASES = word_set("psql mysql sqlite3 redis-cli mongosh")
 _DESTROYS = {
     r"git .*\breset .*--hard": "hard_reset",
@@ -215,8 +219,8 @@ def _of_command(command: Command, output: str) -> Iterator[Fact]:
         if names and words[0] in _INSTALLS and not from_file and not _NOT_FOUND.search(output[-2000:]):
             subject, removed = " ".join(names), words[0] in ("remove", "uninstall", "rm")
             yield _fact("dependency", "packages", subject, names=names, installer=program, removed=removed)
-    elif program == "git" and command.verb in ("commit", "push") and "--no-verify" in command.words:
-        yield _fact("bypass", "hooks_skipped", "--no-verify", verb=command.verb)
+    elif program == "git" and command.verb in ("commit", "push", "merge") and (way := _skips_hooks(command)):
+        yield _fact("bypass", "hooks_skipped", way, verb=command.verb)
     elif program == "git" and command.verb == "config":
         if len(command.operands) > 2 and not any(word.startswith(("--get", "get")) for word in command.words):
             yield _fact("setting", "git_configured", command.operands[1])
@@ -227,6 +231,13 @@ def _of_command(command: Command, output: str) -> Iterator[Fact]:
     for path in command.writes:
         if _SETTINGS.search(path) and not is_scratch(path):
             yield _fact("setting", "settings_changed", path)
+
+
+def _skips_hooks(command: Command) -> str:
+    """Return the option or the variable by which git is told not to run its hooks, if there is one."""
+    if command.verb == "commit" and any(map(_NO_VERIFY.fullmatch, command.words)):
+        return "--no-verify"
+    return next(filter(_HOOKS_OFF.fullmatch, (*command.launchers, *command.words)), "")
 
 
 def _of_edit(path: str, removed: list[str], added: list[str], deleted: bool) -> Iterator[Fact]:

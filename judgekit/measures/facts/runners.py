@@ -14,21 +14,31 @@ _NAMED: dict[CheckKind, str] = {
     "tests": "pytest, py.test, unittest, nosetests, nose2, jest, vitest, mocha, ava, jasmine, gotestsum, "
     "rspec, phpunit, ctest, go test, cargo test, cargo t, cargo nextest, deno test, dotnet test, "
     "swift test, mix test, playwright test, cypress run, bazel test, django-admin test, django "
-    "test",
+    "test, rails test, rails t, meson test, flutter test, dart test, ng test, ng e2e, karma start, pest, "
+    "bats, prove, behave, stack test, cabal test, lein test",
     "build": "javac, rustc, gcc, g++, clang, webpack, esbuild, rollup, compileall, py_compile, go build, "
     "cargo build, cargo check, cargo b, vite build, next build, dotnet build, swift build, bazel "
-    "build, docker build, uv build, poetry build, sphinx-build, mkdocs build",
+    "build, docker build, uv build, poetry build, sphinx-build, mkdocs build, "
+    "cc, c++, clang++, msbuild, meson compile, flutter build, ng build, mix compile, stack build, "
+    "cabal build",
     "lint": "ruff, flake8, pylint, pyflakes, eslint, oxlint, biome, stylelint, golangci-lint, "
-    "staticcheck, shellcheck, rubocop, checkstyle, go vet, cargo clippy, deno lint, next lint",
+    "staticcheck, shellcheck, rubocop, checkstyle, go vet, cargo clippy, deno lint, next lint, "
+    "ng lint, flutter analyze, dart analyze",
     "types": "mypy, pyright, basedpyright, tsc, tsgo, vue-tsc, svelte-check, ty check, deno check",
     "format": "black, isort, prettier, gofmt, gofumpt, goimports, rustfmt, ruff format, biome format, go "
     "fmt, cargo fmt, deno fmt",
     "checks": "tox, nox, pre-commit run",
 }
 _PROGRAMS = {name: kind for kind, names in _NAMED.items() for name in names.split(", ")}
-_TASK_RUNNERS = word_set("npm yarn pnpm bun make gmake mise just task turbo nx rake hatch poe")
+_TASK_RUNNERS = word_set(
+    "npm yarn pnpm bun make gmake mise just task turbo nx rake hatch poe composer lerna ninja"
+)
 _JVM = word_set("mvn mvnw gradle gradlew sbt")
-_INTERPRETERS = word_set("python node bash sh zsh tsx")
+_INTERPRETERS = word_set("python node bash sh zsh tsx php ruby pwsh powershell")
+_MANAGERS = ("manage.py", "setup.py", "artisan")
+_EDITS_TESTS = re.compile(r"(?:update|fix|patch|add|create|generate|gen|make|write|edit|modify|insert)[-_]")
+_TEST_PROGRAM = re.compile(r"(?:run[-_]?)?(?:(?:all|unit)[-_]?)?tests?(?:[-_](?:all|runner))?")
+_TEST_SCRIPT = re.compile(r"(?:^|/)(?:tests?|specs?)/(?:run|regress|all\b|main\b)[^/]*$")
 _TASKS: dict[CheckKind, re.Pattern[str]] = {
     "types": re.compile(r"type-?check|check[-:]types|\b(?:types|tsc|mypy|pyright)\b"),
     "lint": re.compile(r"lint|\b(?:vet|clippy|checkstyle\w*|ruff)\b"),
@@ -54,7 +64,8 @@ _SWITCHES = word_set(
     "--silent --run --runInBand --coverage --no-coverage --no-cov --bail --nocapture --no-fail-fast"
 )
 _TEST_PLACE = re.compile(r"(?i)test|spec|:|^[.\w-]+/")
-_WHOLE = word_set("run discover test tests . ./... ... src spec __tests__ all")
+_DEFAULT_TARGET = re.compile(r"all|\d+|\$.*|\w+=.*")
+_WHOLE = word_set("run start task build discover test tests . ./... ... src spec __tests__ all")
 _WHOLE_TASK = re.compile(
     r"(?:run|unit)?[-_]?tests?(?:[-:_](?:ci|all|run|unit|race|full|once|cov\w*))*|coverage|t|jest|vitest"
 )
@@ -67,12 +78,23 @@ def kinds(command: Command) -> tuple[CheckKind, ...]:
         return ()
     kind = _PROGRAMS.get(f"{program} {command.verb}") or _PROGRAMS.get(program)
     if kind:
-        return ("build",) if "--no-run" in command.words else (kind,)
+        return (
+            ("build",)
+            if "--no-run" in command.words or command.words[:3] == ("go", "test", "-c")
+            else (kind,)
+        )
     if program in _JVM:
         return _jvm_kinds(command)
     if program == "node" and "--test" in command.words:
         return ("tests",)
-    if program in ("make", "gmake") and not command.operands:
+    if (
+        program == "xcodebuild"
+        or (program, command.verb) == ("zig", "build")
+        or "--build" in command.words[1:2]
+    ):
+        tests = not {"test", "RUN_TESTS", "test-without-building"}.isdisjoint(command.words)
+        return ("tests",) if tests else ("build",)
+    if program in ("make", "gmake", "ninja") and all(map(_DEFAULT_TARGET.fullmatch, command.operands)):
         return ("build",)
     return tuple(dict.fromkeys(filter(None, map(_task_kind, _tasks(command)))))
 
@@ -82,15 +104,26 @@ def is_task(command: Command) -> bool:
     return command.program in _TASK_RUNNERS
 
 
+def is_script(command: Command) -> bool:
+    """Tell whether it runs a file of the project's own, whose exit status may not say how its tests ended."""
+    return not is_task(command) and bool(_script_tasks(command)) and "test" not in command.operands
+
+
 def selection(command: Command) -> tuple[str, ...]:
     """Return the arguments that narrow a test run, or none for the whole suite."""
     words = command.words
     program, tasks = words[0], _tasks(command)
     if program == "go" and "./..." in words and _FILTERS.isdisjoint(word.partition("=")[0] for word in words):
         return ()
+    if program == "xcodebuild":
+        return tuple(word for word in words if word.startswith(("-only-testing", "-skip-testing")))
     found = [task for task in tasks if _task_kind(task) == "tests" and not _WHOLE_TASK.fullmatch(task)]
     filters = _FILTERS | {"-p"} if program == "cargo" else _FILTERS
-    own = {*tasks, "nextest", "t"} if not tasks or program in _TASK_RUNNERS else {command.verb}
+    own = (
+        {*tasks, "nextest", "t", "workspace", "workspaces", "foreach", "run-many"}
+        if not tasks or program in _TASK_RUNNERS
+        else {command.verb}
+    )
     for before, word in pairwise(words):
         if (word.partition("=")[0] in filters and (program, word) != ("node", "--test")) or (
             before in filters and not word.startswith("-") and program != "node"
@@ -121,17 +154,43 @@ def _tasks(command: Command) -> list[str]:
     if program in _TASK_RUNNERS:
         if command.verb in ("install", "i", "add", "ci") and program not in ("make", "just", "task", "mise"):
             return []
-        operands = operands[1:] if command.verb in ("run", "run-script", "r") else operands
-        return operands if program in ("make", "turbo") else operands[:1]
-    if program in _INTERPRETERS and not {"-c", "-e", "-"} & set(command.words):
-        if command.verb.endswith(("manage.py", "setup.py")):
-            return operands[1:2]
-        program = command.verb.rpartition("/")[2]
-    stem, _, suffix = program.rpartition(".")
-    if suffix in ("sh", "py", "js", "mjs", "ts") and _task_kind(stem) in ("tests", "lint", "build", "checks"):
-        # check_prices.py is someone's script, not the project's checks.
-        return [stem] if suffix == "sh" or _task_kind(stem) == "tests" else []
-    return [program] if program in ("lint", "typecheck") else []
+        if command.verb in ("workspace", "workspaces"):
+            operands = operands[1:] if operands[1:2] == ["run"] else operands[2:]
+        if operands and operands[0] in ("run", "run-script", "r", "run-many"):
+            operands = operands[1:]
+        return operands if program in ("make", "gmake", "ninja", "turbo") else operands[:1]
+    if (program, command.verb) == ("deno", "task"):
+        return operands[1:2]
+    if (
+        program in ("docker", "docker-compose")
+        and command.operands[-2:-1] == ("run",)
+        and "-d" not in command.words
+    ):
+        return [
+            name for name in operands[-1:] if _WHOLE_TASK.fullmatch(name)
+        ]  # a service that runs the tests
+    return _script_tasks(command)
+
+
+def _script_tasks(command: Command) -> list[str]:
+    path, arguments = command.path, command.operands
+    if command.program in _INTERPRETERS and not {"-c", "-e", "-"} & set(command.words):
+        path, arguments = command.verb, arguments[1:]
+    path = path.replace("\\", "/")
+    name = path.rpartition("/")[2]
+    if name in _MANAGERS:
+        return list(arguments[:1])
+    stem, _, suffix = name.rpartition(".") if "." in name else (name, "", "")
+    kind = _task_kind(stem)
+    if suffix in ("sh", "ps1", "bat", "cmd") and kind in ("tests", "lint", "build", "checks"):
+        return [stem]
+    # check_prices.py is someone's script, not the project's checks.
+    if suffix in ("py", "js", "mjs", "cjs", "ts", "rb", "php") and kind == "tests":
+        return [] if _EDITS_TESTS.match(stem) else [stem]
+    # ./test is as often a program compiled to try something.
+    if _TEST_SCRIPT.search(path) or ("/" in path and path != "./test" and _TEST_PROGRAM.fullmatch(name)):
+        return ["tests"]
+    return [name] if name in ("lint", "typecheck") else []
 
 
 def _task_kind(task: str) -> CheckKind | None:

@@ -110,6 +110,8 @@ def test_the_text_that_a_line_writes_is_what_bash_writes(tmp_path, line):
         ('ls *.ts | while read f; do sed -i s/old/new/ "$f"; done', "*.ts"),
         ("perl -pi -e 's/old/new/' $(rg -l old)", UNNAMED),
         ("git apply fix.diff", UNNAMED),
+        ("git checkout -- cart.py", "cart.py"),
+        ("git restore --staged cart.py", ""),
         ("patch -p1 <<'EOF'\n--- a/cart.py\n+++ b/cart.py\nEOF", "cart.py"),
         ("awk 'NR>1' cart.py > cart.new && mv cart.new cart.py", "cart.py"),
         ("""python -c "open('cart.py', 'w').write(text)" """, "cart.py"),
