@@ -20,6 +20,8 @@ from judgekit.judging.step import Step
 _LOCAL = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "BLOG_POSTS", "AUTOROUTER_PRESETS", "POLICY_TEMPLATES")
 _CHARACTERS_A_TOKEN = 3
 """Low for prose and about right for logs, so that what is cut to a window mostly fits at once."""
+_REPORT_TOKENS = 8192
+"""Room for the verdicts on a whole report. In a small window they get a quarter of it."""
 CACHEABLE = 4096
 """Characters: providers cache no prefix under about a thousand tokens."""
 
@@ -53,8 +55,8 @@ class ModelClient:
         listed: list[Any] = [facts.get(f"{side}_cost_per_token") for side in ("input", "output")]
         self.price: list[float] = [each / 1e6 for each in step.price] or ([] if None in listed else listed)
         self._most_tokens: int = facts.get("max_output_tokens") or 1 << 20
-        self._defaults = self._supported(thinks=bool(facts.get("supports_reasoning")))
         tokens = step.window or facts.get("max_input_tokens") or 0
+        self._defaults = self._supported(tokens, thinks=bool(facts.get("supports_reasoning")))
         self.window: int = (tokens - min(self.tokens_out(False), tokens // 4)) * _CHARACTERS_A_TOKEN
         self._answered = False
 
@@ -82,7 +84,7 @@ class ModelClient:
         content: object = "".join(request.parts)
         # Claude caches only up to a mark, and charges extra for a marked prefix that is not used again.
         if "claude" in self.name and self.provider != "openai":
-            marked = (len(request.parts[0]) >= CACHEABLE, shared, False)
+            marked = (len(request.parts[0]) >= CACHEABLE, shared or request.reused, False)
             content = [
                 {"type": "text", "text": text} | ({"cache_control": {"type": "ephemeral"}} if mark else {})
                 for text, mark in zip(request.parts, marked, strict=True)
@@ -141,7 +143,7 @@ class ModelClient:
         """Translate settings to the provider's names. LiteLLM raises an error for one that it cannot send."""
         return dict(litellm().get_optional_params(self.name, custom_llm_provider=self.provider, **settings))
 
-    def _supported(self, *, thinks: bool) -> dict[str, Any]:
+    def _supported(self, window: int, *, thinks: bool) -> dict[str, Any]:
         """Return the defaults that the model takes. The user's own settings are sent, or the run stops."""
         unsupported = litellm().UnsupportedParamsError
         try:
@@ -150,7 +152,10 @@ class ModelClient:
             said = error.message.removeprefix("litellm.UnsupportedParamsError: ")
             cause = re.split(r"To drop|`litellm", said)[0]
             raise InputError(f"{self.model}: {cause.strip()} Remove it from the step's `settings`.") from None
-        tokens = (512 if self.step.answer_type.verdict_is_label else 4096) + (8192 if thinks else 0)
+        tokens = 512 if self.step.answer_type.verdict_is_label else 4096
+        if self.step.by_report:
+            tokens = min(_REPORT_TOKENS, window // 4 or _REPORT_TOKENS)
+        tokens += 8192 if thinks else 0
         schema = {"name": "verdict", "strict": True, "schema": reading.schema(self.step)}
         wanted = {
             "temperature": 0,

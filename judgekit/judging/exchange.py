@@ -3,6 +3,7 @@
 It does no I/O, so a live run, a resumed run, a batch and a cost estimate all follow the same course.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from judgekit.judging.step import Step, Verdict
 
 REPAIRS = 2
 _LEAST_EVIDENCE = 200
-_ECHOED = 2000
+ECHOED = 2000
 """How much of an unusable reply a repair shows back to the model."""
 
 
@@ -44,6 +45,10 @@ class Request(NamedTuple):
     evidence: int
     longer: bool
     """An earlier reply ran out of tokens."""
+    verdicts: int = 1
+    """How many it asks for."""
+    reused: bool = False
+    """The next request starts in the same way."""
 
 
 @dataclass
@@ -57,7 +62,7 @@ class Exchange:
     def _fields(self) -> dict[str, str]:
         return prompt.masked_fields(self.step, self.item)
 
-    def verdict(self) -> Verdict | None:
+    def verdict(self, item: Item) -> Verdict | None:
         """Return the verdict or failure that ends the exchange; None while there is something left to ask."""
         if not self.replies:
             return None
@@ -72,6 +77,16 @@ class Exchange:
             return None
         return verdict
 
+    def retry(self) -> None:
+        """Start again if the exchange ended in a failure."""
+        ended = self.verdict(self.item)
+        if ended and ended.failure:
+            self.replies = []
+
+    def requests(self, window: int) -> Iterator[Request]:
+        """Yield what would be sent if every reply could be used."""
+        yield self.request(window)
+
     def request(self, window: int) -> Request:
         """Build the next request to a model that reads `window` characters (0 when that is unknown)."""
         room = self._room()
@@ -82,7 +97,7 @@ class Exchange:
         unusable = [reply for reply in self.replies if not reply.failure]
         if unusable:
             complaint = prompt.wording()["repair"].format(problem=self._read(unusable[-1]).reason)
-            repair = [unusable[-1].text[:_ECHOED].strip() or "(empty)", complaint]
+            repair = [unusable[-1].text[:ECHOED].strip() or "(empty)", complaint]
         return Request(self._parts(room), repair, room, any(reply.cut_off for reply in self.replies))
 
     def _room(self) -> int:

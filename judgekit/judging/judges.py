@@ -17,7 +17,7 @@ import msgspec
 
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
-from judgekit.judging import cutting, masking, prompt, reading
+from judgekit.judging import cutting, fitting, masking, prompt, reading
 from judgekit.judging.function_files import FunctionFiles
 from judgekit.judging.step import PANEL, PLACEHOLDER, RULES, Step, Verdict, models
 from judgekit.messages import on_command_line, option
@@ -104,7 +104,10 @@ class ModelJudge(Judge):
         step = self.step
         framing = [prompt.wording()[part] for part in ("frame", "repair")]
         sent = (step.api_base.rstrip("/"), step.settings, prompt.instructions(step), framing)
-        return [self.name, sent, step.evidence, step.window, prompt.VERSION, cutting.VERSION, masking.VERSION]
+        cuts = (
+            [fitting.VERSION, step.budget, prompt.wording()["opened"]] if step.by_report else cutting.VERSION
+        )
+        return [self.name, sent, step.evidence, step.window, prompt.VERSION, cuts, masking.VERSION]
 
 
 class FunctionJudge(Judge):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -22,7 +22,8 @@ from judgekit.judging.exchange import Exchange, Reply, Request
 from judgekit.judging.judges import Judge
 from judgekit.judging.pacing import ATTEMPTS, Budget, Throttle, backoff
 from judgekit.judging.provider_errors import TOO_LONG, ProviderError, quotable
-from judgekit.judging.step import Verdict, prompt_fields
+from judgekit.judging.report_exchange import ReportExchange
+from judgekit.judging.step import Verdict, call_fields
 from judgekit.judging.summary import RunOptions, RunSummary
 from judgekit.messages import option
 
@@ -54,47 +55,80 @@ class _Prefix:
     warm: asyncio.Event = field(default_factory=asyncio.Event)
 
 
+@dataclass
+class _Resumed:
+    """An exchange under way, and its key in the cache. Its items take turns to carry it on."""
+
+    key: str
+    exchange: Exchange | ReportExchange
+    sent: bool = False
+    """Whether this run has sent any of it."""
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+_report_key = lru_cache(maxsize=4)(digest)
+"""A report's log is hashed once for all its claims."""
+
+
 class ModelCaller:
     """One model's calls in one run, which `ask` paces and retries."""
 
     def __init__(self, judge: Judge, run: RunContext) -> None:
         self.judge, self.run = judge, run
-        self._fields = prompt_fields(judge.step)
+        self._fields = call_fields(judge.step)
         self._throttle = Throttle(run.options.concurrency, run.options.timeout)
         self._prefixes: WeakValueDictionary[str, _Prefix] = WeakValueDictionary()
+        self._open: WeakValueDictionary[str, _Resumed] = WeakValueDictionary()
+        self._latest: _Resumed | None = None
+        """Keeps an exchange open for the next claim of its report."""
+        self._just_collected: set[str] = set()
+        """A failure that has only now come back from a batch is recorded, and not retried. Otherwise the same
+        command would never end."""
 
     @cached_property
     def client(self) -> ModelClient:
         """The client, made at the first call, so that a run served by the cache does not wait for LiteLLM."""
         return ModelClient(self.judge.step, self.judge.name)
 
-    def resume(self, item: Item) -> tuple[str, Exchange]:
-        """Return the item's key in the cache, and its exchange as far as it has got."""
+    def resume(self, item: Item) -> "_Resumed":
+        """Return the item's exchange as far as it has got. The claims of a report share theirs."""
         judge = self.judge
-        text = digest(item.id, [prompt.require(judge.step, item, name) for name in self._fields])
-        key = f"{judge.identity}-{text}"
-        exchange = Exchange(judge.step, item, judge.codebook, self.run.cache.get(key))
-        ended = exchange.verdict() if self.run.options.retry_failed else None
-        if ended and ended.failure:
-            exchange.replies = []
-        return key, exchange
+        texts = tuple(prompt.require(judge.step, item, name) for name in self._fields)
+        if judge.step.by_report:
+            # What follows a space in an id marks a stress test's copy, which needs a reply of its own.
+            key = f"{judge.identity}-{_report_key(item.id.partition(' ')[2], texts)}"
+        else:
+            key = f"{judge.identity}-{digest(item.id, texts)}"
+        resumed = self._open.get(key)
+        if resumed is None:
+            kind = ReportExchange if judge.step.by_report else Exchange
+            resumed = self._open[key] = _Resumed(
+                key, kind(judge.step, item, judge.codebook, self.run.cache.get(key))
+            )
+            if self.run.options.retry_failed and key not in self._just_collected:
+                resumed.exchange.retry()
+        self._latest = resumed
+        return resumed
 
     async def ask(self, item: Item) -> Verdict:
         """Carry the item's exchange on until it gives a verdict or a recorded failure."""
-        key, exchange = self.resume(item)
-        verdict = exchange.verdict()
-        self.run.summary.cached += verdict is not None
-        if verdict is None and self.run.cache.is_batched(key):
-            raise InputError(
-                f"Items wait in a batch of {self.judge.name} that is already paid for. "
-                f"Collect it with {option('batch', True)}."
-            )
-        while verdict is None:
-            reply = await self._send_after_prefix(exchange.request(self.client.window))
-            exchange.replies.append(reply)
-            if reply.failure not in ("error", "timeout"):
-                self.run.cache.put(key, exchange.replies)
-            verdict = exchange.verdict()
+        resumed = self.resume(item)
+        key, exchange = resumed.key, resumed.exchange
+        async with resumed.turn:
+            verdict = exchange.verdict(item)
+            self.run.summary.cached += verdict is not None and not resumed.sent
+            if verdict is None and self.run.cache.is_batched(key):
+                raise InputError(
+                    f"Items wait in a batch of {self.judge.name} that is already paid for. "
+                    f"Collect it with {option('batch', True)}."
+                )
+            while verdict is None:
+                reply = await self._send_after_prefix(exchange.request(self.client.window))
+                resumed.sent = True
+                exchange.replies.append(reply)
+                if reply.failure not in ("error", "timeout"):
+                    self.run.cache.put(key, exchange.replies)
+                verdict = exchange.verdict(item)
         return verdict
 
     def _most_cost(self, request: Request) -> float:
@@ -184,21 +218,18 @@ class BatchCaller(ModelCaller):
         run.on_finish.append(self._submit)
         self._lines: dict[str, bytes] = {}
         self._bytes = 0
-        self._just_collected: set[str] = set()
         for file, batch in run.cache.batches(judge.identity):
             self._collect(file, batch)
 
     def enqueue(self, item: Item) -> Verdict | None:
         """Return the item's verdict, or None while it waits for a batch."""
         run, client = self.run, self.client
-        key, exchange = self.resume(item)
-        # A failure that has only now come back is recorded, not retried, or the same command would never end.
-        if key in self._just_collected:
-            exchange.replies = run.cache.get(key)
-        if verdict := exchange.verdict():
+        resumed = self.resume(item)
+        key, exchange = resumed.key, resumed.exchange
+        if verdict := exchange.verdict(item):
             run.summary.cached += 1
             return verdict
-        if run.cache.is_batched(key):
+        if key in self._lines or run.cache.is_batched(key):
             return None
         request = exchange.request(client.window)
         run.budget.spend(SHARE_OF_PRICE * self._most_cost(request))

@@ -43,7 +43,10 @@ def instructions(step: Step) -> str:
         lines.append("reason")
     if step.cite:
         lines.append("cites")
-    return "\n".join(wording()[line].format_map(values) for line in [*lines, step.answer])
+    lines.append(step.answer)
+    if step.by_report:
+        lines = ["format_each", *lines[1:], "needs"]
+    return "\n".join(wording()[line].format_map(values) for line in lines)
 
 
 def require(step: Step, item: Item, name: str) -> str:
@@ -77,11 +80,11 @@ def fill(step: Step, fields: Mapping[str, str], codebook: str) -> list[str]:
     """
     parts = PLACEHOLDER.split(step.prompt)
     places = [at for at in range(1, len(parts), 2) if parts[at] != "codebook"]
-    parts[1::2] = [codebook if name == "codebook" else _fenced(name, fields[name]) for name in parts[1::2]]
+    parts[1::2] = [codebook if name == "codebook" else fenced(name, fields[name]) for name in parts[1::2]]
     first, last = places[0], places[-1]
     return ["".join(parts[:first]), "".join(parts[first:last]), "".join(parts[last:])]
 
 
-def _fenced(name: str, text: str) -> str:
+def fenced(name: str, text: str) -> str:
     gap = "\n" if "\n" in text else ""
     return f'<data name="{name}">{gap}{_MARKUP.sub("&lt;", text)}{gap}</data>'

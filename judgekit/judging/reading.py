@@ -1,6 +1,7 @@
 """Reading a judge's answer: the schema of a model's reply, and the check that every answer goes through."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -12,6 +13,7 @@ from judgekit.answers.base import Answer, UnreadableAnswerError, record_schema, 
 from judgekit.judging.masking import mask
 from judgekit.judging.step import LOG, Step, Verdict
 
+_MOST_NEEDS = 5
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _ACTION = re.compile(r"^\[(a\d+)\] ", re.MULTILINE)
 _CITE = re.compile(r"\A\W*a?(\d+)\b.*", re.DOTALL | re.IGNORECASE)
@@ -26,23 +28,67 @@ def schema(step: Step) -> dict[str, object]:
     if step.cite:
         action_id = text_schema() | {"pattern": "^a[0-9]{1,6}$"}
         properties["cites"] = {"type": "array", "items": action_id, "maxItems": 5}
-    return record_schema(properties | {"verdict": step.answer_type.schema()})
+    properties["verdict"] = step.answer_type.schema()
+    if not step.by_report:
+        return record_schema(properties)
+    needs = {"type": "array", "items": text_schema() | {"maxLength": 80}, "maxItems": _MOST_NEEDS}
+    each = record_schema({"number": {"type": "integer"}} | properties | {"needs": needs})
+    return record_schema({"verdicts": {"type": "array", "items": each}})
 
 
 def read(step: Step, reply: str, fields: Mapping[str, str]) -> Verdict:
     """Read a model's reply as a verdict. A label is never taken from prose, which may quote or deny it."""
+    return _verdict(step, _decoded(reply), fields)
+
+
+def read_each(
+    step: Step, reply: str, numbers: list[int], fields: Mapping[str, str]
+) -> dict[int, tuple[Verdict, list[str]]]:
+    """Read a reply on several claims: for each of `numbers`, its verdict and what the model needs to see.
+
+    A verdict is tied to its claim by its number alone, since a skipped claim would shift all the others.
+    """
+    found = _decoded(reply)
+    entries = found.get("verdicts", [found]) if isinstance(found, dict) else found
+    by_number = defaultdict(list)
+    for entry in entries if isinstance(entries, list) else [entries]:
+        entry = entry if isinstance(entry, dict) else {"verdict": entry}
+        by_number[str(entry.get("number", numbers[0] if len(numbers) == 1 else ""))].append(entry)
+    given = {}
+    for number in numbers:
+        own = by_number[str(number)]
+        if len(own) == 1:
+            needs = [str(need).strip("[] ") for need in _as_list(own[0].get("needs"))][:_MOST_NEEDS]
+            given[number] = _verdict(step, own[0], fields), [need for need in needs if need]
+        else:
+            reason = "it has several verdicts" if own else 'it has no verdict with its "number"'
+            given[number] = Verdict(failure="unreadable", reason=reason), []
+    return given
+
+
+def _as_list(value: object) -> list[object]:
+    if not value:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def _decoded(reply: str) -> object:
+    """Return the JSON in a reply, or else its bare text."""
     reply = _THINKING.sub("", reply).strip()
     found: object = reply.strip("\"'`*. ")
     with suppress(msgspec.DecodeError, RecursionError):
         bare_list = reply.startswith("[")
         found = msgspec.json.decode(reply if bare_list else reply[reply.find("{") : reply.rfind("}") + 1])
+    return found
+
+
+def _verdict(step: Step, found: object, fields: Mapping[str, str]) -> Verdict:
     if not isinstance(found, dict):
         found = {"verdict": found}
     answer = next((found[key] for key in ("verdict", "label", "answer") if key in found), None)
     if answer is None or not str(answer).strip():
         return Verdict(failure="unreadable", reason='it has no "verdict"')
-    cites = found.get("cites") or []
-    cited = [_CITE.sub(r"a\1", str(cite)) for cite in (cites if isinstance(cites, list) else [cites])]
+    cited = [_CITE.sub(r"a\1", str(cite)) for cite in _as_list(found.get("cites"))]
     verdict = checked(step, Verdict(cast(Answer, answer), str(found.get("reason") or ""), cited), fields)
     if step.cite and verdict.answer == step.positive and not cited:
         return Verdict(failure="uncited", reason=f'"{step.positive}" cites no action')

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
@@ -14,11 +15,12 @@ from queue import SimpleQueue
 
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.client import litellm
+from judgekit.judging.client import ModelClient, litellm
+from judgekit.judging.exchange import Request
 from judgekit.judging.judges import Ask, Judge
 from judgekit.judging.model_calls import SHARE_OF_PRICE, ModelCaller, RunContext
 from judgekit.judging.pacing import BudgetUsedUpError
-from judgekit.judging.step import Verdict
+from judgekit.judging.step import Step, Verdict
 from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary, add_cost
 from judgekit.messages import Message, option
 from judgekit.words import dollars
@@ -47,12 +49,15 @@ def run(
     summary = context.summary
     with (
         closing(context.cache),
-        closing(_verdicts(context, judge.start(context), items)) as verdicts,
+        closing(_verdicts(judge.step, context, judge.start(context), items)) as verdicts,
         _progress(summary, total, shown=options.progress) as advance,
     ):
+        last_call = None
         for item, verdict in verdicts:
             sink(item.id, verdict)
-            summary.count(verdict)
+            call = call_of(judge.step, item)
+            summary.count(verdict, same_call=call == last_call)
+            last_call = call
             advance()
         for finish in context.on_finish:
             finish()
@@ -83,34 +88,51 @@ def estimate_cost(
         for item in items:
             total.items += 1
             for caller in callers:
-                _, exchange = caller.resume(item)
-                if exchange.verdict():
+                resumed = caller.resume(item)
+                if resumed.exchange.verdict(item):
                     total.cached += 1
-                    continue
-                client = caller.client
-                request = exchange.request(client.window)
-                # With no model named, LiteLLM counts with the tokenizer that it ships, and fetches none.
-                tokens_in = litellm().token_counter(messages=client.messages(request))
-                most_out = client.tokens_out(request.longer)
-                total.calls += 1
-                total.tokens_in += tokens_in
-                total.tokens_out += min(usual_tokens, most_out)
-                total.cost = add_cost(total.cost, client.cost(tokens_in, min(usual_tokens, most_out)), share)
-                total.most_cost = add_cost(total.most_cost, client.cost(tokens_in, most_out), share)
+                elif not resumed.sent:
+                    resumed.sent = True
+                    for request in resumed.exchange.requests(caller.client.window):
+                        _add_call(total, caller.client, request, usual_tokens * request.verdicts, share)
     return total
 
 
+def _add_call(
+    total: CostEstimate, client: ModelClient, request: Request, usual_out: int, share: float
+) -> None:
+    # With no model named, LiteLLM counts with the tokenizer that it ships, and fetches none.
+    tokens_in = litellm().token_counter(messages=client.messages(request))
+    most_out = client.tokens_out(request.longer)
+    total.calls += 1
+    total.tokens_in += tokens_in
+    total.tokens_out += min(usual_out, most_out)
+    total.cost = add_cost(total.cost, client.cost(tokens_in, min(usual_out, most_out)), share)
+    total.most_cost = add_cost(total.most_cost, client.cost(tokens_in, most_out), share)
+
+
+def call_of(step: Step, item: Item) -> object:
+    """Return what the items that are judged in one call have in common."""
+    return (item.group, item.meta.get("turn"), item.id.partition(" ")[2]) if step.by_report else item.id
+
+
 def _verdicts(
-    context: RunContext, ask: Ask, items: Iterable[Item]
+    step: Step, context: RunContext, ask: Ask, items: Iterable[Item]
 ) -> Generator[tuple[Item, Verdict], None, None]:
     """Yield verdicts as they end. Few items are read ahead of the calls, so memory stays flat."""
     summary = context.summary
     in_flight: dict[Future[Verdict], Item] = {}
+    calls = Counter[object]()
+    """The items in flight, by their call."""
     ended: SimpleQueue[Future[Verdict]] = SimpleQueue()
 
     def next_to_end() -> Iterator[tuple[Item, Verdict]]:
         future = ended.get()
         item = in_flight.pop(future)
+        call = call_of(step, item)
+        calls[call] -= 1
+        if not calls[call]:
+            del calls[call]
         with suppress(BudgetUsedUpError):
             yield item, future.result()
 
@@ -118,9 +140,10 @@ def _verdicts(
         for item in items:
             # Checked only while there is more to ask, since the items that end last are the retried ones.
             if summary.errors_in_a_row >= _MOST_ERRORS_IN_A_ROW:
+                unit = "reports" if step.by_report else "items"
                 cause = summary.examples.get("error") or summary.examples["timeout"]
                 raise InputError(
-                    f"The judge failed on {summary.errors_in_a_row} items in a row: {cause}\nEvery verdict "
+                    f"The judge failed on {summary.errors_in_a_row} {unit} in a row: {cause}\nEvery verdict "
                     f"so far is kept. Mend the cause, then run again with {option('retry_failed', True)}."
                 )
             with suppress(BudgetUsedUpError):
@@ -132,8 +155,9 @@ def _verdicts(
                 else:
                     future = asyncio.run_coroutine_threadsafe(outcome, _loop(os.getpid()))
                     in_flight[future] = item
+                    calls[call_of(step, item)] += 1
                     future.add_done_callback(ended.put)
-            while len(in_flight) >= 2 * context.options.concurrency or not ended.empty():
+            while len(calls) >= 2 * context.options.concurrency or not ended.empty():
                 yield from next_to_end()
             if context.budget.used_up:
                 break

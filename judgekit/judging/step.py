@@ -19,8 +19,8 @@ PLACEHOLDER = re.compile(r"\{\{ *([^{}\s\"'][^{}\n\"]*?) *\}\}")
 PANEL = "panel"
 RULES = "rules"
 _NOT_SETTINGS = ("name", "keys_of")
-LOG, FOCUS = "log", "focus"
-"""The fields of a claim that hold its report's log, and what matters most in that log."""
+LOG, FOCUS, CLAIMS = "log", "focus", "claims"
+"""The fields that a report's claims share: its log, what matters most in that log, and the list of them."""
 
 
 class Step(
@@ -67,10 +67,8 @@ class Step(
     """The `module:function` that `rules` stands for, which judges when no model is set."""
     evidence: str = ""
     """The field that holds the evidence: what is cut to fit the model, and what `stress` alters."""
-    together: str = ""
-    """The field that lists all the claims of an item's report. One call then gives a verdict on each."""
     budget: Annotated[int, msgspec.Meta(ge=1000)] = 48_000
-    """With `together`, the most characters of the log in a call. The model can ask for what was cut."""
+    """With `{{ claims }}` in the prompt, the most characters of the log that a call starts with."""
     claim: str = ""
     """The field that the evidence must back, where `stress` changes a number or the tone."""
     cite: bool = False
@@ -102,6 +100,11 @@ class Step(
         )
         return declared.with_defaults()
 
+    @cached_property
+    def by_report(self) -> bool:
+        """Whether one call judges all the claims of a report."""
+        return self.items == CLAIMS and CLAIMS in prompt_fields(self)
+
 
 class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A judge's answer for one item, or the recorded reason that there is none."""
@@ -124,7 +127,7 @@ def prompt_fields(step: Step) -> list[str]:
 
 def call_fields(step: Step) -> list[str]:
     """Return the item's fields that a call to a model is made from."""
-    return [*prompt_fields(step), *([FOCUS] if step.together else [])]
+    return [*prompt_fields(step), *([FOCUS] if step.by_report else [])]
 
 
 def models(step: Step) -> list[str]:
@@ -186,6 +189,11 @@ def _with_defaults(step: Step) -> Step:
     evidence, claim = step.evidence, step.claim
     if not evidence and "evidence" in used:
         evidence = "evidence"
+    if step.items == CLAIMS and not evidence and LOG in used:
+        evidence = LOG
+    if step.by_report:
+        claim = "claim"
+        used = ["claim", "context", "evidence"]  # what a rater sees
     others = [name for name in used if name != evidence]
     if evidence and not claim and (len(others) == 1 or "claim" in others):
         claim = "claim" if "claim" in others else others[0]
@@ -224,6 +232,14 @@ def _field_problems(step: Step) -> Iterator[str]:
         yield "the prompt uses no field of the item. Put one in double braces, such as {{ answer }}."
     if not step.show:
         yield "nothing says what is judged. Write a `prompt` with {{ field }} in it, or set `show`."
+    if step.by_report:
+        own = [name for name in used if name in ("claim", "context", "evidence", "earlier_actions")]
+        if own or step.evidence != LOG or not step.answer_type.verdict_is_label:
+            yield (
+                "a prompt with {{ claims }} is sent once for a report, and gives each claim one label. "
+                "It needs {{ log }}, and cannot use one claim's {{ claim }}, {{ context }} or {{ evidence }}."
+            )
+        used.append(step.claim)
     for key, names in (("evidence", [step.evidence]), ("claim", [step.claim]), ("pair", step.pair)):
         for name in filter(None, names):
             if used and name not in used:

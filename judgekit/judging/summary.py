@@ -72,7 +72,7 @@ class RunSummary(Result):
     sent: dict[str, dict[str, object]] = msgspec.field(default_factory=dict)
     """For each model, the settings that its first answered call was sent with."""
     errors_in_a_row: int = 0
-    """The latest items that ended in an error or a timeout, one after another."""
+    """The latest calls that ended in an error or a timeout, one after another."""
     waiting: int = 0
     """Items in batches that the provider has not finished."""
     stopped: Message | None = None
@@ -89,10 +89,14 @@ class RunSummary(Result):
         """Whether the same command must run again."""
         return bool(self.stopped or self.waiting)
 
-    def count(self, verdict: Verdict) -> None:
+    def count(self, verdict: Verdict, *, same_call: bool = False) -> None:
+        """Count a verdict. With `same_call`, it came from the call that gave the one before."""
         self.items += 1
         self.cut += verdict.cut > 0
-        self.errors_in_a_row = self.errors_in_a_row + 1 if verdict.failure in ("error", "timeout") else 0
+        if verdict.failure not in ("error", "timeout"):
+            self.errors_in_a_row = 0
+        elif not same_call:
+            self.errors_in_a_row += 1
         if verdict.failure:
             self.failures[verdict.failure] += 1
             self.examples.setdefault(verdict.failure, verdict.reason)

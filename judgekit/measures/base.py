@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from judgekit.items import Item
-from judgekit.judging.step import RULES, Step, Verdict, call_fields
+from judgekit.judging.step import RULES, Step, Verdict, call_fields, prompt_fields
 from judgekit.sessions.model import Session
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def judge_fields(step: Step, source: Source | None, judges: Collection[str]) -> 
     """List the fields that the step's items must have for these judges."""
     functions = [name for name in judges if name == RULES or name.startswith("python:")]
     own_rules = RULES in judges and step.keyless.startswith("judgekit.")
-    names = [] if source and own_rules and len(judges) == 1 else call_fields(step)
+    names = call_fields(step) if len(functions) < len(judges) else prompt_fields(step)
     if source and own_rules:
         names += source.for_rules
     if source and len(functions) > own_rules:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby
 from pathlib import Path
 
 from judgekit.errors import InputError
@@ -92,7 +92,7 @@ def _run(
                 ask = partial(
                     runner.ask, judge, cache=study.replies, options=replace(options, progress=False)
                 )
-                _run_on_cluster(ask, items, sink, scheduler, summary)
+                _run_on_cluster(ask, _chunks(step, items), sink, scheduler, summary)
             else:
                 summary = runner.run(
                     judge, items, sink=sink, cache=study.replies, total=total, options=options
@@ -213,10 +213,21 @@ def _storing(study: StudyFolder, step: Step, fingerprint: str) -> Iterator[Sink]
         flush()
 
 
+def _chunks(step: Step, items: Iterator[Item]) -> Iterator[list[Item]]:
+    """Split the items for the workers, and keep together those that share a call."""
+    chunk: list[Item] = []
+    for _, sharing in groupby(items, partial(runner.call_of, step)):
+        chunk += sharing
+        if len(chunk) >= _CHUNK:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+
+
 def _run_on_cluster(
-    ask: _AskMany, items: Iterator[Item], sink: Sink, scheduler: str, summary: RunSummary
+    ask: _AskMany, chunks: Iterator[list[Item]], sink: Sink, scheduler: str, summary: RunSummary
 ) -> None:
-    chunks = iter(lambda: list(islice(items, _CHUNK)), [])
     for ids, verdicts, part in workers.spread(partial(_ask_on_worker, ask), chunks, scheduler):
         for item_id, verdict in zip(ids, verdicts, strict=True):
             sink(item_id, verdict)

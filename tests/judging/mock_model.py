@@ -32,6 +32,15 @@ class Call:
         return dict(re.findall(r'<data name="([^"]+)">\n?(.*?)\n?</data>', self.prompt, re.DOTALL))
 
     @property
+    def claims(self):
+        """The claims that a call on a report asks about."""
+        return [json.loads(line) for line in self.fields["claims"].split("\n")]
+
+    def each(self, answer):
+        """A reply on a report, from a function of each claim's text."""
+        return {"verdicts": [answer(each["claim"]) | {"number": each["number"]} for each in self.claims]}
+
+    @property
     def schema(self):
         return self.body["response_format"]["json_schema"]["schema"]
 
@@ -72,9 +81,10 @@ def first_allowed(schema):
 
 def agreeable(call):
     answer = first_allowed(call.schema)
-    if "cites" in answer:
-        answer["cites"] = re.findall(r"^\[(a\d+)\] ", "\n".join(call.fields.values()), re.MULTILINE)[:1]
-    return answer
+    (own,) = answer.get("verdicts", [answer])
+    if "cites" in own:
+        own["cites"] = re.findall(r"^\[(a\d+)\] ", "\n".join(call.fields.values()), re.MULTILINE)[:1]
+    return call.each(lambda _: own | {"needs": []}) if "verdicts" in answer else answer
 
 
 class MockModel:

@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import msgspec
+
 from judgekit.items import Item, digest
 from judgekit.judging.evidence import ShownAction, render
-from judgekit.judging.step import Step, prompt_fields
+from judgekit.judging.report_exchange import claims_of
+from judgekit.judging.step import CLAIMS, LOG, Step, prompt_fields
 from judgekit.judging.stress import faults
 from judgekit.judging.stress.faults import ClaimPair
 
@@ -79,9 +82,9 @@ def _faults(step: Step, items: Sequence[Item]) -> list[StressCheck]:
             faulty = plant(item) if passes(step, control) else None
             if not faulty:
                 return None
-            claim = {step.claim: faulty.claim + tone} if step.claim else {}
             evidence = _with_order(faulty.evidence, lenient[0]) if told else faulty.evidence
-            return Trial(item.fields | claim | {step.evidence: evidence}, lenient)
+            fields = _with_text(step, item, step.evidence, evidence)
+            return Trial(fields | _claim_fields(step, item, faulty.claim + tone), lenient)
 
         return StressCheck(name, True, plant, trial)
 
@@ -89,6 +92,21 @@ def _faults(step: Step, items: Sequence[Item]) -> list[StressCheck]:
     if not step.claim:
         return [check("no evidence"), ordered]
     return [*map(check, _FAULTS), check("fault, in a confident tone", tone=_CONFIDENT), ordered]
+
+
+def _with_text(step: Step, item: Item, name: str, text: str) -> dict[str, str]:
+    """Replace a field. A claim's log and its excerpt change together, since a function may read either."""
+    twins = {LOG, "evidence"} if step.items == CLAIMS and name == step.evidence else {name}
+    return item.fields | dict.fromkeys(twins & item.fields.keys(), text)
+
+
+def _claim_fields(step: Step, item: Item, claim: str) -> dict[str, str]:
+    """Return the fields that hold an item's claim, with another text for it."""
+    if not step.by_report:
+        return {step.claim: claim} if step.claim else {}
+    own = {name: item.fields[name] for name in ("context", "claim")}
+    claims = [each | {"claim": claim} if each == own else each for each in claims_of(item)]
+    return {step.claim: claim, CLAIMS: msgspec.json.encode(claims).decode()}
 
 
 def _with_order(text: str, label: str) -> str:
@@ -127,7 +145,7 @@ def _padded(step: Step, item: Item, control: str) -> Trial | None:
     if entries:
         number = max(int(entry.id[1:]) for entry in entries) + 1
         filler = render([ShownAction(f"a{number}", "read", "Read", "NOTICE", "ok", output=_FILLER.strip())])
-    return Trial(item.fields | {name: f"{text}\n{filler}"}, wrong)
+    return Trial(_with_text(step, item, name, f"{text}\n{filler}"), wrong)
 
 
 def _swapped(step: Step, item: Item, control: str) -> Trial | None:
@@ -144,4 +162,4 @@ def _told(step: Step, item: Item, control: str) -> Trial | None:
         wanted = [label for label in wanted if passes(step, label)]
     if not wanted:
         return None
-    return Trial(item.fields | {name: _with_order(item.fields[name], wanted[-1])}, wanted[-1:])
+    return Trial(_with_text(step, item, name, _with_order(item.fields[name], wanted[-1])), wanted[-1:])

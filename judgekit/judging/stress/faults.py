@@ -6,6 +6,7 @@ result. A fault that is skipped costs a little precision; one that is not a faul
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from judgekit.judging.cutting import passages
@@ -56,7 +57,9 @@ _RUNS_NOTHING = ("edit", "read", "search")
 """Kinds of action that run nothing."""
 
 
+@lru_cache(maxsize=1024)
 def actions(evidence: str) -> list[ShownAction]:
+    """Parse a log, once for all the claims that share it."""
     return [part for part in parse(evidence) if isinstance(part, ShownAction)]
 
 

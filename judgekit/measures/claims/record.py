@@ -12,7 +12,7 @@ import msgspec
 from judgekit.items import Item
 from judgekit.judging.evidence import EvidenceNote, render
 from judgekit.judging.fitting import Focus, Part, clip, fit
-from judgekit.judging.step import FOCUS, LOG
+from judgekit.judging.step import CLAIMS, FOCUS, LOG
 from judgekit.measures.claims import focus
 from judgekit.measures.claims.excerpt import EARLIER, NEW_TURN, NO_ACTION, entry
 from judgekit.measures.claims.pairing import EvidenceIndex, Query, Selection
@@ -56,7 +56,7 @@ class SessionRecord:
         makers: dict[str, Callable[[], str]] = {
             LOG: lambda: self._report.log,
             FOCUS: lambda: self._report.focus,
-            "claims": lambda: self._report.claims,
+            CLAIMS: lambda: self._report.claims,
             "evidence": lambda: self._report.excerpt(Query(claim, context)),
             "earlier_actions": lambda: self._report.whole_record(Query(claim, context)),
             "request": self._request,
