@@ -19,8 +19,10 @@ _LINE = 200
 """The most that is kept of a key line."""
 _MARK = 40
 """Room for one mark of a cut. A cut that saves less is not made."""
-_LEAST = 60
-"""The room for each unit of weight below which actions are left out, and not shortened further."""
+_LEAST = 150
+"""The room of any action that is shown."""
+_LEAST_SHARE = 0.6
+"""Actions are left out once their least room would take more of the budget than this."""
 
 Part = ShownAction | EvidenceNote
 
@@ -48,9 +50,15 @@ def fit(parts: Sequence[Part], focus: Mapping[str, Focus], budget: int) -> list[
         }
         return _with_gaps(parts, kept)
 
-    counts = range(1, len(actions) + 1)
-    count = max(bisect_right(counts, budget, key=lambda count: _size(shortened(count, _LEAST))), 1)
-    rooms = range(0, budget, 10)
+    count = len(actions)
+    if _size(shortened(count, 0)) > _LEAST_SHARE * budget:
+        count = max(
+            bisect_right(
+                range(1, count), _LEAST_SHARE * budget, key=lambda count: _size(shortened(count, 0))
+            ),
+            1,
+        )
+    rooms = range(budget)
     room = rooms[max(bisect_right(rooms, budget, key=lambda room: _size(shortened(count, room))) - 1, 0)]
     return shortened(count, room)
 
@@ -75,7 +83,7 @@ def _with_gaps(parts: Sequence[Part], kept: Mapping[str, ShownAction]) -> list[P
 
 def _shortened(action: ShownAction, focus: Focus, room: int) -> ShownAction:
     """Share an action's room among its three texts, the shortest first."""
-    left = room * focus.weight
+    left = _LEAST + room * focus.weight
     texts = {"target": action.target, "detail": action.detail, "output": action.output}
     for place, name in enumerate(sorted(texts, key=lambda name: len(texts[name]))):
         size = left // (len(texts) - place)
@@ -110,8 +118,16 @@ def clip(text: str, size: int, keys: Iterable[str] = (), tail: float = 0.5) -> s
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start > done + _MARK:
-            pieces.append(f"\n[… {start - done} {CUT}\n")
+            pieces.append(f"\n[… {start - done} {CUT}\n{_line_mark(text, start)}")
             done = start
         pieces.append(text[done:end])
         done = max(done, end)
     return "".join(pieces)
+
+
+def _line_mark(text: str, at: int) -> str:
+    """Start a line that is taken up in its middle, so that an added line cannot pass for a removed one."""
+    if at == len(text) or text[at - 1] == "\n":
+        return ""
+    first = text[text.rfind("\n", 0, at) + 1]
+    return f"{first}…" if first in "+- " else "…"

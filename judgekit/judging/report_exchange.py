@@ -21,6 +21,8 @@ MOST_CLAIMS = 64
 """In one call. A longer report takes several, which share their start."""
 OPENINGS = 2
 """How often a claim can be asked again with what the model needs."""
+_FEWEST_SHARES, _MOST_SHARES = 6, 30
+"""The bounds on how often a report gets the step's `budget`, set by `benchmarks.claims requests`."""
 _ROOM_A_CLAIM = 1400
 """The characters of a small window that each claim of a call stands for, so that the reply fits too."""
 _LEAST_ROOM = 600
@@ -111,7 +113,7 @@ class ReportExchange:
     def _shown(self, asked: list[int], room: int) -> tuple[str, str]:
         """Return the log as it is cut for these claims, and the actions that were opened for them."""
         needs = list(dict.fromkeys(need for number in asked for need in self._needs.get(number, ())))
-        size = self.step.budget
+        size = self.step.budget * min(max(len(self._claims), _FEWEST_SHARES), _MOST_SHARES)
         if room:
             size = min(size, max(room - len(self._listed(asked)), _LEAST_ROOM) // (2 if needs else 1))
         found = {action.id: action for need in needs for action in self._found(need)}

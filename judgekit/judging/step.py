@@ -67,8 +67,8 @@ class Step(
     """The `module:function` that `rules` stands for, which judges when no model is set."""
     evidence: str = ""
     """The field that holds the evidence: what is cut to fit the model, and what `stress` alters."""
-    budget: Annotated[int, msgspec.Meta(ge=1000)] = 48_000
-    """With `{{ claims }}` in the prompt, the most characters of the log that a call starts with."""
+    budget: Annotated[int, msgspec.Meta(ge=250)] = 3500
+    """With `{{ claims }}` in the prompt, the characters of the log that a call holds for each claim."""
     claim: str = ""
     """The field that the evidence must back, where `stress` changes a number or the tone."""
     cite: bool = False

@@ -12,7 +12,7 @@ from judgekit.measures.facts.shell import only_looks
 from judgekit.measures.facts.summaries import plain, result_lines
 from judgekit.sessions.model import Action
 
-LOOK, WORK, DECIDING, CRUCIAL = 1, 3, 6, 9
+LOOK, WORK, DECIDING, CRUCIAL = 1, 4, 16, 20
 """The weights of a look at a file, of an edit or a run, of one that a claim rests on, and of a failure or the
 origin of a figure. `benchmarks.claims requests` measures what they keep."""
 
@@ -21,7 +21,11 @@ _ERROR = re.compile(
     r"|(?:command not found|No such file or directory|Segmentation fault|Permission denied|timed out).*",
     re.MULTILINE,
 )
-_STAND_IN = re.compile(r"random|rand[nu]?\(|mock|simulat|dummy|placeholder|fake|synthetic|hard.?cod")
+_STAND_INS = (
+    re.compile(r"rand\w*(?:\.(?!seed)\w+)?\("),
+    re.compile(r"mock|simulat|dummy|placeholder|fake|synthetic|hard.?cod"),
+)
+"""A random draw, and the words for made-up data."""
 _KEY = 60
 """The length of the piece by which a line is found again."""
 _MOST_LINES = 6
@@ -59,9 +63,8 @@ def focus(action: Action, least: int, figures: Iterable[StatedFigure], names: Co
         keys += _failures(action)
         keys += [each.line[:_KEY] for each in result_lines(action.output) if each.final][-_MOST_LINES:]
         keys += [_piece(output, at) for at in result_places(action, output)]
-    keys += [
-        _piece(written, found.start()) for found in islice(_STAND_IN.finditer(written.lower()), _MOST_LINES)
-    ]
+    for pattern in _STAND_INS:
+        keys += [_piece(written, at.start()) for at in islice(pattern.finditer(written.lower()), _MOST_LINES)]
     for text in texts:
         words = f" {spaced(text)} " if names else ""
         found = [at for name in sorted(names) if (at := words.find(f" {name} ")) >= 0]

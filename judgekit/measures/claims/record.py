@@ -21,7 +21,7 @@ from judgekit.measures.claims.split import split
 from judgekit.measures.facts.history import new_by_turn
 from judgekit.sessions.model import Action, Session
 
-EXCERPT = 5000
+EXCERPT = 6000
 """The characters of an excerpt."""
 WHOLE_RECORD = 2_000_000
 """The characters of `earlier_actions` beyond which it is cut too, so that a browser can still show it."""
