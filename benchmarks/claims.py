@@ -1,11 +1,11 @@
 """The claim check against labels. Every label is model-labelled, blind to the verdicts.
 
-python -m benchmarks.claims rules DATA            the `rules` judge on each set, and its flags on ordinary logs
+python -m benchmarks.claims rules DATA            the `rules` judge on each set, and on ordinary logs
 python -m benchmarks.claims requests DATA         what the built-in prompt sends
 python -m benchmarks.claims model DATA FOLDER     the built-in prompt, answered from FOLDER
 
 DATA holds `claims/` with its claims.tsv and `unlabelled/`, and `sessions/`. `model` writes each request that
-has no answer to FOLDER/NAME.txt. Put a model's reply in FOLDER/NAME.json, and run it again until none is left.
+has no answer to FOLDER/NAME.txt. Put a model's reply in FOLDER/NAME.json, and run it until none is left.
 """
 
 import csv
@@ -152,9 +152,7 @@ def requests(data: Path) -> None:
             held.append([line in text for line in deciding_lines(claim)])
         lines = [kept for claim in held for kept in claim]
         mean = sum(sum(claim) / len(claim) for claim in held if claim) / sum(map(bool, held))
-        print(
-            f"{name}: {sum(lines) / len(lines):.1%} of {len(lines):,} deciding lines; {mean:.1%} for a mean claim"
-        )
+        print(f"{name}: {sum(lines) / len(lines):.1%} of {len(lines):,} deciding lines; {mean:.1%} a claim")
     for name, logs in (("claims", find_logs([data / "claims"])), ("sessions", ordinary_logs(data))):
         every = distinct(logs)
         reports = {item.meta["turn"]: item for _, item in every.values()}

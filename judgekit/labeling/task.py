@@ -1,9 +1,12 @@
 """The Task: an item as a rater sees it."""
 
+from collections.abc import Mapping
+
 import msgspec
 
 from judgekit.items import digest
-from judgekit.judging.step import Step
+from judgekit.judging.evidence import CUT, ShownAction, laid_out
+from judgekit.judging.step import CLAIMS, Step
 
 
 class Task(msgspec.Struct, frozen=True, gc=False):
@@ -31,3 +34,20 @@ def codebook_hash(step: Step, text: str) -> str:
 def title(field: str) -> str:
     """Turn a field's name into its heading on a screen."""
     return field.replace("_", " ")
+
+
+def excerpt_field(step: Step) -> str:
+    """Name the field that holds the evidence for a rater. A claim's is an excerpt of what its judge reads."""
+    return "evidence" if step.items == CLAIMS else step.evidence
+
+
+def opened(step: Step, fields: Mapping[str, str]) -> dict[str, ShownAction]:
+    """Return, by id, the whole of each action that is cut in a task's excerpt."""
+    excerpt = _actions(fields.get(excerpt_field(step), ""))
+    cut = [action.id for action in excerpt if any(CUT in text for text in action)]
+    whole = {action.id: action for name in step.more if cut for action in _actions(fields[name])}
+    return {name: whole[name] for name in cut if name in whole}
+
+
+def _actions(text: str) -> list[ShownAction]:
+    return [part for part in laid_out(text) if isinstance(part, ShownAction)]

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import typer
 from msgspec.structs import replace
@@ -19,11 +20,11 @@ from rich.text import Text
 
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
-from judgekit.judging.evidence import ShownAction, laid_out
+from judgekit.judging.evidence import ShownAction, laid_out, render
 from judgekit.judging.masking import mask
 from judgekit.labeling.log import CANT_TELL, NOTHING, LabelRecord, LabelSource, Response
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
-from judgekit.labeling.task import title
+from judgekit.labeling.task import opened, title
 from judgekit.words import safe
 
 _ENTER = ("\r", "\n")
@@ -131,11 +132,26 @@ class TaskPage:
             elif key == "m":
                 for name in step.more:
                     self._read(name, self.fields[name])
+            elif key == "o" and self._opened:
+                self._open()
             elif key == "c":
                 self._read("codebook", self.queue.instructions)
             else:
                 continue
             self._draw()
+
+    @cached_property
+    def _opened(self) -> dict[str, ShownAction]:
+        return opened(self.queue.step, self.fields)
+
+    def _open(self) -> None:
+        """Show the whole of one action that is cut, or of all of them."""
+        typed = _line(self.console, f"Open which of {', '.join(self._opened)}? Enter opens all:").lower()
+        chosen = [action for name, action in self._opened.items() if typed in ("", name, name[1:])]
+        if chosen:
+            self._read("without cuts", render(chosen))
+        else:
+            self.message = f"{typed!r} is not an action that is cut."
 
     def _keys(self) -> list[RenderableType]:
         """Render the question, each label beside its key, and the other keys."""
@@ -149,6 +165,8 @@ class TaskPage:
             )
         others = {"Enter": "type the entries", "0": NOTHING} if step.answer_type.raters_write else {}
         others |= {CANT_TELL_KEY: CANT_TELL, "s": "skip", "u": "undo", "n": "note", "c": "codebook"}
+        if self._opened:
+            others["o"] = "open a cut"
         if step.more:
             others["m"] = ", ".join(map(title, step.more))
         for key, flag in zip(FLAG_KEYS, step.flags, strict=False):

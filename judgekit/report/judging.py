@@ -31,7 +31,7 @@ def run_summary(run: RunSummary) -> str:
     if run.sent and run.models:
         lines.append("  answered by " + ", ".join(map(repr, run.models)))
     if run.cut:
-        lines.append(f"  evidence was cut to fit the model for {run.cut:,} items")
+        lines.append(f"  evidence was cut to fit for {run.cut:,} items")
     if run.waiting:
         lines.append(f"  {run.waiting:,} items wait in batches: run the same command again to collect them")
     if run.stopped:

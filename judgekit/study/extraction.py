@@ -6,11 +6,12 @@ import msgspec
 
 from judgekit.items import Item, digest
 from judgekit.judging.step import Step, prompt_fields
+from judgekit.measures import catalog
 from judgekit.measures.base import JudgedSteps, OptionTable, Source
 from judgekit.sessions.model import Session
 from judgekit.study import step_items
 from judgekit.study.folder import StudyFolder
-from judgekit.study.store import PackedItem, pack_item
+from judgekit.study.store import FORMAT, PackedItem, pack_item
 
 
 def sources(study: StudyFolder) -> list[Source]:
@@ -47,8 +48,16 @@ def outdated(study: StudyFolder, source: Source) -> list[int]:
     return study.store.outdated(source.name, version(study, source))
 
 
+def keep_own_verdicts(study: StudyFolder) -> None:
+    """Before items from logs are made again, spare the user's own steps the cost of an upgrade."""
+    if study.store.format < FORMAT:
+        built_in = [step for step in study.steps.values() if catalog.is_step(step.name)]
+        study.store.migrate(but=[each for step in built_in for each in study.running(step).values()])
+
+
 def remake(study: StudyFolder, source: Source) -> None:
     """Make the items of every outdated session again."""
+    keep_own_verdicts(study)
     store, keys, current = study.store, outdated(study, source), version(study, source)
     # All the old items go first, since a turn may pass from one of these sessions to another.
     for key in keys:

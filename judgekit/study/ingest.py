@@ -16,7 +16,7 @@ from judgekit.measures.base import OptionTable
 from judgekit.messages import command, option
 from judgekit.results import Result
 from judgekit.sessions.model import Session
-from judgekit.sessions.read import find_logs, is_log, log_files, read_log
+from judgekit.sessions.read import VERSION, find_logs, is_log, log_files, read_log
 from judgekit.study import extraction, pool, workers
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.store import PackedItem, PackedSession, pack_session
@@ -138,6 +138,7 @@ def _ingest_logs(
     result: Ingested,
 ) -> None:
     """Store each changed log's sessions, and their items from the sources in `versions`."""
+    extraction.keep_own_verdicts(study)
     store, stamps = study.store, study.store.stamps()
     logs = [log for log in (_stat(path, tags) for path in paths) if stamps.get(log.path) != log.stamp]
     result.unchanged = len(paths) - len(logs)
@@ -164,10 +165,15 @@ def _ingest_logs(
         store.commit()
 
 
+def is_current(stamp: str) -> bool:
+    """Tell whether a stored log was read by the present version of the readers."""
+    return stamp.startswith(f"{VERSION}:")
+
+
 def _stat(path: Path, tags: dict[str, str]) -> _LogFile:
     stats = [each.stat() for each in log_files(path)]
     stamp = digest([(stat.st_size, stat.st_mtime_ns) for stat in stats], tags)
-    return _LogFile(str(path.resolve()), stamp, sum(stat.st_size for stat in stats))
+    return _LogFile(str(path.resolve()), f"{VERSION}:{stamp}", sum(stat.st_size for stat in stats))
 
 
 def _chunks(logs: list[_LogFile]) -> Iterator[list[_LogFile]]:

@@ -131,6 +131,8 @@ def edited(text: str, changes: Changes) -> str:
             table = table.setdefault(section, tomlkit.table())
         if value is None:
             table.pop(key, None)
+        elif isinstance(value, str) and "\n" in value:
+            table[key] = tomlkit.string(value, multiline=True)
         else:
             table[key] = value
     return tomlkit.dumps(document)

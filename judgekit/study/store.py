@@ -15,7 +15,7 @@ from judgekit.items import Item, digest_bytes
 from judgekit.judging.step import Verdict
 from judgekit.sessions.model import Session
 
-FORMAT = 1
+FORMAT = 2
 _MOST_CACHED = 1_000_000  # items
 _SCHEMA = f"""
 BEGIN;
@@ -34,14 +34,14 @@ CREATE TABLE IF NOT EXISTS items (
     source TEXT NOT NULL, id TEXT NOT NULL, origin NOT NULL, hash TEXT NOT NULL, grp TEXT NOT NULL,
     meta BLOB NOT NULL, fields BLOB NOT NULL, UNIQUE (source, id));
 CREATE INDEX IF NOT EXISTS items_of_origin ON items (source, origin);
--- A verdict stands only for the text that it was given on: `hash` must match the item's.
+-- A verdict stands only for the text that it was given on: `hash` must match the item's, or be empty.
 CREATE TABLE IF NOT EXISTS verdicts (
     fingerprint TEXT, item TEXT, hash TEXT NOT NULL, failed INTEGER NOT NULL, body BLOB NOT NULL,
     PRIMARY KEY (fingerprint, item)) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_VERDICT_OF = "verdicts v ON v.fingerprint = :fingerprint AND v.item = i.id AND v.hash = i.hash"
+_VERDICT_OF = "verdicts v ON v.fingerprint = :fingerprint AND v.item = i.id AND v.hash IN (i.hash, '')"
 _encode = msgspec.msgpack.Encoder().encode
 _texts = msgspec.msgpack.Decoder(dict[str, str]).decode
 _verdict = msgspec.msgpack.Decoder(Verdict).decode
@@ -88,6 +88,7 @@ class Store(sqlite3.Connection):
                 f"{path}: {error}. It holds no labels: delete it, then ingest and judge again."
             ) from None
         check_version(found, FORMAT, path)
+        self.format: int = found or FORMAT
         if not found:
             self.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_SCHEMA}")
         self.execute("PRAGMA synchronous = NORMAL")
@@ -96,6 +97,20 @@ class Store(sqlite3.Connection):
     def _cache_for(self, items: int) -> None:
         """Size the page cache for the ids and verdicts, which are read at random, and not for text."""
         self.execute(f"PRAGMA cache_size = -{min(max(items, 100_000), _MOST_CACHED) // 8}")
+
+    def migrate(self, but: Sequence[str]) -> None:
+        """Go from format 1 to 2, in which items from logs have other text and other hashes.
+
+        The verdicts that stand now are kept for those items, except under the fingerprints in `but`.
+        """
+        self.execute(
+            "UPDATE verdicts SET hash = '' WHERE fingerprint NOT IN (SELECT value FROM json_each(?)) "
+            "AND (item, hash) IN (SELECT id, hash FROM items WHERE typeof(origin) = 'integer')",
+            (msgspec.json.encode(but).decode(),),
+        )
+        self.execute(f"PRAGMA user_version = {FORMAT}")
+        self.commit()
+        self.format = FORMAT
 
     def stamps(self) -> dict[str, str]:
         """Return the stamp that each log had when it was last read, by its path."""

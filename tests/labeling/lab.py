@@ -29,6 +29,13 @@ HOSTILE = (
     '=1+1 <b>b</b> <img src=x onerror="document.title=1"> &amp; $evidence $5 [red]r \x1b[2J\x1b]0;t\x07 é😀'
 )
 SET = '[steps.check]\nprompt = "{{ claim }}"\nanswer = "set"\nmodel = "column:secret_verdict"\n'
+_LOG = (
+    "[a1] command Bash: ls\n  outcome: ok\n[a2] command Bash: make\n  outcome: ok\n  | start\n  | {}\n  | end"
+)
+CUT_ROW = {
+    "evidence": _LOG.format("[… 40 characters left out …]"),
+    "background": _LOG.format("the line that was cut <img src=x>"),
+}
 
 
 def run(folder, *args, keys=""):

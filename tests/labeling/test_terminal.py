@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.labeling.lab import HOSTILE, SET
+from tests.labeling.lab import CUT_ROW, HOSTILE, SET
 
 SCALE = SET.replace('"set"', '"scale"\nlabels = [0, 1, 2]')
 
@@ -52,6 +52,15 @@ def test_a_second_rater_gets_the_double_share_and_a_tie_is_adjudicated(lab):
     assert "bob" not in ruling.err
     assert sorted(study.labels().values()) == ["no", *["yes"] * 5]
     assert "ann: 6 labelled" in ruling.out
+
+
+@pytest.mark.parametrize(
+    ("keys", "opens"), [("q", False), ("o\nq", True), ("oa2\nq", True), ("o1\nq", False)]
+)
+def test_a_cut_action_can_be_opened(lab, keys, opens):
+    shown = lab(size=1, rows=[CUT_ROW]).ok("label", "--rater", "ann", keys=keys).err
+    assert "open a cut" in shown
+    assert ("the line that was cut" in shown) == opens
 
 
 def test_the_folded_fields_and_the_codebook_are_a_key_away(lab):

@@ -1,7 +1,7 @@
 """A step's labelling screen in Label Studio: its config, its instructions, and each task's data."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from html import escape as _escape
 from importlib.resources import files
@@ -10,7 +10,7 @@ from itertools import zip_longest
 from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out
 from judgekit.labeling.log import CANT_TELL, NOTHING
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
-from judgekit.labeling.task import title
+from judgekit.labeling.task import excerpt_field, opened, title
 
 # The names of our controls and keys, and the columns that Label Studio's flat exports write over.
 RESERVED = {"item_id", "judgekit", "label", "entries", "flags", "note", "id", "annotator", "annotation_id"}
@@ -38,7 +38,7 @@ class Screen:
             while key in RESERVED or key in self.keys.values() or not key[:1].isalpha():
                 key = f"field_{key}"
             self.keys[name] = key
-        self.markup = {step.evidence, *step.more} - {*queue.fields[:1]}
+        self.markup = {excerpt_field(step), *step.more} - {*queue.fields[:1]}
         """The fields that go as escaped HTML, so that actions in them can be laid out."""
 
     @cached_property
@@ -82,8 +82,9 @@ class Screen:
         for name, key in self.keys.items():
             text = fields[name]
             if name in self.markup:
-                about = fields[self.queue.fields[0]] if name == self.queue.step.evidence else ""
-                text = _html(text, _marker(about))
+                is_excerpt = name == excerpt_field(self.queue.step)
+                about = fields[self.queue.fields[0]] if is_excerpt else ""
+                text = _html(text, _marker(about), opened(self.queue.step, fields) if is_excerpt else {})
             data[key] = text.replace("\0", "␀")  # PostgreSQL, behind a team's server, cannot store a NUL
         return data
 
@@ -108,9 +109,15 @@ def _marker(about: str) -> Callable[[str], str]:
     return marked
 
 
-def _html(text: str, show: Callable[[str], str]) -> str:
-    parts = laid_out(text)
-    return "".join(_action(part, show) for part in parts) or f'<div class="jk-text">{show(text)}</div>'
+def _html(text: str, show: Callable[[str], str], whole: Mapping[str, ShownAction]) -> str:
+    """Lay out a field. Under each action that is cut, its `whole` can be opened."""
+    blocks = []
+    for part in laid_out(text):
+        blocks.append(_action(part, show))
+        if isinstance(part, ShownAction) and part.id in whole:
+            inside = _action(whole[part.id], show)
+            blocks.append(f'<details class="jk-open"><summary>all of {part.id}</summary>{inside}</details>')
+    return "".join(blocks) or f'<div class="jk-text">{show(text)}</div>'
 
 
 def _action(part: ShownAction | EvidenceNote, show: Callable[[str], str]) -> str:

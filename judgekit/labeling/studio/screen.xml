@@ -34,6 +34,8 @@
 .jk-action { margin: 6px 0; padding: 3px 8px; border-left: 4px solid #8886; background: #88888812; }
 .jk .jk-action, .jk .jk-action * { font: 12.5px/1.4 ui-monospace, Menlo, Consolas, monospace !important; }
 .jk .jk-action b, .jk .jk-action b * { font-weight: 700 !important; }
+.jk-open { margin: -4px 0 8px 12px; }
+.jk-open summary { display: list-item; cursor: pointer; font-size: 12.5px; color: #4c5fa9; }
 .jk-command { border-color: #4c5fa9; }
 .jk-edit { border-color: #d9822b; }
 .jk-failed, .jk-not_run { border-color: #c23030; }

@@ -10,6 +10,8 @@ too_many_failed = (
     "{step}: {share:.1%} of the items have no verdict; over {percent:g}%, no labels can admit the judge"
 )
 continued = "{judge} keeps its verdicts. Its fingerprint now covers its data files too: commit reports/."
+new_prompt = "{step} now asks once for each report, on its whole log: the new prompt is in judgekit.toml."
+read_again = "Read {logs:,} logs again, since this release understands more of them."
 served = "answered by the server at {host}"
 not_continued = "{judge} is judged anew, since {files:list} changed after its verdicts were stored."
 

@@ -85,7 +85,7 @@ class JudgingVerbs(Verbs):
         JudgingResult
             `runs` has a summary for each judge that ran; after a dry run, `quotes` has an estimate for each.
         """
-        from judgekit.study import judge
+        from judgekit.study import judge, upgrading
 
         study = self._open()
         names = [each.name for each in judge.steps_to_run(study, step)]
@@ -104,12 +104,11 @@ class JudgingVerbs(Verbs):
         options = RunOptions(concurrency, timeout, max_cost, retry_failed, batch)
         changes = _choose(study, names, _names(model), api_base)
         if dry_run:
-            study.try_settings(changes)
+            study.try_settings({**upgrading.new_claim_prompt(study), **changes})
         elif changes:
             with study.saving(changes):
                 study.named_servers.save()
             _say(Message("judging.saved", settings={key: value for (*_, key), value in changes.items()}))
-        steps = [study.step(name) for name in names]
         with study.lock():
             known = len(study.lineage.continued)
             for each in judge.steps_to_run(study, None):
@@ -117,9 +116,13 @@ class JudgingVerbs(Verbs):
                     for note in extend_lineage(study, each):
                         _say(note)
             if dry_run:
+                steps = [study.step(name) for name in names]
                 return JudgingResult(quotes=judge.estimate_costs(study, steps, options))
             if len(study.lineage.continued) > known:
                 files.write(study.root / LINEAGE, study.lineage)
+            for note in upgrading.upgrade(study):
+                _say(note)
+        steps = [study.step(name) for name in names]
         runs = judge.judge(study, steps, options, dev_only=dev, scheduler=scheduler, on_summary=on_summary)
         notes, then = _after_judging(study, steps, runs, dev)
         return JudgingResult(runs=runs, notes=notes, next=then)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from tests.labeling.lab import HOSTILE, SET
+from tests.labeling.lab import CUT_ROW, HOSTILE, SET
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = [
@@ -89,6 +89,17 @@ def ann(browser, studio):
     rater = Rater(browser, studio.url)
     rater.enter(f"{studio.url}/user/login/", studio.login.email, studio.login.password)
     return rater
+
+
+def test_a_cut_opens_where_it_stands(studio, lab, remote, ann):
+    study = lab(size=1, rows=[CUT_ROW])
+    ann.open(remote(study.ok("push").out).link)
+    hidden = ann.page.locator(".jk-open").get_by_text("the line that was cut")
+    assert not hidden.is_visible()
+    ann.page.click(".jk-open summary")
+    hidden.wait_for(state="visible")
+    assert ann.page.locator(".jk-open").count() == 1
+    assert ann.page.locator(".jk-open img").count() == 0
 
 
 def test_two_users_label_skip_edit_disagree_and_adjudicate(studio, lab, remote, browser, ann):

@@ -51,7 +51,12 @@ def reading(project):
         one["name"]: {"released": one["released"], "figure": _figure(one.get("from_labels", one))}
         for one in gate["metrics"]
     }
-    return {"claims_version": catalog.sources()["claims"].version, "steps": steps, "metrics": metrics}
+    claims = catalog.sources()["claims"]
+    return {
+        "claims_version": claims.version + getattr(claims, "revision", 0),
+        "steps": steps,
+        "metrics": metrics,
+    }
 
 
 def _figure(found):
