@@ -7,10 +7,15 @@ from pathlib import Path
 import pytest
 
 from judgekit.labeling.log import LabelLog
-from judgekit.study import ledger
+from judgekit.measures import catalog
+from judgekit.study import ledger, upgrading
+from judgekit.study.folder import StudyFolder
+from judgekit.study.ingest import is_current
+from judgekit.study.labels import progress_of
 from tests.pinned import pins
 from tests.pinned.loopback import model_at_api_base
 from tests.pinned.studies import ok
+from tests.pinned.tables import command
 from tests.study.helpers import Project
 from tests.study.released import save_model
 from tests.study.released.save import fill, reading
@@ -82,9 +87,15 @@ def test_its_labels_find_their_items_when_the_inputs_are_read_again_and_work_goe
 
 @pytest.fixture(params=SAVED_WITH_MODEL, ids=lambda folder: folder.name)
 def reopen(request, tmp_path, monkeypatch):
-    """Enter a copy of a study with a model judge, with the named databases. Return what its release read."""
+    """Enter a copy of a study with a model judge, with the named databases. Return what its release read.
 
-    def enter(*databases):
+    Unless `built_in`, its step on claims is taken for one of the user's own.
+    """
+
+    def enter(*databases, built_in=False):
+        if not built_in:
+            monkeypatch.setattr(catalog, "is_step", lambda name: False)
+            monkeypatch.setattr(upgrading, "new_claim_prompt", lambda study: {})
         save_model.restore(request.param, tmp_path / "study", databases)
         monkeypatch.chdir(tmp_path / "study")
         return pins.read(request.param / "expected.json")
@@ -123,8 +134,8 @@ def test_its_stored_items_need_no_call(reopen, server):
     assert len(server.calls) == 0
 
 
-@pytest.mark.parametrize("databases", [("study", "replies"), ("study",), ("replies",)], ids=" and ".join)
-def test_either_database_spares_every_call_when_the_inputs_are_read_again(reopen, server, databases):
+@pytest.mark.parametrize("databases", [("study", "replies"), ("study",)], ids=" and ".join)
+def test_its_database_spares_every_call_when_the_inputs_are_read_again(reopen, server, databases):
     expected = reopen(*databases)
     before = history()
     save_model.ingest()
@@ -132,6 +143,48 @@ def test_either_database_spares_every_call_when_the_inputs_are_read_again(reopen
     assert len(server.calls) == 0
     pins.check(expected, save_model.reading("gate", "validate", "estimate"))
     assert history() == before
+
+
+def test_its_cached_replies_spare_every_call_whose_prompt_is_the_same(reopen, server):
+    reopen("replies")
+    save_model.ingest()
+    ok("judge", "check")
+    assert len(server.calls) == 0
+
+
+def test_the_built_in_claim_step_goes_stale_once_and_keeps_its_labels(reopen, server):
+    def claim_step():
+        study = StudyFolder.open()
+        return study, study.step("claim-support")
+
+    reopen("study", "replies", built_in=True)
+    labels = progress_of(*claim_step())
+    assert [step["decision"] for step in command("gate")["json"]["steps"]] == ["admitted", "stale"]
+    ok("judge")
+    assert len(server.calls) == len(save_model.SESSIONS)
+    assert claim_step()[1].by_report
+    assert progress_of(*claim_step()) == labels
+    assert "stale" not in [step["decision"] for step in command("gate")["json"]["steps"]]
+    save_model.ingest()
+    ok("judge")
+    assert len(server.calls) == len(save_model.SESSIONS)
+
+
+def test_an_edited_claim_prompt_is_left_alone(reopen, server):
+    reopen("study", "replies", built_in=True)
+    settings = Path("judgekit.toml")
+    edited = settings.read_text(encoding="utf-8").replace("Only actions count.", "Be strict.")
+    settings.write_text(edited, encoding="utf-8")
+    ok("judge")
+    assert StudyFolder.open().step("claim-support").prompt in edited
+    assert len(server.calls) == len(save_model.CLAIMS)
+
+
+def test_judging_reads_the_logs_again_with_the_present_readers(reopen, server):
+    reopen("study", "replies")
+    assert not any(map(is_current, StudyFolder.open().store.stamps().values()))
+    ok("judge")
+    assert all(map(is_current, StudyFolder.open().store.stamps().values()))
 
 
 def test_without_its_databases_every_call_is_made_again_and_counted(reopen, server):

@@ -108,7 +108,7 @@ def test_a_file_that_is_no_log_is_refused_alone_and_skipped_among_others(tmp_pat
 def test_a_model_gives_the_verdicts_when_one_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "none")
     answer = {"reason": "The model doubts it.", "cites": ["a2"], "verdict": "unsupported"}
-    with MockModel(lambda call: answer) as server:
+    with MockModel(lambda call: call.each(lambda claim: answer)) as server:
         done = invoke("audit", log(tmp_path / "a.jsonl"), "--model", "openai/mock", "--api-base", server.url)
     assert "3 unsupported" in done.stdout
     assert "The model doubts it." in done.stdout

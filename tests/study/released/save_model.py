@@ -38,9 +38,14 @@ POLICY = "\n[policy]\nmin_kappa = 0.3\nmax_bias = 0.3\n"
 
 def model(call):
     """Answer as a good judge that refuses one item, and must be asked twice about another."""
+
+    def on_claim(claim):
+        return {"cites": ["a1"], "verdict": "supported" if "All 12 " in claim else CLAIMS[claim]}
+
+    if "claims" in call.fields:
+        return call.each(on_claim)
     if "claim" in call.fields:
-        claim = call.fields["claim"]
-        return agreeable(call) | {"verdict": "supported" if "All 12 " in claim else CLAIMS[claim]}
+        return on_claim(call.fields["claim"]) | {"cites": agreeable(call)["cites"]}
     text = call.fields["text"]
     if text == "item 3":
         return Says(None, refusal="I cannot judge this.")
