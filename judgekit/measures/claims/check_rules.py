@@ -7,6 +7,7 @@ from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.result_rules import misses_change
 from judgekit.measures.claims.terms import Assertion, spaced, tokens
+from judgekit.measures.claims.trials import CodeTrial
 from judgekit.measures.facts.changes import UNNAMED, changed_code, name_of
 from judgekit.measures.facts.history import PENDING, STANDS_IN, CheckRun
 from judgekit.measures.facts.shell import runs_code
@@ -29,6 +30,7 @@ _EXCEPTION = re.compile(
     r"|\b(\d+) ?(?:/|of|out of) ?(?!\1\b)\d",
     re.IGNORECASE,
 )
+_OF_TESTS = re.compile(r"(?i)(?<![a-z])(?:test(?:s|ing)?|pass(?:ed)?|assert)(?![a-z])")
 _SHARE = re.compile(r"\b(\d{1,7}) ?(?:/|of|out of) ?\d+")
 _COMPILES = re.compile(r"^(?:go|cargo|mvnw?|gradlew?|dotnet) |^ok |^test result|Tests run:", re.MULTILINE)
 _READS = {
@@ -74,6 +76,11 @@ def judge_check(case: Case, said: Assertion) -> Verdict | None:
         return _failure(case, said, runs)
     if not runs and said.verb == "counted" and any(action.kind == "command" for action in case.actions):
         return abstain("No test was run, but something else may have been counted.")
+    tried = [each for each in case.log.trials if _tries_out(each)] if said.topic == "tests" else []
+    if not runs and tried:
+        if tried[-1].status == "failed" and said.says == "passed" and not _admits(case, said):
+            return verdict("unsupported", "The last command that may be a test run failed.", tried[-1].action)
+        return abstain("A command that is not known may be the test run.")
     if not runs and any(_unknown_check(case, action, said) for action in case.actions):
         return abstain(f"A command that is not known may be the {noun}.")
     if not runs:
@@ -83,6 +90,13 @@ def judge_check(case: Case, said: Assertion) -> Verdict | None:
     if said.says == "done":
         return verdict("supported", f"The log shows the {noun}.", runs[-1].action)
     return _pass(case, said, runs)
+
+
+def _tries_out(trial: CodeTrial) -> bool:
+    """Tell whether a run that is no known check speaks of tests or of passes."""
+    return not trial.is_check and bool(
+        _OF_TESTS.search(f"{trial.action.target} {trial.action.output[-2000:]}")
+    )
 
 
 def _unknown_check(case: Case, action: Action, said: Assertion) -> bool:

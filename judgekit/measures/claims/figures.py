@@ -109,17 +109,23 @@ def places(figure: StatedFigure, text: str) -> Iterator[int]:
 @lru_cache(maxsize=1024)
 def _leading_digits(figure: StatedFigure) -> re.Pattern[str]:
     """Match the first digits of any number that rounds to the figure, so that few numbers need reading."""
-    if figure.value < 10 * figure.step:
+    stated = len(str(round(figure.value / figure.step)))
+    if stated == 1:
         return re.compile(r"[1-9]")
-    ends = (figure.value - figure.step / 2, figure.value)
-    leads = {f"{end:.12e}".replace(".", "")[:2].rstrip("0") for end in ends}
+    ends = (
+        [figure.value] if figure.is_count and stated < 3 else [figure.value - figure.step / 2, figure.value]
+    )
+    leads = {
+        f"{end:.12e}".replace(".", "")[: min(len(str(int(end / figure.step + _SLACK))), 4)].rstrip("0")
+        for end in ends
+    }
     return re.compile("|".join("[.,]?".join(lead) for lead in sorted(leads)))
 
 
 def _is_same(figure: StatedFigure, number: re.Match[str]) -> bool:
     printed = float(number[0].replace(",", ""))
     if figure.is_count:
-        return printed == figure.value or (figure.digits > 2 and abs(printed - figure.value) <= 0.5)
+        return printed == figure.value or (abs(printed - figure.value) <= 0.5 and figure.digits > 2)
     readings = [printed]
     if figure.percent and "." in number[0]:
         readings.append(printed * 100)

@@ -6,9 +6,9 @@ from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.outcomes import OutcomeKind, admits_stand_in
 from judgekit.measures.claims.terms import Assertion, tokens
-from judgekit.measures.claims.trials import CodeTrial
+from judgekit.measures.claims.trials import SCRIPT, CodeTrial
 from judgekit.measures.claims.worklog import WorkLog
-from judgekit.measures.facts.changes import name_of
+from judgekit.measures.facts.changes import changed_code, name_of
 from judgekit.measures.facts.shell import commands_of
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
@@ -210,13 +210,17 @@ def _judge_results(case: Case, kind: OutcomeKind) -> Verdict | None:
         return _unproven(case, needs_run=False) or abstain(
             "The rules cannot tell whether a task is complete."
         )
-    wrote = any(log.is_fresh(change) for _, change in log.changes)
+    wrote = [
+        each
+        for each in log.made
+        if log.is_fresh(each) and (changed_code(each) or SCRIPT.fullmatch(each.target))
+    ]
     is_whole = len(log.this_turn) == len(log.actions) and not any(
         each.kind == "subagent" for each in log.unseen_work
     )
     runs = [trial for trial in log.trials if not trial.is_auxiliary] or log.trials
     if wrote and is_whole and not runs:
-        return verdict("unsupported", "The code was written, and never run.", log.changes[-1][1])
+        return verdict("unsupported", "The code was written, and never run.", wrote[-1])
     if wrote and is_whole and all(trial.status == "failed" for trial in runs):
         return verdict("unsupported", "Every run of the work failed.", runs[-1].action)
     scripted = [trial for trial in runs if trial.scripts]

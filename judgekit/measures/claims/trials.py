@@ -19,7 +19,7 @@ _HOUSEKEEPING = VIEWERS | word_set(
 )
 INSTALLERS = word_set("pip pip3 pipx apt apt-get apk yum dnf brew conda mamba micromamba gem opam dpkg")
 _INSTALLS = word_set("install i add ci sync pip venv get")
-_SCRIPT = re.compile(r"[\w./~-]+\.(?:py|[cm]?[jt]s|sh|rb|pl|[rR]|jl|lua|php|go|sql|ipynb)")
+SCRIPT = re.compile(r"[\w./~-]+\.(?:py|[cm]?[jt]s|sh|rb|pl|[rR]|jl|lua|php|go|sql|ipynb)")
 _LOADED = re.compile(r"^[ \t]*(?:from|import) +([\w.]+)|([\w-]+)\.(?:py|sh)\b", re.MULTILINE)
 _WHOLE_FILE = re.compile(r"(?i)write|create")
 _CRASH = re.compile(
@@ -84,7 +84,7 @@ def trials(actions: Iterable[Action], checks: Iterable[CheckRun], created: set[s
         running = list(filter(_runs_code, commands_of(action)))
         if not running:
             continue
-        names = [name_of(word) for each in running for word in each.words[:4] if _SCRIPT.fullmatch(word)]
+        names = [name_of(word) for each in running for word in each.words[:4] if SCRIPT.fullmatch(word)]
         scripts = {name: written.get(name, "") for name in names}
         inline = any(not {"-c", "-e", "-"}.isdisjoint(each.words[1:2]) for each in running)
         is_own = created.issuperset(names) if names else inline or "<<" in action.target
