@@ -1,13 +1,15 @@
 """Only a random sample admits: the decision on a judge, given what befell the pool after the draw."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
 
 from judgekit.analysis import batches
 from judgekit.analysis.assessment import assess
-from judgekit.analysis.decision import Status, decide
+from judgekit.analysis.decision import Interval, Status, decide
+from judgekit.analysis.estimation import estimate
 from judgekit.analysis.results import JudgeResult
 from judgekit.analysis.sample import Sample
 from judgekit.messages import Message
@@ -23,6 +25,16 @@ def decide_on(
     """Assess a judge as `assess` does, allowing for mended verdicts, deleted rows and unchecked batches."""
     if judge in sample.design.mended:
         holds = [*holds, Message("holds.mended", judge=judge)]
+    found = _with_batches(sample, judge, holds, held_as)
+    incomplete = sample.unsettled.any() or sample.unchecked.any() or sample.deleted
+    if incomplete and found.n and "human_rate" in found.metrics and sample.answer.positive_code is not None:
+        judged = replace(sample, slices={}).only(np.flatnonzero(sample.judged(judge)))
+        rate = estimate(judged, found)  # one figure has one interval
+        found.metrics["human_rate"] = Interval(rate.value, rate.low, rate.high)
+    return found
+
+
+def _with_batches(sample: Sample, judge: str, holds: Sequence[Message], held_as: Status) -> JudgeResult:
     found = _with_deleted_rows(sample, judge, holds, held_as)
     if not sample.unchecked.any():
         return found

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from judgekit.analysis.decision import UNDEFINED, Check, Interval, Status, decide, outcome, rounded
+from judgekit.analysis.nonresponse import has_figures
 from judgekit.analysis.results import Confusion, JudgeResult, Slice
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import Gated, Measurement
@@ -131,9 +132,10 @@ def _slices(sample: Sample, judge: str, levels: Levels) -> tuple[list[Slice], li
             biases = [_check(one, levels, -most, most) for one in found.gated if one.name == "bias"]
         worst = _worst(biases, "bias")
         fault = worst.fault if worst.outcome == "failed" else ""
-        shown.append(
-            Slice(column=column, name=name, n=n, items=items, bias=worst.interval, kappa=kappa, fault=fault)
-        )
+        bias = worst.interval
+        if not fault and not has_figures(sample, whole, judge):
+            bias = kappa = UNDEFINED
+        shown.append(Slice(column=column, name=name, n=n, items=items, bias=bias, kappa=kappa, fault=fault))
         # No further label could settle a small slice that is labelled in full, and its errors are all known.
         if gates and (fault or items >= _SMALL_SLICE or (whole.label < 0).any()):
             checks += [_in_slice(one, column, name) for one in biases]

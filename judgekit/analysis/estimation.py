@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from judgekit.analysis.decision import UNDEFINED, Interval, release, rounded
+from judgekit.analysis.nonresponse import has_figures, without_open_wave
 from judgekit.analysis.results import Estimate, JudgeResult, SliceEstimate
 from judgekit.analysis.sample import Sample
-from judgekit.answers.base import SKIP
 from judgekit.messages import Message
 from judgekit.stats import agreement
 
@@ -17,6 +17,21 @@ def estimate(sample: Sample, judge: JudgeResult | None, of: object = None) -> Es
 
     The labels are weighted within the judge's verdicts, which holds whatever the judge is worth.
     """
+    found, finished = _figures(sample.restored, judge, of), without_open_wave(sample.restored)
+    if finished is not None:
+        # Until a wave is nearly done, its open rows cost more width than its labels gain.
+        earlier = _figures(finished, judge, of)
+        earlier.notes.append(Message("notes.finished_waves", labels=found.n - earlier.n))
+        found = min(found, earlier, key=_width)
+    found.items = sample.items()
+    return found
+
+
+def _width(found: Estimate) -> float:
+    return np.inf if found.low is None or found.high is None else found.high - found.low
+
+
+def _figures(sample: Sample, judge: JudgeResult | None, of: object) -> Estimate:
     wanted, name = sample.answer.estimand(of), None if judge is None else judge.name
     found, signalled = _estimate(sample, name, wanted)
     notes, left_open = list(sample.notes), int(sample.unsettled.sum()) - sample.skipped
@@ -24,11 +39,15 @@ def estimate(sample: Sample, judge: JudgeResult | None, of: object = None) -> Es
         notes.append(Message("notes.skips_at_worst", items=sample.skipped))
     if left_open:
         notes.append(Message("notes.open_rows", items=left_open))
+    if sample.unchecked.any():
+        notes.append(Message("notes.unchecked", items=sample.items(sample.unchecked)))
     if sample.design.unreached is not None:
         notes.append(Message("notes.unreached", where=sample.design.unreached_where))
     slices = []
     for column, value, part in sample.sliced:
         one = _estimate(part, name, wanted)[0]
+        if not has_figures(sample, part, name):
+            one = UNDEFINED
         slices.append(
             SliceEstimate(
                 column=column,
@@ -72,12 +91,10 @@ def _estimate(whole: Sample, judge: str | None, wanted: int | None) -> tuple[Int
 
     value, low, high, signalled = solve(sample)
     floor, ceiling = scale.limits if wanted is None else (0.0, 1.0)
-    if sample.skipped and not selected:
+    if sample.unsettled.any() and not selected:
         codes = np.flatnonzero(scale.counted)
         ends = codes[[0, -1]] if wanted is None else [wanted, *codes[codes != wanted][:1]]
-        filled = [
-            solve(replace(sample, label=np.where(sample.label == SKIP, end, sample.label))) for end in ends
-        ]
+        filled = [solve(replace(sample, label=np.where(sample.unsettled, end, sample.label))) for end in ends]
         low, high = min(low, *(one[1] for one in filled)), max(high, *(one[2] for one in filled))
     unknown = whole.items() - sample.items()
     if selected:

@@ -9,6 +9,7 @@ import numpy as np
 from judgekit import limits
 from judgekit.analysis.decision import release, rounded
 from judgekit.analysis.design import Categories
+from judgekit.analysis.nonresponse import worst_shifts
 from judgekit.analysis.results import Inference, JudgeResult, Term
 from judgekit.analysis.sample import Sample
 from judgekit.messages import Message, option
@@ -30,6 +31,7 @@ class JudgedVariable:
         self.sample, self.judge = sample, judge.name
         self.of = None if wanted is None else sample.answer.names[wanted]
         values = scale.values if wanted is None else (np.arange(len(scale.values)) == wanted) * 1.0
+        self._values = values
         verdict, weight = sample.verdict(judge.name), replace(sample, signals={}).weights(judge.name)
         self.judged = Judged(
             label=np.where(sample.label >= 0, values[sample.label.clip(0)], np.nan),
@@ -90,15 +92,25 @@ class JudgedVariable:
             self.sample.refuse(
                 f"Only {labels} labelled rows have every column filled. Fill them, or label more."
             )
+        found = corrected(of, self.judged, rows)
+        down, up = worst_shifts(self.sample, self.judge, self._values, of, rows) or np.zeros((2, len(found)))
         return [
-            Term(statistic, str(name), rounded(one.value), rounded(one.low), rounded(one.high), labels, items)
-            for name, one in zip(names, corrected(of, self.judged, rows), strict=True)
+            Term(
+                statistic,
+                str(name),
+                rounded(one.value),
+                rounded(one.low - less),
+                rounded(one.high + more),
+                labels,
+                items,
+            )
+            for name, one, less, more in zip(names, found, down, up, strict=True)
         ]
 
     def result(self, terms: list[Term]) -> Inference:
         notes, design = list(self.sample.notes), self.sample.design.description
         if self.sample.skipped:
-            notes.append(Message("notes.skips_unlabelled", items=self.sample.skipped))
+            notes.append(Message("notes.skips_at_worst", items=self.sample.skipped))
         if any(term.low is None for term in terms):
             notes.append(Message("notes.undefined_term"))
         return Inference(

@@ -194,3 +194,49 @@ def test_validate_sends_nobody_to_a_sample_that_draws_nothing():
         found = judgekit.validate(frame)
         assert found.next_wave == draw(frame).n
     assert "more labels are unlikely to decide" in str(found).split("Next:")[1]
+
+
+def subtle_failures_left_open(frame):
+    frame = judgekit.sample(frame, n=300)
+    return label(frame, (frame["truth"] == 1) | (frame["judge"] == 0))
+
+
+@pytest.mark.parametrize("edit", [lambda frame: frame, without_open_rows], ids=["open", "deleted"])
+def test_a_figure_from_the_labels_allows_for_any_label_on_the_rows_that_people_left(edit):
+    frame = subtle_failures_left_open(pool(0.3))
+    rate = judgekit.estimate(edit(frame))
+    assert rate.low < frame["truth"].mean() < rate.value - 0.1
+    shown = result(edit(frame)).metrics["human_rate"]
+    assert (shown.low, shown.high) == (rate.low, rate.high)
+
+
+def test_beginning_a_further_wave_does_not_widen_the_figure():
+    frame = wave(pool(0.02))
+    begun = judgekit.sample(frame, n=200)
+    begun = label(begun, begun.index % 10 == 0)
+    assert judgekit.estimate(begun).to_frame().equals(judgekit.estimate(frame).to_frame())
+
+
+def test_a_difference_allows_for_the_worst_labels_on_skipped_rows():
+    frame = pool(0.0, 1200).assign(human=lambda rows: rows["truth"].astype(object))
+    skipped = frame.index < 48
+    found = judgekit.compare(frame.assign(human=frame["human"].mask(skipped, "skip")), "topic").terms[0]
+    for favoured, side in (("b", "low"), ("a", "high")):
+        worst = frame.assign(human=frame["human"].mask(skipped, (frame["topic"] == favoured) * 1))
+        bound = getattr(judgekit.compare(worst, "topic").terms[0], side)
+        assert getattr(found, side) == pytest.approx(bound, abs=0.01)
+
+
+@pytest.mark.parametrize("passes", [10, 34])
+def test_a_slice_whose_labels_miss_a_verdict_gets_no_figure(passes):
+    rare = pd.DataFrame({"judge": [1] * passes + [0] * (40 - passes), "human": [1] * 3 + [None] * 37})
+    common = pool(0.25).assign(human=lambda rows: rows["truth"].where(rows.index % 5 == 0))
+    frame = pd.concat([rare.assign(lang="rare"), common[["judge", "human"]].assign(lang="en")])
+    english, few = result(frame, by="lang").slices
+    assert (few.bias.value, few.kappa.value, english.bias.value is None) == (None, None, False)
+    assert [one.value is None for one in judgekit.estimate(frame, by="lang").slices] == [False, True]
+
+
+def test_a_later_version_gets_no_figure_of_its_own_before_it_has_labels():
+    frame = pd.concat([wave(pool(0.02)).assign(version="A"), pool(0.02, seed=1).assign(version="B")])
+    assert [one.value is None for one in judgekit.estimate(frame, by="version").slices] == [False, True]

@@ -78,8 +78,9 @@ judges_tried = (
     "{judges} judges were tried on these labels, so the bounds that admit one are wider than 95% ones."
 )
 skips_at_worst = "The interval allows for any label on the {items:#item} that people skipped or were tied on."
-skips_unlabelled = "The {items:,} items that people skipped or were tied on count as unlabelled."
-open_rows = "{items:,} drawn items have no label yet. The figures take them to be like the others."
+open_rows = "The interval allows for any label on the {items:#drawn item} left open."
+finished_waves = "The {labels:#label} of the last wave will narrow the interval once that wave is finished."
+unchecked = "The interval allows for any label on the {items:#item} that came after the draw."
 unreached = (
     "No row is labelled where {where}. The value describes the other rows, and the interval allows for any "
     "label on these."
