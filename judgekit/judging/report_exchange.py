@@ -15,7 +15,7 @@ from judgekit.judging import prompt, reading
 from judgekit.judging.evidence import ShownAction, laid_out, render
 from judgekit.judging.exchange import ECHOED, REPAIRS, Reply, Request
 from judgekit.judging.fitting import Focus, clip, fit
-from judgekit.judging.step import CLAIMS, FOCUS, Step, Verdict, prompt_fields
+from judgekit.judging.step import CLAIMS, FOCUS, RESERVE, Step, Verdict, prompt_fields
 
 MOST_CLAIMS = 64
 """In one call. A longer report takes several, which share their start."""
@@ -125,7 +125,10 @@ class ReportExchange:
 
     @cached_property
     def _actions(self) -> dict[str, ShownAction]:
-        return {part.id: part for part in laid_out(self._whole) if isinstance(part, ShownAction)}
+        """All that the model can ask for, by id, oldest first."""
+        parts = [*laid_out(prompt.masked(self._item.fields[RESERVE])), *laid_out(self._whole)]
+        actions = [part for part in parts if isinstance(part, ShownAction)]
+        return {action.id: action for action in sorted(actions, key=lambda action: int(action.id[1:]))}
 
     def _found(self, need: str) -> list[ShownAction]:
         """Return the action with this id, or else the last ones that hold this text."""

@@ -19,8 +19,10 @@ PLACEHOLDER = re.compile(r"\{\{ *([^{}\s\"'][^{}\n\"]*?) *\}\}")
 PANEL = "panel"
 RULES = "rules"
 _NOT_SETTINGS = ("name", "keys_of")
-LOG, FOCUS, CLAIMS = "log", "focus", "claims"
-"""The fields that a report's claims share: its log, what matters most in that log, and the list of them."""
+LOG, CLAIMS = "log", "claims"
+"""Fields that a report's claims share: its log, and the list of them."""
+FOCUS, RESERVE = "focus", "reserve"
+"""Two more, which no prompt holds: what matters most in the log, and earlier actions to give on request."""
 
 
 class Step(
@@ -127,7 +129,7 @@ def prompt_fields(step: Step) -> list[str]:
 
 def call_fields(step: Step) -> list[str]:
     """Return the item's fields that a call to a model is made from."""
-    return [*prompt_fields(step), *([FOCUS] if step.by_report else [])]
+    return [*prompt_fields(step), *([FOCUS, RESERVE] if step.by_report else [])]
 
 
 def models(step: Step) -> list[str]:

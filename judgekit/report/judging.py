@@ -1,5 +1,6 @@
 """Runs of judges and their cost, for a terminal."""
 
+from judgekit.judging.step import RULES
 from judgekit.judging.summary import CostEstimate, JudgingResult, RunSummary
 from judgekit.messages import option
 from judgekit.words import count, dollars, listed, printable, safe
@@ -36,7 +37,7 @@ def run_summary(run: RunSummary) -> str:
         lines.append(f"  {run.waiting:,} items wait in batches: run the same command again to collect them")
     if run.stopped:
         lines.append(run.stopped)
-    if run.retryable > failed:
+    if run.retryable > failed and run.judge != RULES:
         lines.append(
             f"  waiting for {option('retry_failed', True)}: {count(run.retryable, 'recorded failure')}"
         )

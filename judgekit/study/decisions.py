@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from judgekit.analysis.decision import Decision, Status, decide
 from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
-from judgekit.judging.step import Step
+from judgekit.judging.step import RULES, Step
 from judgekit.messages import Message, command
 from judgekit.study import pool
 from judgekit.study.folder import StudyFolder
@@ -112,7 +112,8 @@ def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepD
     elif best.status == "stale" and not holds:
         way_out = more_labels
     elif notes and not holds:
-        way_out = Message("next.other_model")
+        by_rules = list(study.fingerprints(step)) == [RULES]
+        way_out = Message("next.name_model", step=step.name) if by_rules else Message("next.other_model")
     elif best.status != "admitted" and not holds:
         way_out = more_labels if sample.open.any() else _toward_a_decision(record, best)
     return made(decision=best, next=way_out, notes=left_out, record=record, validation=validation)

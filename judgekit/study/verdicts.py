@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from judgekit.frames.recorded import with_design
-from judgekit.items import digest
-from judgekit.study import pool
+from judgekit.items import Item, digest
+from judgekit.judging.step import Step
+from judgekit.study import pool, step_items
 from judgekit.study.decisions import StepDecision
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.snapshot import Snapshot
@@ -26,13 +27,15 @@ def items_frame(
     # A judge's verdicts come only through the gate, also where they are a column of the table.
     judges = {name.removeprefix("column:") for each in study.steps.values() for name in study.running(each)}
     rows, ours, own = pool.rows(study, step), [], []
+    long = _long_fields(study, step, columns)
     for first in rows:
         items, answers = [], []
         for item, verdicts in chain([first], islice(rows, _CHUNK)):
             items.append(item)
             answers.append(verdict.answer if (verdict := verdicts[number]) else None)
         cells = _columns([item.meta for item in items])
-        cells |= {name: [pool.value(step, item, name) for item in items] for name in columns}
+        whole = [long.get(item.id, item) for item in items]
+        cells |= {name: [pool.value(step, item, name) for item in whole] for name in columns}
         cells |= {"item_id": [item.id for item in items], "group": [item.group for item in items]}
         ours.append(pd.DataFrame(cells | {"judge": answers}))
         fields = [item.fields for item in items] if own_columns and step.items == ROWS else []
@@ -40,6 +43,16 @@ def items_frame(
     frame, table = (pd.concat(parts, ignore_index=True).infer_objects() for parts in (ours, own))
     kept = [name for name in table.columns if name not in frame and not name.startswith("jk_")]
     return frame.assign(**{name: _as_numbers(table[name]) for name in kept})
+
+
+def _long_fields(study: StudyFolder, step: Step, columns: Sequence[str]) -> dict[str, Item]:
+    """Return the items by id, if `columns` names a field that their source makes on demand."""
+    if not columns or not study.source(step) or step.answer_type.in_pieces:
+        return {}
+    stored = list(step_items.judged(study, step, ""))
+    wanted = [name for name in columns if all(name not in item.meta for _, item, _ in stored)]
+    expand = step_items.expander(study, step, wanted)
+    return {item.id: expand(origin, item) for origin, item, _ in stored}
 
 
 def _columns(rows: list[dict[str, str]], but: Container[object] = ()) -> dict[str, Any]:

@@ -76,6 +76,19 @@ def test_the_model_is_given_what_it_says_was_cut(need):
     assert first.fields["log"] == second.fields["log"]
 
 
+def test_the_model_can_search_earlier_turns_that_its_log_leaves_out():
+    def script(call):
+        found = "[a1]" in call.fields.get("opened", "")
+        return call.each(lambda _: SUPPORTED if found else {"verdict": "unsupported", "needs": ["zebra"]})
+
+    with MockModel(script) as server:
+        step = step_for(server)
+        noise = [run(f"load {number}") for number in range(50)]
+        items = claims(step, run("ls", "zebra"), *noise, "Ok.", run("ls"), "The striped animal was there.")
+        assert answers(items, judged(step, items)[0]) == ["supported"]
+    assert "zebra" not in server.calls[0].prompt
+
+
 def test_a_model_that_always_needs_more_is_not_asked_for_ever():
     def script(call):
         return call.each(lambda _: SUPPORTED | {"needs": [f"a{len(server.calls) + 1}", "a99", "nowhere"]})

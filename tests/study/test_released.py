@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import judgekit
 from judgekit.labeling.log import LabelLog
 from judgekit.measures import catalog
 from judgekit.study import ledger, upgrading
@@ -168,6 +169,14 @@ def test_the_built_in_claim_step_goes_stale_once_and_keeps_its_labels(reopen, se
     save_model.ingest()
     ok("judge")
     assert len(server.calls) == len(save_model.SESSIONS)
+
+
+def test_a_frame_of_claims_can_still_have_their_evidence(reopen, server):
+    reopen("study", "replies")
+    ok("judge")
+    frame = judgekit.verdicts("claim-support", columns=["claim", "evidence", "agent"])
+    assert len(frame) == len(save_model.CLAIMS)
+    assert frame["evidence"].str.contains("outcome: ").all()
 
 
 def test_an_edited_claim_prompt_is_left_alone(reopen, server):

@@ -9,7 +9,7 @@ import msgspec
 from judgekit.items import Item, digest
 from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.report_exchange import claims_of
-from judgekit.judging.step import CLAIMS, LOG, Step, prompt_fields
+from judgekit.judging.step import CLAIMS, LOG, RESERVE, Step, prompt_fields
 from judgekit.judging.stress import faults
 from judgekit.judging.stress.faults import ClaimPair
 
@@ -96,8 +96,11 @@ def _faults(step: Step, items: Sequence[Item]) -> list[StressCheck]:
 
 def _with_text(step: Step, item: Item, name: str, text: str) -> dict[str, str]:
     """Replace a field. A claim's log and its excerpt change together, since a function may read either."""
-    twins = {LOG, "evidence"} if step.items == CLAIMS and name == step.evidence else {name}
-    return item.fields | dict.fromkeys(twins & item.fields.keys(), text)
+    if step.items != CLAIMS or name != step.evidence:
+        return item.fields | {name: text}
+    # With its reserve, a model could ask for the backing that a fault took out.
+    changed = {LOG: text, "evidence": text, RESERVE: ""}
+    return {field: changed.get(field, before) for field, before in item.fields.items()}
 
 
 def _claim_fields(step: Step, item: Item, claim: str) -> dict[str, str]:

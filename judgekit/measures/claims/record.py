@@ -12,7 +12,7 @@ import msgspec
 from judgekit.items import Item
 from judgekit.judging.evidence import EvidenceNote, render
 from judgekit.judging.fitting import Focus, Part, clip, fit
-from judgekit.judging.step import CLAIMS, FOCUS, LOG
+from judgekit.judging.step import CLAIMS, FOCUS, LOG, RESERVE
 from judgekit.measures.claims import focus
 from judgekit.measures.claims.excerpt import EARLIER, NEW_TURN, NO_ACTION, entry
 from judgekit.measures.claims.pairing import EvidenceIndex, Query, Selection
@@ -25,6 +25,8 @@ EXCERPT = 6000
 """The characters of an excerpt."""
 WHOLE_RECORD = 2_000_000
 """The characters of `earlier_actions` beyond which it is cut too, so that a browser can still show it."""
+_RESERVE = 1_000_000
+"""The characters of the latest earlier actions that a model can ask for, beside those in its log."""
 _REQUEST = 3000
 _MOST_CONTRARY = 2
 _LATEST_EARLIER = 8
@@ -56,6 +58,7 @@ class SessionRecord:
         makers: dict[str, Callable[[], str]] = {
             LOG: lambda: self._report.log,
             FOCUS: lambda: self._report.focus,
+            RESERVE: self._reserve,
             CLAIMS: lambda: self._report.claims,
             "evidence": lambda: self._report.excerpt(Query(claim, context)),
             "earlier_actions": lambda: self._report.whole_record(Query(claim, context)),
@@ -68,6 +71,7 @@ class SessionRecord:
         self._index = EvidenceIndex(query for report in self._queries for query in report)
         self._turns = new_by_turn(self._session)
         self._place = -1
+        self._earlier, self._reserved = "", 0
 
     def _advance(self, place: int) -> None:
         if place < self._place:
@@ -76,6 +80,16 @@ class SessionRecord:
             self._place += 1
             self._index.add_turn(next(self._turns))
             self._report = _Report(self._index, self._queries[self._place])
+
+    def _reserve(self) -> str:
+        """Return the latest actions of earlier turns. Each is rendered once."""
+        index = self._index
+        if added := index.earlier[self._reserved :]:
+            self._reserved = len(index.earlier)
+            text = "\n".join(filter(None, [self._earlier, render(entry(index.actions[n]) for n in added)]))
+            start = text.rfind("\n[a", 0, max(len(text) - _RESERVE, 0)) + 1
+            self._earlier = text[start:]
+        return self._earlier
 
     def _request(self) -> str:
         """Return what the person last asked for."""
@@ -160,7 +174,7 @@ class _Report:
         if not earlier:
             return [*own] or [NO_ACTION]
         count, total = len(earlier), len(index.earlier)
-        some = f"{count} of the {total} actions of earlier turns, chosen for this report"
+        some = f"{count} of the {total} actions of earlier turns bear on this report; the rest are left out"
         heading = [EvidenceNote(some)] if count < total else []
         return [*heading, *earlier, NEW_TURN, *own]
 

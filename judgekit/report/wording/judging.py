@@ -31,3 +31,8 @@ def run(verb: str, arguments: list[str], **options: object) -> str:
 
 def retry(**options: object) -> str:
     return f"mend the cause, then {run('judge', [], retry_failed=True, **options)}"
+
+
+def beyond_rules(step: str) -> str:
+    model, sample = run("judge", [step], model="NAME"), run("sample", [])
+    return f"{model}, since `rules` judges only what a log proves; or {sample}, for a rate from labels alone"

@@ -10,7 +10,7 @@ from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging import servers
 from judgekit.judging.judges import Judge
-from judgekit.judging.step import Step, Verdict, judges
+from judgekit.judging.step import RULES, Step, Verdict, judges
 from judgekit.judging.stress.results import JudgeStress, StressResult
 from judgekit.judging.summary import JudgingResult, RunOptions, RunSummary
 from judgekit.messages import Message, on_command_line, option
@@ -265,6 +265,9 @@ def _after_judging(
             failing.append(
                 Message("judging.too_many_failed", step=step.name, share=share, percent=limit * 100)
             )
+    by_rules = [each.values["step"] for each in failing if judges(study.step(each.values["step"])) == [RULES]]
+    if by_rules:
+        return failing, Message("judging.beyond_rules", step=by_rules[0])
     if failing and not unfinished:
         return failing, Message("judging.retry", **({"dev": True} if dev else {}))
     if any(run.changed_files for run in runs):
