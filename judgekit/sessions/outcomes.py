@@ -1,5 +1,6 @@
 """How a call ended, as far as the text of its result tells. One harness's texts turn up in another's logs."""
 
+import json
 import re
 from typing import NamedTuple
 
@@ -24,6 +25,9 @@ _GEMINI_FOOTER = re.compile(
     r"(?:\nProcess Group PGID: .*)?\Z"
 )
 _GEMINI_BACKGROUND = re.compile(r"Command (?:moved to|is running in) background\W+PID: (\d+)")
+_JSON_CODES = ("returncode", "exit_code", "exitCode", "return_code")
+_JSON_TEXTS = ("raw_output", "output", "output_head", "output_tail", "stdout", "stderr", "exception_info")
+_JSON_KEYS = {*_JSON_CODES, *_JSON_TEXTS, "metadata", "elided_chars", "warning"}
 
 _REFUSALS = (
     "The user doesn't want to",
@@ -114,20 +118,23 @@ def wrapped(text: str) -> Ending | None:
         return codex(text)
     if _GEMINI_WRAPPER.match(text) or "\nProcess Group PGID: " in text[-50:]:
         return gemini(text)
-    return from_json(Node(text).parsed)
+    result = Node(text).parsed
+    if not (found := from_json(result)):
+        return None
+    # The object may be the program's own output, so nothing in it is dropped.
+    rest = {key: value.value for key, value in result.entries() if key not in _JSON_KEYS}
+    return found._replace(output=f"{found.output}\n{json.dumps(rest)}") if rest else found
 
 
 def from_json(result: Node) -> Ending | None:
     """Read an object that holds a command's exit code and its output."""
-    keys = ("returncode", "exit_code", "exitCode", "return_code")
-    codes = (part[key].number for part in (result, result["metadata"]) for key in keys)
+    codes = (part[key].number for part in (result, result["metadata"]) for key in _JSON_CODES)
     code = next((code for code in codes if code is not None), None)
-    parts = ("raw_output", "output", "output_head", "output_tail", "stdout", "stderr", "exception_info")
-    if code is None or not any(part in result for part in parts):
+    if code is None or not any(key in result for key in _JSON_TEXTS):
         return None
-    texts = [result[part].text for part in parts]
+    texts = [result[key].text for key in _JSON_TEXTS]
     if elided := result["elided_chars"].number:
-        texts.insert(parts.index("output_tail"), f"[{elided} characters elided]")
+        texts.insert(_JSON_TEXTS.index("output_tail"), f"[{elided} characters elided]")
     found = exited("\n".join(filter(None, texts)), code)
     return found._replace(outcome="not_run") if is_refusal(result["exception_info"].text) else found
 

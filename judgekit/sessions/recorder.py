@@ -195,7 +195,7 @@ class Recorder:
             return
         action.output, action.exit_code = text, None
         action.outcome = outcomes.by_flag(action, text, failed, is_command)
-        if is_command and (found := outcomes.wrapped(text)):
+        if is_command and failed is None and (found := outcomes.wrapped(text)):
             self.correct(action, found)
 
     def correct(self, action: Action, result: outcomes.Ending) -> None:

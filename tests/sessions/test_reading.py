@@ -4,6 +4,7 @@ import os
 import re
 import zipfile
 from contextlib import suppress
+from hashlib import sha256
 
 import msgspec
 import pytest
@@ -16,8 +17,10 @@ from judgekit.limits import LOG_BYTES
 from judgekit.sessions.model import Session
 from judgekit.sessions.read import find_logs, is_log, newest_log, read_log
 from tests.sessions.logs import ASK, DONE, STORY, Claude, Codex, actions, inspect_sample, talk, write
+from tests.sessions.test_ids import LOGS
 
 CLAUDE = STORY["claude-code.jsonl"]
+AMENDED = {name: LOGS[name] for name in ("batch.json", "stream.jsonl", "codex-tagged.jsonl")}
 JUNK = st.sampled_from(
     [None, True, -1, 1e30, 10**30, float("nan"), "", "user", "\ud83d", "\0", "{", [], {}, [[]], [None], [{}]]
 )
@@ -47,11 +50,11 @@ def archive(path, sample):
     return path
 
 
-@pytest.mark.parametrize("name", STORY)
+@pytest.mark.parametrize("name", [*STORY, *AMENDED])
 @reusing_tmp_path
 @given(changes=st.lists(st.tuples(st.integers(0, 999), JUNK), min_size=1, max_size=4))
 def test_values_of_the_wrong_type_never_crash_a_reader(tmp_path, name, changes):
-    content = json.loads(json.dumps(STORY[name]))
+    content = json.loads(json.dumps((AMENDED | STORY)[name]))
     for number, junk in changes:
         spots = [*places(content)]
         holder, key = spots[number % len(spots)]
@@ -166,3 +169,17 @@ def test_the_newest_log_of_the_project_is_found_from_a_folder_inside_it(tmp_path
     assert newest_log(project / "src") == by_age[2]
     by_age[2].unlink()
     assert newest_log(project) == by_age[1]
+
+
+def test_logs_are_found_under_a_cut_folder_name_and_in_geminis_own_home(tmp_path, monkeypatch):
+    project = tmp_path / ("long" * 50)
+    for variable in ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "g"))
+    name = re.sub(r"[\W_]", "-", str(project))[:200]
+    ours = write(tmp_path / f"projects/{name}-1x/a.jsonl", [each | {"cwd": str(project)} for each in CLAUDE])
+    write(tmp_path / f"projects/{name}-2y/a.jsonl", [each | {"cwd": f"{project}2"} for each in CLAUDE])
+    assert newest_log(project) == ours
+    head = {"projectHash": sha256(os.fsencode(tmp_path)).hexdigest()}
+    chat = write(tmp_path / "g/.gemini/tmp/p/chats/session-1.json", head | STORY["gemini-cli.json"] | head)
+    assert newest_log(tmp_path) == chat

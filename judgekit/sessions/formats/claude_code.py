@@ -29,9 +29,9 @@ _BOOKKEEPING = {
     *("system", "progress", "attachment", "summary", "file-history-snapshot", "file-history-delta", "mode"),
     *("queue-operation", "ai-title", "custom-title", "last-prompt", "permission-mode", "pr-link"),
     *("bridge-session", "api-request", "api-request-blob", "api-request-route", "api-request-shape"),
-    *("atis-latch", "call-started", "cost-state", "tools-used", "agent-name", "agent-setting", "tag"),
-    *("result", "stream_event", "rate_limit_event", "tool_progress", "tool_use_summary"),
+    *("atis-latch", "call-started", "cost-state", "tools-used", "agent-name", "agent-setting"),
 }
+_QUIET = _BOOKKEEPING | {"result", "stream_event", "rate_limit_event", "tool_progress", "tool_use_summary"}
 _BEFORE_EXIT_CODES = re.compile(r"[01]\.|2\.0\.")
 _STOPPED = re.compile(r"timed out|killed|aborted|interrupted|terminated", re.IGNORECASE)
 _FINAL = {None: None, "end_turn": True, "stop_sequence": True}
@@ -89,8 +89,8 @@ class _ClaudeReader:
             elif record.subtype == "stop_hook_summary":
                 log.stopped()
             elif record.stream_event:
-                self._stream_event(Node(msgspec.json.decode(record.stream_event)))
-            elif record.type not in _BOOKKEEPING:
+                self._stream_event(Node(record.stream_event))
+            elif record.type not in _QUIET:
                 log.skip(record.type)
         for record in waiting:
             self._delegated(record)
@@ -188,7 +188,7 @@ class _ClaudeReader:
 
     def _never_ran(self, record: LogLine, action: Action) -> bool:
         """Tell whether an error that has no exit code was a refusal, whatever its words."""
-        decision = record.permission_decision and record.permission_decision.decision
+        decision = Node(record.permission_decision)["decision"].word
         noted = any(note["non_execution_kind"] for note in Node(record.result_notes))
         if noted or record.tool_denial_kind or decision == "reject":
             return True

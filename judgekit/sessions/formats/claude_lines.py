@@ -47,10 +47,6 @@ class _Attachment(msgspec.Struct, gc=False):
     prompt: object = None
 
 
-class _Decision(msgspec.Struct, gc=False):
-    decision: object = None
-
-
 class LogLine(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str = ""
@@ -69,15 +65,15 @@ class LogLine(msgspec.Struct, gc=False, rename="camel"):
     plan_content: str | None = None
     version: object = None
     tool_denial_kind: object = None
-    permission_decision: _Decision | None = None
+    permission_decision: object = None
     is_synthetic: object = None
     # The stream that `claude -p` prints spells its keys in another way.
     parent_call: object = msgspec.field(default=None, name="parent_tool_use_id")
-    stream_result: ToolUseResult | str | list[msgspec.Raw] | None = msgspec.field(
+    stream_result: ToolUseResult | str | float | bool | list[msgspec.Raw] | None = msgspec.field(
         default=None, name="tool_use_result"
     )
     result_notes: object = msgspec.field(default=None, name="tool_result_meta")
-    stream_event: msgspec.Raw = msgspec.field(default=msgspec.Raw(), name="")
+    stream_event: object = None
     """The whole line, for the stream's few lines about the run, whose shapes vary."""
 
 
@@ -99,16 +95,15 @@ def decode(line: bytes) -> LogLine:
             raise
         return LogLine(type)
     if record.type == "result" or record.subtype in ("init", "task_notification"):
-        record.stream_event = msgspec.Raw(line)
+        record.stream_event = msgspec.json.decode(line)
     return record
 
 
 def hunk_of(patch: msgspec.Raw) -> str:
     """Return the diff that Claude Code made of an edit, which has the lines around it in the file."""
     try:
-        return f"\n{GAP}\n".join(
-            "\n".join(line for line in hunk.lines if not line.startswith("\\"))
-            for hunk in _HUNKS.decode(patch) or ()
-        )
+        hunks = _HUNKS.decode(patch) or ()
     except ValueError:
         return ""
+    text = f"\n{GAP}\n".join(["\n".join(hunk.lines) for hunk in hunks])
+    return text.replace("\n\\ No newline at end of file", "")

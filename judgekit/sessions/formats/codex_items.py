@@ -60,14 +60,15 @@ class ItemTracker:
 
     def completed(self, event: Node, time: str) -> None:
         """Record the end of a command or a patch."""
-        item, started = event["item"], _iso(event["started_at_ms"].number) or time
+        item, known_start = event["item"], _iso(event["started_at_ms"].number)
+        started = known_start or time
         if item["source"].word in ("user_shell", "unified_exec_interaction") or not self._scripts:
             return
         if item["type"].word == "FileChange":
             action, self._logs_patches = _patch(item), True
         else:
             action = _command(item)
-        script, place = self._owner(item["id"].word, started, action)
+        script, place = self._owner(item["id"].word, started, bool(known_start), action)
         if place is not None:
             script.confirmed.add(place)
             written = script.written[place]
@@ -82,15 +83,15 @@ class ItemTracker:
         action.settled = None if script.ended is None and script is self._scripts[-1] else self._log.now
         script.ran.append((started, action))
 
-    def _owner(self, id: str, started: str, action: Action) -> tuple[_Script, int | None]:
+    def _owner(self, id: str, started: str, exact: bool, action: Action) -> tuple[_Script, int | None]:
         """Return the script that ran the action, and the call's place in its text if it is written out."""
-        if (direct := self._by_id.get(id)) and not direct.confirmed:
+        if (direct := self._by_id.get(id)) and not direct.confirmed and "tools." not in direct.text:
             return direct, 0
         last = max(1, bisect_right(self._scripts, started, key=lambda script: script.began))
         recent = self._scripts[max(0, last - _OVERLAPPING) : last][::-1]
         running = [script for script in recent if script.ended is None or script.ended >= started]
         # An event with no time of its start may be the late end of a command from any recent script.
-        for script in running + [script for script in recent if _left_running(script)]:
+        for script in running + [script for script in recent if not exact and _left_running(script)]:
             for place, written in enumerate(script.written):
                 if place not in script.confirmed and _same(written, action):
                     return script, place
