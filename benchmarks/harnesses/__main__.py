@@ -148,7 +148,8 @@ def mini_swe_agent(model_class: str) -> Scenario:
         Expected("sh wait.sh", "unknown"),
         Expected("seq 5000", "ok", None, "\n2500\n"),
     ]
-    options = ["--model-class", model_class, "-c", "mini.yaml", "-c", "environment.timeout=2"]
+    settings = "mini_textbased.yaml" if model_class == "litellm_textbased" else "mini.yaml"
+    options = ["--model-class", model_class, "-c", settings, "-c", "environment.timeout=2"]
     return Scenario(
         lambda home, address: programs.mini_swe_agent(home, address, PROMPT, *options),
         {PROMPT: script},
