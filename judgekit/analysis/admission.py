@@ -35,13 +35,13 @@ def decide_on(
 
 
 def _with_batches(sample: Sample, judge: str, holds: Sequence[Message], held_as: Status) -> JudgeResult:
-    found = _with_deleted_rows(sample, judge, holds, held_as)
+    found = _with_missing_labels(sample, judge, holds, held_as)
     if not sample.unchecked.any():
         return found
     share = sample.share(sample.unchecked)
     if found.status == "rejected" or (found and share <= _SMALL):
         return found
-    checked = _with_deleted_rows(sample.only(np.flatnonzero(~sample.unchecked)), judge, holds, held_as)
+    checked = _with_missing_labels(sample.only(np.flatnonzero(~sample.unchecked)), judge, holds, held_as)
     if share <= _NEGLIGIBLE and not sample.for_gate().slices:
         return msgspec.structs.replace(checked, items=found.items) if checked else found
     top_up = batches.top_up(sample, checked.checks)
@@ -59,14 +59,19 @@ def top_up_for(result: JudgeResult) -> int:
     return sum(hold.values["top_up"] for hold in result.holds if hold.code == UNCHECKED)
 
 
-def _with_deleted_rows(sample: Sample, judge: str, holds: Sequence[Message], held_as: Status) -> JudgeResult:
-    """Assess with each deleted drawn row put back as an open one, which nobody can be asked to label."""
+def _with_missing_labels(
+    sample: Sample, judge: str, holds: Sequence[Message], held_as: Status
+) -> JudgeResult:
+    """Assess with each deleted row put back as an open one, and name why labels that matter are missing."""
     found = assess(sample.restored, judge, holds, held_as)
-    if not sample.deleted:
+    if sample.deleted:
+        found.items, found.unanswered = sample.items(), int(sample.open.sum())
+        cause, code = Message("holds.deleted_rows", items=sample.deleted), "holds.open_rows"
+    elif sample.design.passed_over is not None:
+        cause, code = Message("holds.passed_over", items=sample.items(sample.unsettled)), "holds.skips"
+    else:
         return found
-    found.items, found.unanswered = sample.items(), int(sample.open.sum())
-    deleted = Message("holds.deleted_rows", items=sample.deleted)
-    return _held(found, [deleted if one.code == "holds.open_rows" else one for one in found.holds], held_as)
+    return _held(found, [cause if one.code == code else one for one in found.holds], held_as)
 
 
 def _held(found: JudgeResult, holds: Sequence[Message], held_as: Status) -> JudgeResult:

@@ -68,6 +68,8 @@ class Design:
     """From 0. Items that joined the pool between the same two waves share one."""
     deleted: Codes | None = None
     """How many drawn rows like this one have been taken out of the table."""
+    passed_over: Mask | None = None
+    """Without waves, the blank rows of a table that people went through: they are no random ones."""
     mended: Sequence[str] = ()
     """The judges whose verdicts on the drawn rows were changed in a way that cannot be undone."""
     unreached: Mask | None = None

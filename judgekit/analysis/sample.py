@@ -150,6 +150,8 @@ class Sample:
         unsettled: Mask = self.label == SKIP
         if self.design.wave is not None:
             unsettled |= self.open & (self.wave <= self.wave[self.label != MISSING].max(initial=0))
+        if self.design.passed_over is not None:
+            unsettled |= self.design.passed_over & (self.label == MISSING)
         return unsettled
 
     @cached_property

@@ -18,12 +18,16 @@ from judgekit.messages import Message, option
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes, Mask, Values
 
+_MOSTLY = 0.6  # few people label a larger share of a table as a sample
+_RUNS = 2  # of blank rows: before the labelled ones, and after them
+_WEIGHTS = ("sampling_weight", "sample_weight", "design_weight", "survey_weight")
+
 
 def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design:
     """Read what the options and the `jk_` columns state outright."""
     selected_on, tried = options.get("selected_on"), options.get("tried", 0)
-    if selected_on not in (None, "human", "judge"):
-        choices = suggest(str(selected_on), ["human", "judge"])
+    if selected_on not in (None, "human", "judge", "random"):
+        choices = suggest(str(selected_on), ["human", "judge", "random"])
         raise InputError(f"{option('selected_on', selected_on)} is unknown. {choices}")
     if not isinstance(tried, int) or tried < 0:
         raise InputError(f"tried is {tried!r}. Give the number of other judges that were tried, from 0.")
@@ -60,6 +64,8 @@ def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design
 def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sample:
     """Work out how the labelled rows stand for the others, and cluster the rows that repeat an item."""
     answered, weight = sample.label != MISSING, options.get("weight")
+    if weight is None and answered.all() and not sample.drawn:
+        weight = columns.first(frame, *_WEIGHTS) or None
     group, copied = clusters.grouping(frame, options.get("group")), False
     if not sample.drawn and "jk_chance" in frame.columns and answered.any():
         # Without their waves, the chances still show which rows people were asked about and left.
@@ -82,6 +88,8 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sam
         sample, copied = draws.with_verdicts_as_drawn(sample), draws.has_copies
     elif answered.any() and not answered.all():
         sample = _undeclared(frame, sample, [] if group is None else [group], independent)
+        if not options.keys() & {"selected_on", "strata"} and _was_gone_through(sample):
+            sample = _with(sample, passed_over=~answered)
 
     if group is not None:
         sample = _with(
@@ -167,6 +175,20 @@ def _undeclared(frame: pd.DataFrame, sample: Sample, group: list[str], independe
         unreached=found.unreached,
         unreached_where=Message("notes.where", values=found.where),
     )
+
+
+def _was_gone_through(sample: Sample) -> bool:
+    """Tell whether most rows are labelled, with blanks all along, as when a rater leaves the hard ones.
+
+    A person who stopped part of the way, in the table or in each verdict, leaves the blanks in one run.
+    """
+    answered, verdict = sample.label != MISSING, sample.bands(next(iter(sample.verdicts), None))
+    if sample.share(answered) <= _MOSTLY:
+        return False
+    order = np.argsort(verdict, stable=True)
+    blank, first = ~answered[order], np.diff(verdict[order], prepend=-2) != 0
+    starts = blank & (first | ~np.roll(blank, 1))
+    return bool(np.bincount(verdict[order][starts] + 1).max(initial=0) > _RUNS)
 
 
 def _whole_numbers(frame: pd.DataFrame, name: str, empty: int, most: float) -> Values | None:

@@ -181,7 +181,7 @@ class _Covariates:
     """The judged variable of a table whose judge is admitted, and the table's other columns."""
 
     def __init__(self, table: Table, options: Mapping[str, Any], of: Cell | None) -> None:
-        reading.check_names(options, "selected_on")
+        reading.check_names(options, *["selected_on"] * (options.get("selected_on") != "random"))
         self.source = source = replace(reading.read(table, options), of=of)
         self.frame = source.frame
         source.require_labels()

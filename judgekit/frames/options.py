@@ -62,9 +62,9 @@ class TableOptions(TypedDict, total=False):
     weight: Annotated[str | None, Flag(str, "COL", "Design weights of the labelled rows.")]
     """The column of design weights. Not for `sample` and `plan`."""
     selected_on: Annotated[
-        str | None, Flag(str, "WHAT", "`human`, if rows were chosen by their human label.")
+        str | None, Flag(str, "WHAT", "`random`; or `human`, if rows were chosen by their label.")
     ]
-    """`human`, if the rows were chosen by their human label. Only for `validate` and `estimate`."""
+    """How the labelled rows were chosen: at `random`, or by their `human` label. Not for `sample`."""
     by: Names
     """The columns whose values are slices. Each gets figures, and decides under `max_slice_bias`."""
     policy: "Policy | None"

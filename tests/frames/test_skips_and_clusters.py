@@ -92,3 +92,27 @@ def test_a_study_clusters_by_the_sessions_of_its_table(tmp_path):
     assert (status, found["judges"][0]["groups"]) == (4, 12)
     project.ingest(two_bad_sessions("session"), "data.csv", "--group", "none")
     assert project.run("validate")[0] == 0
+
+
+def test_skips_that_pandas_has_made_blank_do_not_admit(tmp_path):
+    hard_rows_marked("NA").to_csv(tmp_path / "t.csv", index=False)
+    frame = pd.read_csv(tmp_path / "t.csv")
+    assert (result(frame).decision, result(frame).summary) == ("inconclusive", "blank rows could overturn it")
+    assert result(frame, selected_on="random").decision == "admitted"
+    drawn = judgekit.sample(frame, n=60)
+    drawn["human"] = drawn["human"].mask(drawn["jk_wave"] == 1, table(400, accuracy=0.7)["truth"])
+    assert result(drawn).decision == "rejected"
+
+
+def test_a_table_that_is_labelled_up_to_some_row_has_a_pool():
+    frame = table(400).assign(human=lambda rows: rows["truth"][:280])[["human", "judge_a"]]
+    assert (
+        result(frame).decision == result(frame.sort_values("judge_a", kind="stable")).decision == "admitted"
+    )
+
+
+def test_a_column_of_sampling_weights_is_used():
+    frame = table(300, accuracy=0.8).rename(columns={"truth": "human"})
+    frame["sampling_weight"] = np.where(frame["judge_a"] == "pass", 9, 1)
+    expected = np.average(frame["human"] == "pass", weights=frame["sampling_weight"])
+    assert judgekit.estimate(frame, signal=[]).value == pytest.approx(expected)

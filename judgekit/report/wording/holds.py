@@ -91,6 +91,13 @@ deleted_rows = Hold(
     "those",
     "Put them back and label them. For a part of the table, filter all of its rows, or use {--by}",
 )
+passed_over = Hold(
+    "blank rows could overturn it",
+    "people labelled most of the table and passed over {items:#row}, and the judge is not admitted if it "
+    "erred on those",
+    "Label them, or those that `{judgekit sample}` draws. If the labelled rows were chosen at random, add "
+    "{--selected-on:random}",
+)
 mended = Hold(
     "verdicts were changed after the draw",
     'in "{judge}", the drawn rows no longer have verdicts like those of the others',

@@ -78,7 +78,7 @@ judges_tried = (
     "{judges} judges were tried on these labels, so the bounds that admit one are wider than 95% ones."
 )
 skips_at_worst = "The interval allows for any label on the {items:#item} that people skipped or were tied on."
-open_rows = "The interval allows for any label on the {items:#drawn item} left open."
+open_rows = "The interval allows for any label on the {items:#item} left open."
 finished_waves = "The {labels:#label} of the last wave will narrow the interval once that wave is finished."
 unchecked = "The interval allows for any label on the {items:#item} that came after the draw."
 unreached = (
