@@ -1,6 +1,6 @@
 """The base of every result: data that finds its views in `report/`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
@@ -63,8 +63,9 @@ class Reportable(Result, kw_only=True, dict=True):
         file: str | Path | None = None,
         *,
         paper: str | Path | None = None,
-        text: bool = True,
+        text: bool = False,
         spend: bool = False,
+        show: str | Sequence[str] = (),
     ) -> Written:
         """Write the HTML report of the table or study that this result came from, with any terms it has.
 
@@ -74,15 +75,18 @@ class Reportable(Result, kw_only=True, dict=True):
             The page. By default report.html, which for a study is in its folder reports/.
         paper : str or Path, optional
             A folder to write the methods text, tables and figures for a paper to.
-        text : bool, default True
-            Whether to quote the items on which the judge and people disagree.
+        text : bool, default False
+            Whether to quote the items on which the judge and people disagree. Git then ignores the page.
         spend : bool, default False
-            Whether to quote the held-out items too. Their labels can then admit no revised judge.
+            Whether to list the held-out items too. Their labels can then admit no revised judge.
+        show : str or list of str, optional
+            With `text`, a table's columns that the judge read. By default, those with such names as `prompt`,
+            `answer` and `text`.
         """
         write: Callable[..., Written] | None = vars(self).get("write")
         if write is None:
             raise InputError("A copy of a result has lost its table or study. Report from the original.")
-        return write(file, paper=paper, text=text, spend=spend, terms=getattr(self, "terms", ()))
+        return write(file, paper=paper, text=text, spend=spend, show=show, terms=getattr(self, "terms", ()))
 
 
 def plain(data: object) -> dict[str, Any]:

@@ -63,7 +63,16 @@ def canonical(label: Label) -> str:
     """Return a key that is equal for equal labels. The order, case and spacing of a list do not matter."""
     if isinstance(label, str):
         return label
-    return "\n".join(sorted({" ".join(entry.casefold().split()) for entry in label}))
+    from judgekit.stats.sets import identity
+
+    return "\n".join(sorted(set(map(identity, label))))
+
+
+def hashed(entries: Iterable[str]) -> list[str]:
+    """Return a list as it is committed: its entries may quote an item, and their hashes match as they do."""
+    from judgekit.stats import sets
+
+    return [*map(sets.hashed, entries)]
 
 
 class Sets(AnswerType):

@@ -14,7 +14,9 @@ Paper = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Write methods text, tables (Markdown, LaTeX) and figures (SVG, PDF)."),
 ]
-NoText = Annotated[bool, typer.Option("--no-text", help="Keep the items' text out of the report.")]
+Text = Annotated[
+    bool, typer.Option("--text/--no-text", help="Quote the disagreements. Git then ignores the page.")
+]
 
 
 def report(
@@ -24,11 +26,11 @@ def report(
     paper: Paper = None,
     by: By = None,
     spend: Spend = False,
-    no_text: NoText = False,
+    text: Text = False,
 ) -> None:
     """Write the study as one HTML page.
 
-    It gives the decisions, plots, disagreements, and how to reproduce them.
+    It gives the decisions, plots, and how to reproduce them. With --text, it quotes the disagreements.
 
     The page loads nothing, and holds no result that rests on a judge that is not admitted. The exit status
     is 0 whatever was decided; `judgekit gate` is the command that fails.
@@ -36,12 +38,13 @@ def report(
     \b
     Examples:
       judgekit report
-      judgekit report --no-text --paper paper/generated
+      judgekit report --text
+      judgekit report --paper paper/generated
     """
 
     study = judgekit.Study()
     page = file or study.root / "reports" / "report.html"
-    written = study.report(page, paper=paper, by=by or (), text=not no_text, spend=spend)
+    written = study.report(page, paper=paper, by=by or (), text=text, spend=spend)
     say(*written.remarks)
     print(written.headline)
 
@@ -60,7 +63,11 @@ def validate(
     ] = None,
     paper: Paper = None,
     spend: Spend = False,
-    no_text: NoText = False,
+    text: Text = False,
+    shown: Annotated[
+        list[str] | None,
+        typer.Option("--show", metavar="COL", help="With --text: a table's column that the judge read."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Check judges against people's labels; admit or reject each.
@@ -74,12 +81,14 @@ def validate(
       judgekit validate grades.csv --scale ordinal --labels poor,fair,good --json
     """
     table = table_path(target, {**options, "score": score, "seed": seed})
-    if (spend or no_text) and not report:
-        raise InputError("--spend and --no-text shape the report. Add --report FILE.html, or leave them out.")
+    if (spend or text or shown) and not report:
+        raise InputError("--text, --show and --spend shape the report. Add --report FILE.html.")
+    if shown and table is None:
+        raise InputError("--show is for a table. A study quotes the fields that its judge read.")
     if report:
         from judgekit.report.publish import page_path
 
-        page_path(report, paper, Path(), text=not no_text, spend=spend)
+        page_path(report, paper, Path(), spend=spend)
     result: Any
     if table is not None:
         result = judgekit.validate(table, score=score, by=by, seed=seed or 0, **options)
@@ -91,7 +100,8 @@ def validate(
     else:
         result = judgekit.Study().validate(target, by=by or ())
     if report or paper:
-        say(*result.report(report, paper=paper, text=not no_text, spend=spend).remarks)
+        columns = {"show": shown} if shown else {}
+        say(*result.report(report, paper=paper, text=text, spend=spend, **columns).remarks)
     conclude(result, as_json)
 
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from judgekit.answers.base import Label
 from judgekit.answers.sets import canonical
 from judgekit.errors import InputError
-from judgekit.labeling import lines
+from judgekit.labeling import lines, notes
 from judgekit.messages import option
 
 LabelSource = Literal["human", "model", "simulated"]
@@ -75,7 +75,7 @@ class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
     item: str
     """The item's id."""
     label: Label | None = None
-    """None for a skip, a "can't tell" (an adjudicator's too) and a withdrawal."""
+    """None for a skip, any "can't tell" and a withdrawal. A list's entries are hashed."""
     rater: str
     """The rater's handle."""
     event: Event
@@ -95,7 +95,9 @@ class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
     blind: bool = True
     """False when the rater started from a prediction or from another's label."""
     note: str = ""
-    """The rater's note, masked."""
+    """The rater's note, masked. Only lines of release 0.1.0 hold it: it is kept in `notes/`."""
+    note_key: str = ""
+    """The key of the note in `notes/`."""
     flags: list[str] = []
     """The step's flags that the rater marked."""
     seconds: float | None = None
@@ -105,9 +107,19 @@ class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
     def response(self) -> Response:
         return Response(self.label, self.event == "skip", self.note, tuple(self.flags), self.seconds)
 
+    def says(self, response: Response) -> bool:
+        """Tell whether this is that response, also in a copy of the study that lacks the rater's words."""
+        return (
+            (self.event == "skip", tuple(self.flags)) == (response.skipped, response.flags)
+            and notes.committed(self.label) == notes.committed(response.label)
+            and (self.note_key or notes.key(self.item, self.note)) == notes.key(self.item, response.note)
+        )
+
     def withdrawal(self) -> "LabelRecord":
         """Return the record that takes this one back."""
-        return replace(self, event="withdrawn", label=None, time=now(), note="", flags=[], seconds=None)
+        return replace(
+            self, event="withdrawn", label=None, time=now(), note="", note_key="", flags=[], seconds=None
+        )
 
 
 @dataclass
@@ -181,7 +193,7 @@ class LabelLog:
         files = [lines.read(path, LabelRecord) for path in sorted(self.folder.glob("labels/*.jsonl"))]
         self.damage = [place for _, damage in files for place in damage]
         return sorted(
-            (record for records, _ in files for record in records),
+            notes.restore(self.folder, [record for records, _ in files for record in records]),
             key=lambda record: (record.revision, record.time, msgspec.json.encode(record)),
         )
 
@@ -203,7 +215,7 @@ class LabelLog:
             revisions[key] = revisions.get(key, 0) + 1
             files[handle(record.rater)].append(replace(record, revision=revisions[key]))
         for name, added in files.items():
-            lines.append(self.folder / "labels" / f"{name}.jsonl", added)
+            lines.append(self.folder / "labels" / f"{name}.jsonl", notes.set_aside(self.folder, name, added))
 
     def carry_over(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Declare that labels made under each old hash, of a codebook or a text, hold under the new."""

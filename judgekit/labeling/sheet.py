@@ -204,7 +204,7 @@ def read(
         if old and old.event != "withdrawn" and (old.codebook, old.shown) == (record.codebook, record.shown):
             held = held or old
         if held and _gist(held) == _gist(record):
-            if held.rater == rater and (answer.note or answer.flags) and held.response != answer:
+            if held.rater == rater and (answer.note or answer.flags) and not held.says(answer):
                 changes.add(record, "edited")
             else:
                 changes.note("unchanged")

@@ -11,7 +11,7 @@ import msgspec
 from judgekit.analysis.decision import Check, Decision
 from judgekit.analysis.policy import Policy
 from judgekit.analysis.results import JudgeResult, Term, Validation
-from judgekit.answers.base import MISSING
+from judgekit.answers.base import MISSING, Label
 from judgekit.judging.stress.results import JudgeStress
 from judgekit.measures.base import CORRECTED, Figure
 from judgekit.messages import option
@@ -46,6 +46,18 @@ class Listing:
         found = reading.disagreements
         kinds = ([each for each in found if each.lenient == lenient][:LISTED] for lenient in (True, False))
         return cls([each for kind in kinds for each in kind], len(found), reading.compared, note)
+
+    def without_text(self) -> "Listing":
+        """Keep only which items they are, and the answers that are labels."""
+
+        def label(answer: Label) -> str:
+            return answer if isinstance(answer, str) else f"a list of {len(answer):,}"
+
+        shown = [
+            replace(one, verdict=label(one.verdict), label=label(one.label), reason="", notes=[], fields={})
+            for one in self.shown
+        ]
+        return replace(self, shown=shown)
 
 
 @dataclass(kw_only=True)
@@ -102,6 +114,8 @@ class Findings:
     left_out: list[str] = field(default_factory=list)
     facts: Facts = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
+    text: bool = False
+    """Whether the listings quote items."""
 
     @property
     def headline(self) -> str:
@@ -140,7 +154,7 @@ def limit(check: Check) -> str:
 
 
 def no_text() -> str:
-    return f"The disagreements are left out ({option('text', False)}), so this page holds no item's text."
+    return f"This page holds no item's text. To read the disagreements, add {option('text', True)}."
 
 
 def tool() -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from judgekit.analysis.sample import Sample
+from judgekit.judging.step import Step, prompt_fields
 from judgekit.labeling.task import codebook_hash
 from judgekit.measures import narrative
 from judgekit.measures.base import Metric
@@ -17,6 +18,7 @@ from judgekit.report.findings import Facts, Findings, Listing, StepFindings, no_
 from judgekit.report.study import flagged
 from judgekit.study import disagreements, metrics, pool, step_items
 from judgekit.study.decisions import StepDecision
+from judgekit.study.disagreements import Disagreement
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import progress_of
 from judgekit.study.record import StepRecord
@@ -33,7 +35,9 @@ _SOURCES = {
 }
 
 
-def gather(snapshot: Snapshot, *, by: Sequence[str] = (), text: bool = True) -> Findings:
+def gather(
+    snapshot: Snapshot, *, by: Sequence[str] = (), text: bool = False, spend: bool = False
+) -> Findings:
     study, left_out = snapshot.study, [] if text else [no_text()]
     logs = study.has_store and bool(study.store.session_keys())
     found = [
@@ -50,9 +54,10 @@ def gather(snapshot: Snapshot, *, by: Sequence[str] = (), text: bool = True) -> 
     for one in snapshot.steps():
         steps.append(step := _step(study, one))
         step.stress = [each for each in stressed if each.step == step.name]
-        if text and step.judges and study.has_store and step_items.origins(study, one.step):
+        if (text or spend) and step.judges and study.has_store and step_items.origins(study, one.step):
             labels = disagreements.read(study, one.step)
-            step.listing = Listing.of(labels, status.unseen(labels) if labels.held_back else _ALL_OPEN)
+            listing = Listing.of(labels, status.unseen(labels) if labels.held_back else _ALL_OPEN)
+            step.listing = _as_judged(study, one.step, listing) if text else listing.without_text()
         elif text and step.judges:
             left_out.append(f"The disagreements of {step.name} are left out: {_NOT_HERE}.")
 
@@ -66,14 +71,28 @@ def gather(snapshot: Snapshot, *, by: Sequence[str] = (), text: bool = True) -> 
             [
                 "judgekit report",
                 *(option("by", name) for name in by),
-                *([] if text else [option("text", False)]),
+                *([option("text", True)] if text else []),
             ]
         )
     commands = [
         "judgekit gate    # every decision, from the files in git alone: no key, network or database",
         f"{again}  # this page",
     ]
-    return Findings(True, caveat(study.label_sources), steps, found, analyses, left_out, facts, commands)
+    return Findings(
+        True, caveat(study.label_sources), steps, found, analyses, left_out, facts, commands, text
+    )
+
+
+def _as_judged(study: StudyFolder, step: Step, listing: Listing) -> Listing:
+    """Leave out the fields that only raters saw. A function is given them all."""
+
+    def seen(one: Disagreement) -> Disagreement:
+        if not step.prompt or study.judge(step, one.judge).functions:
+            return one
+        used = {*prompt_fields(step), *step.piece}
+        return replace(one, fields={name: text for name, text in one.fields.items() if name in used})
+
+    return replace(listing, shown=[*map(seen, listing.shown)])
 
 
 def _usual_slices(study: StudyFolder, metric: Metric) -> list[str]:

@@ -18,6 +18,7 @@ from judgekit.errors import InputError
 from judgekit.frames import columns
 from judgekit.frames.reading import TableSample
 from judgekit.frames.validation import estimated, validated
+from judgekit.judging.masking import mask_fields
 from judgekit.measures.base import figures_of
 from judgekit.messages import on_command_line, option
 from judgekit.report import publish, status, terminal
@@ -27,7 +28,12 @@ from judgekit.study.disagreements import Disagreement, OpenLabels
 from judgekit.study.metrics import MetricResult
 from judgekit.words import count, listed
 
-_FIELDS = 40  # the most columns shown of a row
+# A table does not say what its judge read, so only a column with a usual name for that is shown unasked.
+_JUDGED = re.compile(
+    r"((user|model|system|actual|generated|retrieved|retrieval|source) )?"
+    r"(text|prompt|question|query|instruction|input|output|answer|response|reply|completion|generation|claim"
+    r"|evidence|context|document|passage|summary|conversation|transcript)s?( ?[ab12])?"
+)
 _WHY = re.compile(r"(notes?|comments?|reason(s|ing)?|rationale|explanation|justification|critique|feedback)$")
 _DEVELOPMENT = "Without it, empty the label and jk_wave where jk_dev is true before you validate one."
 _ALL_SEEN = "Once they are read, these labels cannot fairly test a revised judge: it needs new ones."
@@ -40,12 +46,17 @@ def write(
     text: bool,
     spend: bool,
     terms: Sequence[Term],
+    show: str | Sequence[str] = (),
 ) -> Written:
-    page = publish.page_path(file, paper, Path(), text=text, spend=spend)
-    return publish.write(gather(source, text=text and bool(page), spend=spend), page, paper, spend, terms)
+    page = publish.page_path(file, paper, Path(), spend=spend)
+    if show and not text:
+        raise InputError(f"{option('show')} names the columns to quote. Add {option('text', True)}.")
+    shown = [columns.column(source.frame, name) for name in columns.as_list(show)]
+    findings = gather(source, text=text and bool(page), spend=spend, show=shown)
+    return publish.write(findings, page, paper, spend, terms)
 
 
-def gather(source: TableSample, *, text: bool, spend: bool) -> Findings:
+def gather(source: TableSample, *, text: bool, spend: bool, show: Sequence[str] = ()) -> Findings:
     sample, file, result = source.sample, source.file, validated(source)
     if not result.judges:
         sample.refuse(f"A report is about a judge, and this table has none. Name one with {option('judge')}.")
@@ -68,23 +79,29 @@ def gather(source: TableSample, *, text: bool, spend: bool) -> Findings:
         step.path = path(sample, best, sample.until)
     left_out = [] if text else [no_text()]
     if text and best.name in sample.judges:
-        step.listing = _listing(source, best.name, spend)
+        fields = show or [one for one in source.frame.columns if _JUDGED.fullmatch(key(one))]
+        step.listing = _listing(source, best.name, spend, fields)
+        quoted = listed([f'"{name}"' for name in fields]) or "no column"
+        left_out.append(f"It quotes {quoted}. Name the columns that the judge read with {option('show')}.")
+    elif spend and best.name in sample.judges:
+        step.listing = _listing(source, best.name, spend, None).without_text()
     elif text:
         left_out.append("No disagreements are listed for a score that is cut at a threshold.")
-    command = _command(source, {"no_text": not text, "spend": spend})
-    return Findings(
-        False, "", [step], _metrics(source, best), [], left_out, [("Made with", tool())], [command]
-    )
+    command = _command(source, {"text": text, "spend": spend}, show)
+    facts = [("Made with", tool())]
+    return Findings(False, "", [step], _metrics(source, best), [], left_out, facts, [command], text)
 
 
-def _command(source: TableSample, switches: dict[str, bool]) -> str:
+def _command(source: TableSample, switches: dict[str, bool], show: Sequence[str]) -> str:
     """Spell the command or the call that makes this page again."""
     if not on_command_line():
         table = repr(source.file.name) if source.file else "frame"
         arguments = ", ".join([table, *(option(*one) for one in source.given.items())])
-        return f"judgekit.validate({arguments}).report()"
+        asked = [option(name, on) for name, on in {**switches, "show": [*show]}.items() if on]
+        return f"judgekit.validate({arguments}).report({', '.join(asked)})"
     flags = [option(name, value) for name, given in source.given.items() for value in columns.as_list(given)]
     flags += [option("report", "report.html"), *(option(name) for name, on in switches.items() if on)]
+    flags += [option("show", name) for name in show]
     return " ".join(["judgekit validate", shlex.quote(source.file.name if source.file else ""), *flags])
 
 
@@ -106,8 +123,11 @@ def _metrics(source: TableSample, best: JudgeResult) -> list[MetricResult]:
     return [metric]
 
 
-def _listing(source: TableSample, judge: str, spend: bool) -> Listing:
-    """List disagreements. A table that marks no development rows has no held-out set, so all are open."""
+def _listing(source: TableSample, judge: str, spend: bool, fields: Sequence[str] | None) -> Listing:
+    """List disagreements with these columns. With None, a row is known by its number alone.
+
+    A table that marks no development rows has no held-out set, so all are open.
+    """
     frame, found, sample, answer = source.frame, source.roles, source.sample, source.sample.answer
     verdict, compared = sample.verdicts.get(judge), sample.counted & sample.judged(judge)
     verdict = answer.encode([answer.positive]).repeat(len(frame)) if verdict is None else verdict
@@ -120,14 +140,14 @@ def _listing(source: TableSample, judge: str, spend: bool) -> Listing:
     ]
 
     reasons, notes = _explaining(source, judge)
-    ids = [*filter(None, [columns.first(frame, "item_id", "id")])]
-    taken = {*found.humans, *found.judges, *found.scores, *notes, *reasons, *ids}
-    taken |= {*columns.named(frame, "judge"), *columns.named(frame, "human")}
-    fields = [one for one in frame.columns if one not in taken and not str(one).startswith("jk_")][:_FIELDS]
+    ids = [] if fields is None else [*filter(None, [columns.first(frame, "item_id", "id")])]
+    taken = {*found.humans, *found.judges, *found.scores}
+    quoted = [one for one in fields or () if one not in taken]
 
     def cells(row: int, names: list[str]) -> dict[str, str]:
-        given = {str(one): frame[one].iloc[row] for one in names}
-        return {name: label_text(cell) for name, cell in given.items() if pd.isna(cell) is not True}
+        given = frame.iloc[[row]].astype(object).iloc[0].items() if names else ()
+        texts = {str(name): label_text(cell) for name, cell in given if pd.isna(cell) is not True}
+        return mask_fields(texts, [name for name in map(str, names) if name in texts])
 
     def answered(row: int, column: str, code: int) -> Label:
         return elements(frame[column].iloc[row]) or [] if answer.raters_write else answer.names[code]
@@ -142,7 +162,7 @@ def _listing(source: TableSample, judge: str, spend: bool) -> Listing:
             label=answered(row, found.humans[0], sample.label[row]),
             notes=list(cells(row, notes).values()),
             lenient=bool(lenient[row]),
-            fields=cells(row, fields),
+            fields=cells(row, quoted),
         )
         for row in rows
     ]

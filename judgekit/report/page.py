@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from judgekit.labeling.task import title
-from judgekit.messages import option
 from judgekit.report import exhibits, methods, plots, status, study, terminal
 from judgekit.report.findings import Findings
 from judgekit.report.markup import clean
@@ -68,7 +67,6 @@ def html(findings: Findings) -> str:
         "deciding": deciding,
         "svg": lambda plot: Markup(plots.inline(plot, next(serial))),
     }
-    environment.globals["no_text"] = option("text", False)
     environment.tests["grid"] = lambda exhibit: isinstance(exhibit, exhibits.Grid)
     style = (files("judgekit.report") / "templates" / "page.css").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from judgekit.errors import InputError
 from judgekit.messages import option
 from judgekit.results import Written
-from judgekit.study import files
+from judgekit.study import files, gitignore
 from judgekit.words import safe
 
 if TYPE_CHECKING:
@@ -19,18 +19,19 @@ def written(result: Written) -> str:
     return "\n".join([*result.remarks, result.headline])
 
 
-def page_path(
-    file: str | Path | None, paper: str | Path | None, folder: Path, *, text: bool, spend: bool
-) -> Path | None:
+def page_path(file: str | Path | None, paper: str | Path | None, folder: Path, *, spend: bool) -> Path | None:
     """Check the options before any work. The suffix keeps a slip from overwriting a table."""
     page = Path(file or folder / "report.html") if file or not paper else None
     if page and (page.suffix.lower() not in (".html", ".htm") or page.is_dir()):
         raise InputError(f"{page}: a report is an HTML file. Give a name such as report.html.")
-    if spend and not (text and page):
-        raise InputError(
-            f"{option('spend', True)} shows disagreements, and needs a page with text. Leave it out."
-        )
+    if spend and not page:
+        raise InputError(f"{option('spend', True)} shows disagreements, and needs a page. Leave it out.")
     return page
+
+
+def untracked(page: Path) -> Path:
+    """Return where a study's usual page goes when it has text: beside it, if git already tracks it."""
+    return page.with_stem(f"{page.stem}-text") if gitignore.is_tracked(page) else page
 
 
 def write(
@@ -49,7 +50,7 @@ def write(
         remarks.append(f"Unblinded: the labels of {names} so far cannot admit a revised judge.")
     try:
         if file:
-            files.replace(file, page.html(findings).encode())
+            _write_page(file, page.html(findings), findings.text)
         for path, content in made.items():
             files.replace(path, content)
         # A metric that is now withheld must not live on in an earlier run's table or figure.
@@ -61,11 +62,18 @@ def write(
             f"{error.filename} cannot be written: {error.strerror}. Name another place."
         ) from None
     remarks += [f"Report: {file}", *findings.left_out] if file else []
-    if any(step.listing and step.listing.shown for step in listed):
-        remarks.append(
-            "It holds items' text: read it before you commit or share it, "
-            f"or leave that out with {option('text', False)}."
-        )
+    if file and findings.text:
+        in_git = "and git tracks it" if gitignore.is_tracked(file) else "and stays out of git"
+        remarks.append(f"It holds items' text, {in_git}.")
     remarks += [f"For a paper: {len(made)} files in {folder}"] if folder else []
     headline = "\n\n".join(filter(None, [findings.caveat, findings.headline]))
     return Written(headline=headline, file=file, paper=[*made], remarks=[*map(safe, remarks)])
+
+
+def _write_page(file: Path, html: str, has_text: bool) -> None:
+    """Write the page, which git ignores for as long as it has text."""
+    if has_text:
+        gitignore.keep_out(file)
+    files.replace(file, html.encode())
+    if not has_text:
+        gitignore.let_in(file)

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from hashlib import blake2s
 
 import numpy as np
 
@@ -27,6 +28,9 @@ _OPPOSITES = [
         ("start", "stop"),
     )
 ]
+_TELLING = _NEGATIONS.union(*(verbs | opposites for verbs, opposites in _OPPOSITES))
+"""The words that a comparison looks for, which are not hashed."""
+_HASHED = re.compile(r"#[0-9a-f]{8}(?:\|[0-9a-z ]*+){3}")
 # Scripts without spaces are compared a character at a time.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+|\d+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -35,12 +39,40 @@ _FILE = re.compile(r"(?<![\w-])[\w-]{1,80}\.[a-z]{1,4}\b")
 
 @lru_cache(maxsize=65_536)
 def _read(text: str) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
-    """Return a text's stems, and the numbers and file names that it mentions."""
+    """Return a text's stems, and the numbers and file names that it mentions, as hashes.
+
+    Committed labels hold only these, so a change to them would part stored labels from new verdicts.
+    """
+    if is_hashed(text):
+        stems, numbers, files = (frozenset(part.split()) for part in text.split("|")[1:])
+        return stems, numbers, files
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     words = _WORD.findall(_CAMEL.sub(" ", text).casefold().replace("n't", " not"))
     content = [word for word in words if word not in _STOP] or words or [text.strip()]
     stems = frozenset(map(stem, content))
-    return stems, frozenset(filter(str.isdigit, stems)), frozenset(_FILE.findall(text.casefold()))
+    return _hashes(stems), _hashes(filter(str.isdigit, stems)), _hashes(_FILE.findall(text.casefold()))
+
+
+def _hashes(words: Iterable[str]) -> frozenset[str]:
+    return frozenset(word if word in _TELLING else _hash(word) for word in words)
+
+
+def _hash(text: str) -> str:
+    return blake2s(text.encode(errors="replace"), digest_size=4).hexdigest()
+
+
+def is_hashed(text: str) -> bool:
+    return bool(_HASHED.fullmatch(text))
+
+
+def identity(text: str) -> str:
+    """Return a key that a text shares with its hashed form, whatever its case and spacing."""
+    return text[1:9] if is_hashed(text) else _hash(" ".join(text.casefold().split()))
+
+
+def hashed(text: str) -> str:
+    """Return a form of the text that matches just as it does, and has none of its words to read."""
+    return "|".join([f"#{identity(text)}", *(" ".join(sorted(part)) for part in _read(text))])
 
 
 def similarity(one: str, other: str) -> float:

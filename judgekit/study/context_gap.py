@@ -8,7 +8,7 @@ from judgekit.measures.context_gap.probes import probes_of
 from judgekit.measures.context_gap.sources import agent_answers
 from judgekit.messages import command
 from judgekit.results import Result
-from judgekit.study import step_items
+from judgekit.study import gitignore, step_items
 from judgekit.study.folder import StudyFolder
 
 
@@ -53,5 +53,6 @@ def export_probes(study: StudyFolder) -> ProbeTable:
             held = read_table(path, expect=("probe_id", "answer"))
             table = pd.concat([held, table[~table["probe_id"].isin(held[column(held, "probe_id")])]])
         path.parent.mkdir(parents=True, exist_ok=True)
+        gitignore.keep_out(path)
         write_table(table, path)
     return ProbeTable(path, len(rows), int(unanswered.sum()))

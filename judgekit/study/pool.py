@@ -14,6 +14,7 @@ from zlib import crc32
 import msgspec
 
 from judgekit import limits
+from judgekit.answers.sets import hashed
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging.masking import mask, mask_fields
@@ -42,7 +43,7 @@ class DrawnRow(msgspec.Struct, frozen=True, omit_defaults=True):
     shown: str = ""
     """For a table's row, the hash of its text now. A label given on other text does not count."""
     sets: list[list[str] | None] = []
-    """For a step that extracts sets, each judge's."""
+    """For a step that extracts sets, each judge's, with its entries hashed."""
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -286,7 +287,7 @@ def _sets(study: StudyFolder, step: Step, item_id: str) -> list[list[str] | None
         return []
     verdicts = (study.store.verdict(step.items, item_id, each) for each in study.fingerprints(step).values())
     answers = (verdict.answer if verdict else None for verdict in verdicts)
-    return [None if answer is None else [mask(str(each)) for each in answer] for answer in answers]
+    return [None if answer is None else hashed(map(str, answer)) for answer in answers]
 
 
 def _key(study: StudyFolder, step: Step) -> str:

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.report.pages import LENIENT, hostile_table
+from tests.report.pages import LENIENT, SECRET, hostile_table
 from tests.study.helpers import SETTINGS, Project, table
 
 TWO_JUDGES = f"""{SETTINGS}by = ["half"]
@@ -44,6 +44,6 @@ def hostile(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("hostile"))
     hostile_table().to_csv(project.root / "t.csv", index=False)
     options = "--positive", LENIENT, "--by", "part", "--report", "r.html", "--paper", "paper"
-    status, out = project.run("validate", "t.csv", *options)
+    status, out = project.run("validate", "t.csv", *options, "--text", "--show", f"<i>{SECRET}")
     assert status == 4, out
     return project.root

@@ -31,7 +31,7 @@ def test_decisions_come_first_and_the_figures_are_those_of_estimate(reported):
     released, withheld = reported.json("gate")[1]["metrics"]
     assert shown.text.startswith("Validation report 1 metric released, 1 withheld")
     assert re.findall('<section id="(\\w+)', shown.source) == [
-        "decisions", "results", "validation", "disagreements", "reproducing"
+        "decisions", "results", "validation", "reproducing"
     ]  # fmt: skip
     assert f"failure-rate released {interval(released, '.3f')}" in shown.text
     assert "No figure from the verdicts is given, since lax is rejected" in shown.text
@@ -66,18 +66,19 @@ def test_only_development_items_are_shown_until_the_rest_are_spent(study):
             if item.id in shown.text.partition("open to view")[2].partition(" lax ")[2]
         }
 
-    assert listed(written(study)) == {True}
+    assert listed(page(study, "--text")) == {True}
     assert study.run("validate", "lax", "--report", "r.html", "--spend")[0] == 2
     assert "spent" not in (study.root / "reports" / "ledger.jsonl").read_text(encoding="utf-8")
     assert listed(page(study, "--spend")) == {True, False}
     assert "spent" in (study.root / "reports" / "ledger.jsonl").read_text(encoding="utf-8")
 
 
-def test_no_text_keeps_every_item_off_the_page(study):
-    assert re.search(r"answer \d", written(study).text)
+def test_only_text_puts_an_item_on_the_page(study):
+    assert "add --text" in written(study).text
+    for options in ([], ["--no-text"], ["--spend"]):
+        assert not re.search(r"answer \d", page(study, *options).text)
+    assert re.search(r"answer \d", page(study, "--text").text)
     assert "holds the items' own text" in written(study).text
-    assert not re.search(r"answer \d", page(study, "--no-text").text)
-    assert study.run("report", "--no-text", "--spend")[0] == 2
 
 
 def test_a_copy_in_another_folder_gives_the_same_bytes(study):
@@ -97,7 +98,7 @@ def test_a_copy_in_another_folder_gives_the_same_bytes(study):
 def test_a_fresh_clone_gives_the_decisions_and_says_what_it_left_out(study):
     plots = written(study).plots
     shutil.rmtree(study.root / ".judgekit")
-    shown = page(study, "--spend")
+    shown = page(study, "--text", "--spend")
     assert shown.plots == plots
     assert "The disagreements of lax are left out" in shown.text
     assert not (study.root / ".judgekit").exists()
@@ -175,6 +176,7 @@ def test_agents_logs_give_omission_by_agent_and_a_clone_says_that_it_cannot(tmp_
 
 
 def test_validate_writes_a_studys_report_and_keeps_its_exit_status(study):
+    study.ok("report")
     assert study.json("validate", "--report", "out/page.html")[0] == 3
     assert (study.root / "out" / "page.html").read_bytes() == (
         study.root / "reports" / "report.html"

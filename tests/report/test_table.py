@@ -16,7 +16,9 @@ from tests.study.helpers import Project, table
 def report(tmp_path):
     def run(frame, *options):
         frame.to_csv(tmp_path / "t.csv", index=False)
-        status, out = Project(tmp_path).run("validate", "t.csv", "--report", "report.html", *options)
+        status, out = Project(tmp_path).run(
+            "validate", "t.csv", "--report", "report.html", "--text", *options
+        )
         assert status != 2, out
         return Page(tmp_path / "report.html")
 
@@ -74,7 +76,9 @@ def test_the_command_on_the_page_makes_the_page_again(report, tmp_path):
     )
     assert hashlib.sha256((tmp_path / "t.csv").read_bytes()).hexdigest() in shown.text
     (tmp_path / "report.html").unlink()
-    Project(tmp_path).run(*shlex.split(re.search("judgekit (validate t.csv.*?report.html)", shown.text)[1]))
+    Project(tmp_path).run(
+        *shlex.split(re.search("judgekit (validate t.csv.*?report.html --text)", shown.text)[1])
+    )
     assert Page(tmp_path / "report.html").source == shown.source
 
 

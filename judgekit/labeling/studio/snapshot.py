@@ -198,7 +198,7 @@ class SnapshotReader:
         if answer is None:
             return changes.note("invalid", place)
         if held and held.event != "withdrawn":
-            if held.response._replace(seconds=answer.seconds) == answer:
+            if held.says(answer):
                 return changes.note("unchanged")
             if answer.skipped and held.label is not None:
                 return changes.note("skip_after_label", place)

@@ -14,6 +14,7 @@ from judgekit.labeling.log import LabelChanges, LabelSource, checked_source, han
 from judgekit.labeling.queue import only
 from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExport, TerminalLabels
 from judgekit.messages import command, option
+from judgekit.study import gitignore
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import items_with_labels, progress_of, queues
 from judgekit.study.named_servers import LABEL_STUDIO
@@ -111,7 +112,10 @@ class LabelingVerbs(Verbs):
 
         study = self._open()
         with study.lock():
-            return sheet.export(queues(study, step, part, adjudicate), Path(path), _rater(rater))
+            exported = sheet.export(queues(study, step, part, adjudicate), Path(path), _rater(rater))
+        for written in filter(None, (exported.path, exported.texts)):
+            gitignore.keep_out(Path(written))
+        return exported
 
     def import_labels(
         self,

@@ -201,10 +201,10 @@ class ReleasingVerbs(Verbs):
         *,
         paper: str | Path | None = None,
         by: str | Sequence[str] = (),
-        text: bool = True,
+        text: bool = False,
         spend: bool = False,
     ) -> Written:
-        """Write the study as one HTML page: decisions, plots, disagreements, and how to reproduce them.
+        """Write the study as one HTML page: decisions, plots, and how to reproduce them.
 
         Parameters
         ----------
@@ -214,10 +214,10 @@ class ReleasingVerbs(Verbs):
             A folder to write the methods text, tables and figures for a paper to.
         by : str or list of str, optional
             Columns or tags to slice the metrics by.
-        text : bool, default True
-            Whether to quote the items on which the judge and people disagree.
+        text : bool, default False
+            Whether to quote the items on which the judge and people disagree. Git then ignores the page.
         spend : bool, default False
-            Whether to quote the held-out items too. Their labels can then admit no revised judge.
+            Whether to list the held-out items too. Their labels can then admit no revised judge.
         """
         return self._report(file, paper=paper, by=as_list(by), text=text, spend=spend)
 
@@ -229,15 +229,22 @@ class ReleasingVerbs(Verbs):
         spend: bool,
         by: Sequence[str] = (),
         terms: "Sequence[Term]" = (),
+        show: str | Sequence[str] = (),
     ) -> Written:
+        if show:
+            raise InputError(
+                f"{option('show')} is for a table. A study quotes the fields that its judge read."
+            )
         study = self._open()
-        page = view("publish:page_path")(file, paper, study.reports, text=text, spend=spend)
+        page = view("publish:page_path")(file, paper, study.reports, spend=spend)
+        if text and page and page.resolve() == study.reports / "report.html":
+            page = view("publish:untracked")(page)
         with looking_at(study) as snapshot:
             steps = snapshot.steps()
         for one in steps if spend and study.has_store else ():
             if one.validation is not None and step_items.origins(study, one.step):
                 disagreements.spend(study, one.step)
-        findings = view("of_study:gather")(snapshot, by=by, text=text and bool(page))
+        findings = view("of_study:gather")(snapshot, by=by, text=text and bool(page), spend=spend)
         written: Written = view("publish:write")(findings, page, paper, spend, terms)
         return written
 
