@@ -49,7 +49,7 @@ def outdated(study: StudyFolder, source: Source) -> list[int]:
 
 
 def keep_own_verdicts(study: StudyFolder) -> None:
-    """Before items from logs are made again, spare the user's own steps the cost of an upgrade."""
+    """Spare the user's own steps the cost of an upgrade. Call it before items from logs are made again."""
     if study.store.format < FORMAT:
         built_in = [step for step in study.steps.values() if catalog.is_step(step.name)]
         study.store.migrate(but=[each for step in built_in for each in study.running(step).values()])
