@@ -60,9 +60,13 @@ def copies(frame: pd.DataFrame, answered: Mask, certain: bool) -> Codes | None:
 
     Rows that hold only classes are often equal by chance, so they need a text, unless copies are `certain`.
     """
+    name = columns.first(frame, *_IDS)
+    if not certain and name and frame[name].ndim == 1 and frame[name][answered].notna().all():
+        return None  # the ids would have shown them
     rows = frame.loc[answered, ~frame.columns.duplicated()]
-    texts = [rows[name] for name in rows.columns if spelling.key(name) in _TEXTS]
-    if not certain and not any(len(columns.factorize(one).names) > _FEW_TEXTS for one in texts):
+    texts = (rows[name].astype(str) for name in rows.columns if spelling.key(name) in _TEXTS)
+    has_text = any(one[:1000].nunique() > _FEW_TEXTS and not one.is_unique for one in texts)
+    if not (certain or has_text):
         return None
     cells = pd.DataFrame({at: columns.factorize(one).codes for at, (_, one) in enumerate(rows.items())})
     if not cells.duplicated().any():
