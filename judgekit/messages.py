@@ -79,6 +79,10 @@ def command(verb: str, *arguments: str, on: str = "study", **options: object) ->
     """
     given = [option(name, value) for name, value in options.items()]
     if _ON_COMMAND_LINE.get():
-        words = ["label", _LABEL_OPTIONS[verb]] if verb in _LABEL_OPTIONS else [verb]
-        return " ".join(["judgekit", *words, *arguments, *given])
+        words = [verb, *arguments]
+        if verb in _LABEL_OPTIONS:
+            # The method takes a file and then the step. The command takes the step first.
+            files = 0 if verb == "carry_over" else 1
+            words = ["label", *arguments[files:], _LABEL_OPTIONS[verb], *map(shlex.quote, arguments[:files])]
+        return " ".join(["judgekit", *words, *given])
     return f"{on}.{verb}({', '.join([*map(json.dumps, arguments), *given])})"

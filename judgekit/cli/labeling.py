@@ -128,6 +128,9 @@ def label(
     replace: Annotated[
         bool, typer.Option("--replace", help="Let an import change this rater's labels.")
     ] = False,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="The import equals earlier labels, but is no copy of them.")
+    ] = False,
     adjudicate: Annotated[bool, typer.Option("--adjudicate", help="Take the disagreements.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Take what you skipped, or could not tell.")] = False,
     carry_over: Annotated[
@@ -160,7 +163,13 @@ def label(
     elif import_ or from_column:
         show(
             study.import_labels(
-                import_, step, column=from_column, rater=rater, source=source, replace=replace
+                import_,
+                step,
+                column=from_column,
+                rater=rater,
+                source=source,
+                replace=replace,
+                independent=independent,
             )
         )
         say(labeling.AFTER_IMPORT)

@@ -9,14 +9,16 @@ import pandas as pd
 
 from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError, suggest
-from judgekit.items import Item
+from judgekit.items import Item, digest
 from judgekit.judging.step import Step
-from judgekit.labeling import sheet
+from judgekit.labeling import sheet, stamps
 from judgekit.labeling.log import LabelChanges, LabelSource, handle
+from judgekit.labeling.provenance import Delivery, Row
 from judgekit.labeling.queue import Queue, only
 from judgekit.labeling.studio import exports, snapshot
-from judgekit.messages import option
+from judgekit.messages import command, option
 from judgekit.tables import read_table
+from judgekit.words import listed
 
 Found = tuple[Queue, LabelChanges]
 """The queue that the labels belong to, and what they add to its log."""
@@ -31,13 +33,16 @@ class Importer:
     source: LabelSource | None
     replace: bool
     """Whether labels that the rater has already given may change."""
+    independent: bool = False
+    """Whether the answers were given anew, though they may equal another rater's or an earlier round's."""
 
     def file(self, path: Path) -> Found:
         """Read a sheet, or a file that Label Studio exported."""
         tasks = exports.full(path)
         if tasks is None:
-            return self._table(read_table(path, expect=sheet.COLUMNS), str(path))
-        queue = self._holder([str(task.data.item_id) for task in tasks], str(path))
+            return self._table(read_table(path, expect=sheet.COLUMNS), str(path), sheet.name_of(path))
+        rows = [{"item_id": task.data.item_id, stamps.COLUMN: task.data.judgekit} for task in tasks]
+        queue = self._holder(rows, str(path))
         return queue, self._export(queue, tasks, {})
 
     def frame(self, frame: pd.DataFrame, pool: Callable[[Step], Iterable[Item]]) -> Found:
@@ -48,7 +53,8 @@ class Importer:
         if exports.is_flat(frame) or not any(queue.pinned for queue in self.queues):
             return self._table(frame, place)
         rows = [row for row in sheet.rows(frame, place) if "label" in row]
-        if any(all(sheet.item_of(row) in queue.tasks for row in rows) for queue in self.queues):
+        drawn_ids = any(all(sheet.item_of(row) in queue.tasks for row in rows) for queue in self.queues)
+        if drawn_ids or sheet.stamps_of(rows):
             return self._table(frame, place)
         queue = only(self.queues, f"{place} labels one step, and several have samples")
         drawn = _drawn_rows(queue, rows, pool(queue.step))
@@ -64,15 +70,27 @@ class Importer:
         place, rater = f'The column "{name}"', self.rater or handle(name)
         cells = [(item.id, item.fields.get(name, "").strip()) for item in items]
         rows = sheet.rows(pd.DataFrame(cells, columns=sheet.COLUMNS), place)
-        return sheet.read(queue, rows, place, rater, self.source or "human", "column", self.replace)
+        return sheet.read(queue, rows, self._delivery(place, rater, "column", digest(name)))
 
-    def _table(self, frame: pd.DataFrame, place: str) -> Found:
+    def _delivery(self, place: str, rater: str, origin: str, name: str) -> Delivery:
+        return Delivery(place, rater, self.source or "human", origin, name, self.replace, self.independent)
+
+    def _table(self, frame: pd.DataFrame, place: str, name: str = "") -> Found:
         if exports.is_flat(frame):
-            queue = self._holder([*map(str, frame.get("item_id", ()))], place)
+            keys = frame.filter(["item_id", stamps.COLUMN]).to_dict("records")
+            queue = self._holder([{str(key): cell for key, cell in row.items()} for row in keys], place)
             return queue, self._export(queue, *exports.flat(queue, frame, place))
         rows = sheet.rows(frame, place)
-        queue = self._holder([*map(sheet.item_of, rows)], place)
-        return queue, self._sheet(queue, rows, place)
+        # A program that builds a DataFrame of ids and labels says itself which step they answer.
+        was_sheet = name or any(row.keys() - {*sheet.COLUMNS, "note", "flags"} for row in rows)
+        queue = self._holder(rows, place, name if was_sheet else None)
+        projects = {each.key for each in stamps.projects(queue.log.folder)}
+        if any(stamp.key in projects for stamp in sheet.stamps_of(rows)):
+            raise InputError(
+                f"{place} comes from Label Studio, and no longer says who gave each label. "
+                f"Import the export as it was written, or run `{command('pull', queue.step.name)}`."
+            )
+        return queue, self._sheet(queue, rows, place, name)
 
     def _export(self, queue: Queue, tasks: list[snapshot.ServerTask], emails: dict[str, int]) -> LabelChanges:
         """Compare an export with the log. Its annotators go by the given rater, or else their addresses."""
@@ -87,24 +105,39 @@ class Importer:
         reader.read(tasks, names, project=None)
         return reader.changes
 
-    def _sheet(self, queue: Queue, rows: list[sheet.Row], place: str) -> LabelChanges:
+    def _sheet(self, queue: Queue, rows: list[Row], place: str, name: str = "") -> LabelChanges:
         if self.rater is None:
             raise InputError(f"{place} is a sheet: say who filled it in, with {option('rater', 'NAME')}.")
-        return sheet.read(queue, rows, place, self.rater, self.source or "human", "sheet", self.replace)
+        return sheet.read(queue, rows, self._delivery(place, self.rater, "sheet", name))
 
-    def _holder(self, items: list[str], place: str) -> Queue:
-        """Find the queue that holds most of these items."""
-        held = [sum(item in queue.tasks for item in items) for queue in self.queues]
+    def _holder(self, rows: Sequence[Row], place: str, name: str | None = None) -> Queue:
+        """Find the queue that the rows went out for. `name` is given for what went out as a sheet."""
+        items, annotation = [*map(sheet.item_of, rows)], self.queues[0].log.folder.parent
+        steps = stamps.stamped_steps(annotation, sheet.stamps_of(rows))
+        if len(steps) > 1:
+            raise InputError(
+                f"{place} holds tasks of several steps: {listed(sorted(steps))}. Import each step's apart."
+            )
+        if not steps and name is not None:
+            steps = stamps.exporting_steps(annotation, set(items), name)
+        queues = [queue for queue in self.queues if not steps or queue.log.folder.name in steps]
+        if not queues:
+            asked, step = listed([queue.step.name for queue in self.queues]), min(steps)
+            raise InputError(
+                f"{place} was exported for the step {step}, and not for {asked}. "
+                f"Name {step} as the step, in the study that has it."
+            )
+        held = [sum(item in queue.tasks for item in items) for queue in queues]
         if items and not max(held):
             raise InputError(
                 f"{place}: no item_id in it is that of an item drawn in this study, such as "
-                f"{next(iter(self.queues[0].tasks), '')}. Is it from another study?"
+                f"{next(iter(queues[0].tasks), '')}. Is it from another study?"
             )
-        best = [queue for queue, count in zip(self.queues, held, strict=True) if count == max(held)]
+        best = [queue for queue, count in zip(queues, held, strict=True) if count == max(held)]
         return only(best, f"{place} could belong to several steps")
 
 
-def _drawn_rows(queue: Queue, rows: list[sheet.Row], pool: Iterable[Item]) -> list[sheet.Row]:
+def _drawn_rows(queue: Queue, rows: list[Row], pool: Iterable[Item]) -> list[Row]:
     """Give each row the study's id in place of the table's own, and leave out those that were not drawn.
 
     An id must name one row of the whole pool: the label could be meant for a namesake that was not drawn.
@@ -114,7 +147,7 @@ def _drawn_rows(queue: Queue, rows: list[sheet.Row], pool: Iterable[Item]) -> li
     for item in pool:
         named[item.id].add(item.id)
         named[str(item.meta["key"])].add(item.id)
-    drawn: list[sheet.Row] = []
+    drawn: list[Row] = []
     for row in rows:
         name = label_text(row.get("item_id", "")).strip()
         items = named[name]

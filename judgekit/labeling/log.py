@@ -90,6 +90,8 @@ class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
     """The hash of the codebook that the rater had."""
     origin: str
     """Where it was given: `terminal`, `sheet`, `column`, or one annotation on a server."""
+    sheet: str = ""
+    """The key of the sheet that it came in, or the hash of its column's name. A copy has the same one."""
     revision: int = 0
     """Set by `append`. It orders a rater's records of an item, whatever the clocks and the lines' order."""
     blind: bool = True

@@ -2,41 +2,37 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import msgspec
 import pandas as pd
 from msgspec.structs import replace
 
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
-from judgekit.answers.sets import canonical, elements
+from judgekit.answers.sets import elements
+from judgekit.drafts import replacing
 from judgekit.errors import InputError
+from judgekit.items import digest
 from judgekit.judging.masking import mask
-from judgekit.labeling import lines
-from judgekit.labeling.log import CANT_TELL, SKIP, SOURCES, LabelChanges, LabelRecord, LabelSource, Response
+from judgekit.labeling import lines, stamps
+from judgekit.labeling.log import CANT_TELL, NOTHING, SKIP, SOURCES, LabelChanges, LabelRecord, Response
+from judgekit.labeling.provenance import CUT, Delivery, Provenance, Row, gist
 from judgekit.labeling.queue import GIVEN, Queue, only
 from judgekit.labeling.results import SheetExport
+from judgekit.labeling.stamps import SheetRecord, Stamp
 from judgekit.messages import command, option
 from judgekit.tables import read_table, write_table
 from judgekit.words import listed
 
 COLUMNS = ("item_id", "label")
-_KEYS = {spelling.key(name): name for name in (*COLUMNS, "note", "flags", "annotation_id")}
+_KEYS = {spelling.key(name): name for name in (*COLUMNS, "note", "flags", "annotation_id", stamps.COLUMN)}
 _CELL = 32_000
 """Excel keeps 32,767 UTF-16 units of a cell, also when it opens a CSV file."""
 _NUMERIC = re.compile(r"[\d.,:/+-]+(e[+-]?\d+)?", re.IGNORECASE)
 _ID = "id-"
-
-Row = Mapping[str, object]
-
-
-class _SheetRecord(msgspec.Struct):
-    """A line of sheets.jsonl: what the holder of a sheet was given."""
-
-    codebook: str
-    shown: dict[str, str]
+_NO_ANSWER = spelling.PLACEHOLDERS - {NOTHING}
+"""NA and its like are skips, where they are no label: the rater had the item, and gave no answer."""
 
 
 def export(queues: Sequence[Queue], path: Path, rater: str | None) -> SheetExport:
@@ -51,17 +47,19 @@ def export(queues: Sequence[Queue], path: Path, rater: str | None) -> SheetExpor
         rater=rater,
         rows=len(views),
         second=len(queue.wanted(resolved)) - len(views) if not rater and queue.part == (1, 1) else 0,
-        texts=write(queue, path, views),
+        texts=write(queue, path, views, rater),
         choices=queue.step.answer_type.choices,
         codebook=queue.step.codebook,
     )
 
 
-def write(queue: Queue, path: Path, views: dict[str, dict[str, str]]) -> str | None:
+def write(queue: Queue, path: Path, views: dict[str, dict[str, str]], rater: str | None = None) -> str | None:
     """Write a row for each item. Return the folder of the texts that were too long for a cell, if any."""
     _check_replaceable(queue, path)
     folder, long_texts, rows = path.with_name(f"{path.stem}-texts"), {}, []
     names = next(iter(views.values()), [*queue.fields, *queue.step.more])
+    step, purpose = queue.log.folder.name, "adjudicate" if queue.adjudicate else "label"
+    key = digest(step, path.name, rater, queue.part, len(stamps.sheets(queue.log.folder)))[:8]
     for item, fields in views.items():
         # A spreadsheet would round an id such as 4417203e98812004 to a number.
         row = [_ID + item if _NUMERIC.fullmatch(item) else item]
@@ -70,24 +68,30 @@ def write(queue: Queue, path: Path, views: dict[str, dict[str, str]]) -> str | N
             if size < len(text):
                 file = folder / f"{item}-{number}.txt"
                 long_texts[file] = text
-                mark = f"[… cut to fit a cell. All of it is in {folder.name}/{file.name}]"
+                mark = f"{CUT} All of it is in {folder.name}/{file.name}]"
                 text = f"{text[: size // 2]}\n{mark}\n{text[-(size // 2) :]}"
             row.append(text)
-        rows.append([*row, None])
+        rows.append([*row, str(Stamp(key, purpose, *queue.hashes(item), step)), None])
     header = [f"{name} (item)" if spelling.key(name) in _KEYS else name for name in names]
-    frame = pd.DataFrame(rows, columns=["item_id", *header, "label"], dtype=object)
+    frame = pd.DataFrame(rows, columns=["item_id", *header, stamps.COLUMN, "label"], dtype=object)
     labels = queue.step.answer_type.choices
+    if views:
+        # The record comes first, so that no sheet is ever out without one.
+        shown = {item: queue.tasks[item].shown for item in views}
+        lines.append(queue.log.folder / stamps.SHEETS, [SheetRecord(queue.hash, shown, key, name_of(path))])
     write_table(
         frame, path, choices={"label": [*dict.fromkeys([*labels, CANT_TELL, SKIP])]} if labels else None
     )
     for file, text in long_texts.items():
         folder.mkdir(exist_ok=True)
-        file.write_bytes(text.encode())
-    given = _given(queue)
-    changed = {item: queue.tasks[item].shown for item in views if given.get(item) != queue.hashes(item)}
-    if changed:
-        lines.append(queue.log.folder / "sheets.jsonl", [_SheetRecord(queue.hash, changed)])
+        with replacing(file) as draft:
+            draft.write_bytes(text.encode())
     return str(folder) if long_texts else None
+
+
+def name_of(path: Path) -> str:
+    """Hash a sheet's name without its suffix, which changes when it is saved in another format."""
+    return digest(path.stem)
 
 
 def _fitting(text: str) -> int:
@@ -96,20 +100,18 @@ def _fitting(text: str) -> int:
     return len(text) if len(text) + extra <= _CELL else max(_CELL - extra, _CELL // 7)
 
 
-def _given(queue: Queue) -> dict[str, tuple[str, str]]:
-    """Read the hashes of the codebook and the text with which each item last went out."""
-    exported, _ = lines.read(queue.log.folder / "sheets.jsonl", _SheetRecord)
-    return {item: (each.codebook, shown) for each in exported for item, shown in each.shown.items()}
-
-
 def _check_replaceable(queue: Queue, path: Path) -> None:
     """Refuse to write over a file, unless it is a sheet whose every label is in the log."""
     if not path.is_file() or not path.stat().st_size:
         return
     held = {(record.item, str(record.response)) for record in queue.log.records()}
     try:
-        answers = _responses(queue, rows(read_table(path, expect=COLUMNS), str(path)), str(path))
+        table = rows(read_table(path, expect=COLUMNS), str(path))
+        answers = _responses(queue, table, str(path))
         safe = all((item, str(answer)) in held for item, answer in answers.items())
+        keys = {each.sheet for each in queue.log.records()}
+        # Another rater's equal answers, from another sheet, do not stand for this one's.
+        safe = safe and (not answers or all(stamp.key in keys for stamp in stamps_of(table)))
     except InputError:
         safe = False
     if not safe:
@@ -144,6 +146,13 @@ def item_of(row: Row) -> str:
     return str(row.get("item_id", "")).strip().lower().removeprefix(_ID)
 
 
+def stamps_of(table: Iterable[Row]) -> set[Stamp]:
+    """Return the stamps of the rows that have a label, or of all rows if none has."""
+    rows = list(table)
+    labelled = [row for row in rows if "label" in row] or rows
+    return set(filter(None, (Stamp.parse(row.get(stamps.COLUMN)) for row in labelled)))
+
+
 def _responses(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Response]:
     """Read the response in each row that has a label. Refuse the table with all of its faults, if any."""
     labels = queue.step.answer_type.choices
@@ -155,7 +164,7 @@ def _responses(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Resp
         item, cell = item_of(row), row["label"]
         word, shown = spelling.key(cell), repr(str(cell)[:60])
         label: Label | None = spelling.find(cell, labels)
-        if label is None and word not in spelling.SKIPS:
+        if label is None and word not in spelling.SKIPS | _NO_ANSWER:
             if labels:
                 allowed = listed([*labels, CANT_TELL, SKIP], most=30)
                 problems.append(f"item {item[:40]!r}: {shown} is not a label. The labels are {allowed}.")
@@ -164,7 +173,8 @@ def _responses(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Resp
         marked = {spelling.key(each) for each in re.split(r"[,;\n]", str(row.get("flags", "")))} - {""}
         flags = tuple(flag for flag in queue.step.flags if spelling.key(flag) in marked)
         note = mask(str(row.get("note", "")).strip())
-        answer = Response(label, label is None and word.startswith(SKIP), note, flags)
+        skipped = label is None and (word.startswith(SKIP) or word in _NO_ANSWER)
+        answer = Response(label, skipped, note, flags)
         if item not in queue.tasks:
             problems.append(
                 f"the label {shown} stands beside {item[:40]!r}, which is not a drawn item of "
@@ -184,26 +194,36 @@ def _some(problems: list[str]) -> str:
     return "".join(f"\n  {line}" for line in [*problems[:10], *more])
 
 
-def read(
-    queue: Queue, table: list[Row], place: str, rater: str, source: LabelSource, origin: str, overwrite: bool
-) -> LabelChanges:
+def read(queue: Queue, table: list[Row], delivery: Delivery) -> LabelChanges:
     """Work out what the rows add to the log: all of them, or with any fault none."""
-    queue = dataclasses.replace(queue, adjudicate=any(GIVEN in row for row in table))
-    given = _given(queue) if origin == "sheet" else {}
-    resolved = queue.resolve(also=SOURCES)
-    last = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
+    place, rater = delivery.place, delivery.rater
+    purposes = {stamp.purpose for stamp in stamps_of(table)}
+    adjudicate = "adjudicate" in purposes or any(GIVEN in row for row in table)
+    queue = dataclasses.replace(queue, adjudicate=adjudicate)
     answers, changes, clashes = _responses(queue, table, place), LabelChanges(), []
+    evidence = Provenance(queue, delivery, {item_of(row): row for row in table if "label" in row}, answers)
+    evidence.require_aligned()
+    resolved, records = queue.resolve(also=SOURCES), []
+    last = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
     changes.outcomes["blank"] = sum("label" not in row and "item_id" in row for row in table)
     for item, answer in answers.items():
-        record = queue.record(item, answer, rater, source, origin, given.get(item))
+        record = queue.record(item, answer, rater, delivery.source, delivery.origin, evidence.hashes(item))
+        record = replace(record, sheet=evidence.key(item))
+        records.append(record)
         held = None
         if item in resolved:
             held = resolved[item].adjudication if queue.adjudicate else resolved[item].answers.get(rater)
+        outdated = _outdated(queue, record)
+        if outdated and not evidence.stamp(item):
+            changes.note("taken_as_earlier")
+        if outdated and held and not _outdated(queue, held):
+            changes.note("superseded", f"item {item}")
+            continue
         # A label that no longer counts is still this rater's, as long as the sheet is the same one.
         old = last.get((item, record.origin))
         if old and old.event != "withdrawn" and (old.codebook, old.shown) == (record.codebook, record.shown):
             held = held or old
-        if held and _gist(held) == _gist(record):
+        if held and (gist(held.response), held.source) == (gist(answer), record.source):
             if held.rater == rater and (answer.note or answer.flags) and not held.says(answer):
                 changes.add(record, "edited")
             else:
@@ -212,7 +232,7 @@ def read(
             changes.add(record)
         elif answer.skipped:
             changes.note("skip_after_label", f"item {item}")
-        elif overwrite:
+        elif delivery.replace:
             changes.add(replace(record, event="edited") if record.event == "new" else record, "edited")
         else:
             was, now = (repr(f"{each.response} ({each.source})"[:80]) for each in (held, record))
@@ -223,9 +243,11 @@ def read(
             f"If these are corrections, add {option('replace', True)}. "
             f"If another person filled it in, give their {option('rater')}."
         )
+    evidence.require_original(records, {each.item for each in changes.records if each.event != "edited"})
     return changes
 
 
-def _gist(record: LabelRecord) -> tuple[str | None, bool, str]:
-    """Return what must be equal for two records to be the same answer, notes and flags aside."""
-    return None if record.label is None else canonical(record.label), record.event == "skip", record.source
+def _outdated(queue: Queue, record: LabelRecord) -> bool:
+    """Tell whether an answer was given under another codebook, or on a text that it does not outlast."""
+    codebook, shown = queue.hashes(record.item)
+    return record.codebook != codebook or (queue.pinned and record.shown != shown)

@@ -26,8 +26,8 @@ _LEFT_OUT = {
     "model": "from a model (`label_sources` in judgekit.toml does not accept them)",
     "simulated": "simulated (`label_sources` in judgekit.toml does not accept them)",
     "not_blind": "not blind",
-    "old_codebook": "made under an older codebook (if it meant the same: `{judgekit carry_over}`)",
-    "other_text": "made on another text of the item (if it meant the same: `{judgekit carry_over}`)",
+    "old_codebook": "made under an older codebook (if it meant the same: `{carry_over}`)",
+    "other_text": "made on another text of the item (if it meant the same: `{carry_over}`)",
 }
 _TALLIED = {
     "new": "new",
@@ -54,6 +54,9 @@ _EXPLAINED = {
     "Say what these are: {--source:human}, model or simulated",
     "untimed": "taken as a person's, though not made on the labelling screen. If a script made them: "
     "`{correction}`",
+    "taken_as_earlier": "taken as given before the codebook or the text changed, as nothing shows otherwise. "
+    "If they were given since: add {independent}",
+    "superseded": "given before the codebook or the text changed, and since labelled again: the later stays",
     "foreign": "annotated, but no drawn item of this step, so not read",
     "not_drawn": "of items that were not drawn, so not read",
     "deleted_task": "kept, though their task has been deleted",
@@ -61,7 +64,7 @@ _EXPLAINED = {
 }
 
 
-def lines(progress: results.LabelingProgress) -> list[str]:
+def lines(step: str, progress: results.LabelingProgress) -> list[str]:
     """Word the progress of one step's labelling, as `status` shows it."""
     states = progress.states
     parts = [f"{states.get('labelled', 0):,} of {progress.drawn:,} drawn items labelled"]
@@ -72,12 +75,13 @@ def lines(progress: results.LabelingProgress) -> list[str]:
     if progress.seconds and left:
         parts.append(f"about {max(round(left * progress.seconds / 60), 1):,} min to go")
     shown = [", ".join(parts), *map(_rater, progress.raters)]
-    shown += [f"not counted: {n:,} {fill(_LEFT_OUT[cause])}" for cause, n in progress.left_out.items()]
+    for cause, n in progress.left_out.items():
+        shown.append(f"not counted: {n:,} {fill(_LEFT_OUT[cause], carry_over=command('carry_over', step))}")
     if progress.flags:
         shown.append("flagged: " + ", ".join(f"{n:,} {safe(flag)}" for flag, n in progress.flags.items()))
     if "tied" in states:
-        adjudicate = command("label", adjudicate=True)
-        shown.append(f"settle the ties: `{command('push')}` sends them to a queue, or `{adjudicate}`")
+        adjudicate = command("label", step, adjudicate=True)
+        shown.append(f"settle the ties: `{command('push', step)}` sends them to a queue, or `{adjudicate}`")
     return shown
 
 
@@ -98,7 +102,7 @@ def label_import(result: results.LabelImport) -> str:
     """Word what a pull or an import found, with each step's progress."""
     shown = top(result.label_sources)
     for step, changes in result.changes.items():
-        shown.append("\n  ".join([*_changes(step, changes), *lines(result.progress[step])]))
+        shown.append("\n  ".join([*_changes(step, changes), *lines(step, result.progress[step])]))
     return "\n".join(shown)
 
 
@@ -113,16 +117,16 @@ def _changes(step: str, changes: LabelChanges) -> list[str]:
     sources = sorted({record.source for record in changes.records if record.event != "withdrawn"})
     source = f" (source: {', '.join(sources)})" if sources else ""
     shown = [f"{step} · {', '.join(tally) or 'no new labels'}{source}"]
-    correction = command("pull", source="simulated", rater="NAME")
+    correction = command("pull", step, source="simulated", rater="NAME")
     for outcome, words in _EXPLAINED.items():
         if outcome in counts:
             places = [*dict.fromkeys(changes.places.get(outcome, ()))]
             where = f" ({', '.join(places[:5])}{', …' if len(places) > 5 else ''})" if places else ""
-            shown.append(f"{counts[outcome]:,} {fill(words, correction=correction)}{safe(where)}")
+            said = fill(words, correction=correction, independent=option("independent", True))
+            shown.append(f"{counts[outcome]:,} {said}{safe(where)}")
     if "no_project" in counts:
-        shown.append(
-            fill("this server has no project of this step: `{judgekit push}` sends the open tasks again")
-        )
+        push = command("push", step)
+        shown.append(f"this server has no project of this step: `{push}` sends the open tasks again")
     return shown
 
 
@@ -131,7 +135,7 @@ def terminal_labels(result: results.TerminalLabels) -> str:
     for step, saved in result.saved.items():
         left = "" if step == result.stopped_in else "; nothing is left for them"
         heading = f"{step} · {saved:,} saved as {result.rater}{left}"
-        shown.append("\n  ".join([heading, *lines(result.progress[step])]))
+        shown.append("\n  ".join([heading, *lines(step, result.progress[step])]))
     return "\n".join(shown)
 
 
@@ -156,7 +160,8 @@ def sheet_advice(result: results.SheetExport) -> str:
     if result.second:
         more = f"{result.second:,} more wait for a second rater"
         shown.append(f"{more}: add {option('rater', 'NAME')} to export that person's tasks.")
-    shown.append(f"Next: `{command('import_labels', result.path, rater=result.rater or 'NAME')}`")
+    back = command("import_labels", result.path, result.step, rater=result.rater or "NAME")
+    shown.append(f"Next: `{back}`")
     return "\n".join(shown)
 
 

@@ -159,6 +159,6 @@ def _facts(study: StudyFolder, decided: StepDecision, models: list[str]) -> Fact
             (f"Wave {wave.wave}", f"{len(wave.items):,} drawn with seed {wave.seed} ({strata}{rest})")
         )
     if waves:
-        facts.append(("Labelling", "; ".join(labeling.lines(progress_of(study, step)))))
+        facts.append(("Labelling", "; ".join(labeling.lines(step.name, progress_of(study, step)))))
         facts.append(("Files", f"samples/{step.name}/, annotation/{step.name}/, reports/ledger.jsonl"))
     return facts

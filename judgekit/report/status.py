@@ -18,7 +18,11 @@ def status(result: StudyStatus) -> str:
     lines = []
     for one in result.steps:
         progress = result.labeling.get(one.step.name)
-        lines += [*_step(one), *(f"  {line}" for line in (labeling.lines(progress) if progress else ())), ""]
+        lines += [
+            *_step(one),
+            *(f"  {line}" for line in (labeling.lines(one.step.name, progress) if progress else ())),
+            "",
+        ]
     states: dict[str, list[str]] = {}
     gated = {name for one in result.steps for name in one.metrics}
     for metric in result.metrics:

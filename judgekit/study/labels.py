@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.step import Step
+from judgekit.judging.step import Step, models
 from judgekit.labeling.log import LabelLog, Resolved
 from judgekit.labeling.queue import Queue
 from judgekit.labeling.results import LabelingProgress, tally
@@ -60,7 +60,7 @@ def queues(
 def items_with_labels(study: StudyFolder, queue: Queue, column: str) -> list[Item]:
     """Return the drawn items with all of their columns, unless `column` is one that the judge depends on."""
     step = queue.step
-    if column in (*step.show, *step.more) or f"column:{column}" in study.fingerprints(step):
+    if column in (*step.show, *step.more) or f"column:{column}" in (*models(step), *study.running(step)):
         raise InputError(f'"{column}" is what {step.name} judges by, so it cannot also check it.')
     located = [study.store.locate(step.items, item) for item in queue.tasks]
     return [item for _, item in filter(None, located)]

@@ -167,7 +167,7 @@ def test_progress_gives_each_raters_agreement_and_pace(tmp_path):
     ]
     bob = [said("bob", "x", item="1"), said("bob", "y", item="2"), said("bob", None, "skip", item="5")]
     drawn = {"1": 2, "2": 2, "3": 2, "4": 1, "5": 1, "6": 1}
-    assert labeling.lines(tally(drawn, resolve(tmp_path, *ann, *bob)))[:3] == [
+    assert labeling.lines("check", tally(drawn, resolve(tmp_path, *ann, *bob)))[:3] == [
         "3 of 6 drawn items labelled, 1 open, 1 tied, 1 skipped, 1 waiting for a second rater, "
         "about 1 min to go",
         "ann: 4 labelled, 35 s a label, agrees with other raters on 1 of 2 (50%)",

@@ -50,7 +50,7 @@ def test_a_dataframe_of_a_sheet_keeps_the_codebook_that_it_went_out_under(lab, t
     study = Study(home.root)
     study.export_sheet(tmp_path / "sheet.csv")
     (home.root / "codebook.md").write_text("Another rule.", encoding="utf-8")
-    assert "`study.carry_over()`" in repr(study.import_labels(frame(home.ids, ["yes"]), rater="ann"))
+    assert '`study.carry_over("check")`' in repr(study.import_labels(frame(home.ids, ["yes"]), rater="ann"))
     assert home.labels() == {}
     assert study.carry_over().items == {"check": 1}
     assert home.labels() == {home.ids[0]: "yes"}

@@ -31,7 +31,7 @@ def save(study, rows, labels, name="filled.csv", title="", encoding="utf-8", **d
 def test_a_sheet_is_blind_and_has_the_contracts_columns(lab):
     study = lab()
     rows = export(study)
-    assert list(rows[0]) == ["item_id", "claim", "evidence", "background", "label"]
+    assert list(rows[0]) == ["item_id", "claim", "evidence", "background", "judgekit", "label"]
     assert [row["item_id"] for row in rows] == study.order != study.ids
     assert {row["label"] for row in rows} == {""}
 
@@ -62,8 +62,8 @@ def test_a_workbook_has_a_drop_down_and_its_text_stays_text(lab):
     book = openpyxl.load_workbook(study.root / "sheet.xlsx")
     page = book.worksheets[0]
     assert page["B2"].data_type == "s"
-    assert "E2" in page.data_validations.dataValidation[0].sqref
-    page["E2"], page["F1"], page["F2"], page["G1"], page["G2"] = "no", "Note", "@$x <i>", "flags", "Bad split"
+    assert "F2" in page.data_validations.dataValidation[0].sqref
+    page["F2"], page["G1"], page["G2"], page["H1"], page["H2"] = "no", "Note", "@$x <i>", "flags", "Bad split"
     book.save(study.root / "sheet.xlsx")
     study.ok("label", "--import", "sheet.xlsx", "--rater", "ann")
     (record,) = study.log.records()
@@ -186,11 +186,10 @@ def test_sets_are_written_one_entry_a_line(lab):
     assert [study.labels()[item] for item in study.order] == [["read; then think", "write"], []]
 
 
-def test_with_several_steps_a_sheet_needs_the_steps_name(lab):
+def test_with_several_steps_an_export_needs_the_steps_name(lab):
     study = lab(step=SET + SET.replace("steps.check", "steps.other"))
     assert "check, other" in study.run("label", "--export", "sheet.csv").err
     command = save(study, export(study, "other"), ["a"])
-    assert study.run(*command, "--rater", "ann").code == 2
     assert "other · 1 new" in study.ok(*command, "other", "--rater", "ann").out
     assert study.labels() == {}
 

@@ -4,7 +4,7 @@ import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import msgspec
 from msgspec.structs import replace
@@ -12,32 +12,14 @@ from msgspec.structs import replace
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
 from judgekit.judging.masking import mask
+from judgekit.labeling import stamps
 from judgekit.labeling.log import CANT_TELL, NOTHING, LabelChanges, LabelRecord, LabelSource, Response
 from judgekit.labeling.queue import Queue
+from judgekit.labeling.stamps import Stamp
 from judgekit.labeling.studio.screen import literal
 
 # An annotation's two times differ by microseconds even when nobody has edited it.
 _EDITED_AFTER = 0.05
-
-
-class TaskStamp(NamedTuple):
-    """What a task carries beside its text, so that any export of it says what its rater saw."""
-
-    project: str
-    """A random key: a server's own ids start again when it is set up anew."""
-    purpose: str
-    """`label` or `adjudicate`."""
-    codebook: str
-    shown: str
-
-    def __str__(self) -> str:
-        return ".".join(self)
-
-    @classmethod
-    def parse(cls, text: object) -> "TaskStamp | None":
-        """Read what `str` wrote. Return None for a task that judgekit did not send."""
-        parts = str(text).split(".")
-        return cls(*parts) if len(parts) == len(cls._fields) else None
 
 
 class _Control(msgspec.Struct):
@@ -91,7 +73,7 @@ class Annotation(msgspec.Struct):
 
 
 class TaskKeys(msgspec.Struct):
-    """The keys of a task's data that identify it: its item's id, and its TaskStamp."""
+    """The keys of a task's data that identify it: its item's id, and its Stamp."""
 
     item_id: object = None
     judgekit: object = None
@@ -130,6 +112,11 @@ class SnapshotReader:
         self._held: dict[str, dict[str, LabelRecord]] = defaultdict(dict)
         """The log's last record of each annotation, by origin and then by rater."""
         self._last_source: dict[str, str] = {}
+        self._rater_at: dict[tuple[str, str], str] = {}
+        """Who answered an item at a time, to the microsecond. It knows an annotation under any other id."""
+        for record in sorted(queue.log.records(), key=lambda record: record.time):
+            if task_of(record) and record.blind and not record.time.endswith(".000000Z"):
+                self._rater_at.setdefault((record.item, record.time), record.rater)
         for record in sorted(queue.log.present(), key=lambda record: record.time):
             if task_of(record):
                 self._held[record.origin][record.rater] = record
@@ -144,12 +131,15 @@ class SnapshotReader:
         withdraws nothing.
         """
         known = []
+        # A task without a stamp may have been made by hand from any sheet that held its item.
+        sheets = reversed(stamps.sheets(self.queue.log.folder))
+        first_sent = {item: (each.codebook, shown) for each in sheets for item, shown in each.shown.items()}
         for task in tasks:
-            item, stamp = str(task.data.item_id), TaskStamp.parse(task.data.judgekit)
+            item, stamp = str(task.data.item_id), Stamp.parse(task.data.judgekit)
             if not stamp and item in self.queue.tasks:
-                stamp = TaskStamp(project or "file", "label", *self.queue.hashes(item))
+                stamp = Stamp(project or "file", "label", *first_sent.get(item, self.queue.hashes(item)))
             if stamp:
-                known.append((task, item, stamp._replace(project=project or stamp.project)))
+                known.append((task, item, stamp._replace(key=project or stamp.key)))
             elif task.annotations:
                 self.changes.note("foreign", f"task {task.id}")
         names = {**handles, **self._names_in_use(known)}
@@ -166,12 +156,15 @@ class SnapshotReader:
         if project:
             self.vanished(project, [task for task, _, _ in known], "deleted_task")
 
-    def _names_in_use(self, known: list[tuple[ServerTask, str, TaskStamp]]) -> dict[int, str]:
+    def _names_in_use(self, known: list[tuple[ServerTask, str, Stamp]]) -> dict[int, str]:
         """Find the handle under which the log first met each account, which outlasts a change of name."""
-        names = {}
-        for task, _, stamp in known:
+        names: dict[int, str] = {}
+        for task, item, stamp in known:
             for each in task.annotations:
-                for rater, record in self._held.get(_origin(stamp.project, task.id, each.id), {}).items():
+                versions = self._held.get(_origin(stamp.key, task.id, each.id), {})
+                if not versions and (item, each.time) in self._rater_at:
+                    names.setdefault(each.author, self._rater_at[item, each.time])
+                for rater, record in versions.items():
                     if record.blind:
                         names[each.completed_by] = rater
                     elif record.time == each.time:
@@ -179,11 +172,11 @@ class SnapshotReader:
         return names
 
     def _compare(
-        self, task: ServerTask, item: str, stamp: TaskStamp, each: Annotation, rater: str, live: bool
+        self, task: ServerTask, item: str, stamp: Stamp, each: Annotation, rater: str, live: bool
     ) -> None:
         """Count what became of one annotation, and add its record if the log lacks it."""
         changes, place = self.changes, f"task {task.id}"
-        where = _origin(stamp.project, task.id, each.id)
+        where = _origin(stamp.key, task.id, each.id)
         versions = self._held.get(where, {})
         held = versions.get(rater)
         declared = self.source if self.only in (None, rater) else None
@@ -219,7 +212,7 @@ class SnapshotReader:
         if held and held.blind and not blind:
             return changes.note("not_blind_edit", place)
         queue = dataclasses.replace(self.queue, adjudicate=stamp.purpose != "label")
-        record = queue.record(item, answer, rater, source, where, (stamp.codebook, stamp.shown))
+        record = queue.record(item, answer, rater, source, where, stamp.hashes)
         record = replace(record, time=each.time, blind=blind, origin=where)
         if held and held.label is not None and record.event == "new":
             record = replace(record, event="edited")

@@ -6,32 +6,25 @@ from dataclasses import replace
 
 import msgspec
 
+from judgekit.drafts import replacing
 from judgekit.items import digest
-from judgekit.labeling import lines
+from judgekit.labeling import lines, stamps
 from judgekit.labeling.log import LabelChanges, LabelSource, Resolved
 from judgekit.labeling.queue import Queue
 from judgekit.labeling.results import PushedQueue
+from judgekit.labeling.stamps import ProjectRecord, Stamp
 from judgekit.labeling.studio.screen import Screen
 from judgekit.labeling.studio.server import Project, Server
-from judgekit.labeling.studio.snapshot import SnapshotReader, TaskStamp, task_of
+from judgekit.labeling.studio.snapshot import SnapshotReader, task_of
 
 _CLOSED = "closed: "
 _TITLE = 50
 _ADVICE = 'Start with "Label All Tasks": an opened row shows others\' labels.'
 
 
-class _ProjectRecord(msgspec.Struct, frozen=True):
-    """A line of projects.jsonl. It is written before the project is made, so none is ever untracked."""
-
-    key: str
-    purpose: str
-    screen: str
-    """The hash of its config and its codebook."""
-
-
-def _projects(queue: Queue, server: Server) -> dict[_ProjectRecord, Project | None]:
+def _projects(queue: Queue, server: Server) -> dict[ProjectRecord, Project | None]:
     """Pair each project that was ever made with its settings on this server, if it is there."""
-    made, _ = lines.read(queue.log.folder / "projects.jsonl", _ProjectRecord)
+    made = stamps.projects(queue.log.folder)
     there = [(f"{one.description} {one.label_config}", one) for one in server.projects()]
     return {each: next((one for text, one in there if each.key in text), None) for each in made}
 
@@ -65,11 +58,12 @@ def push(queue: Queue, server: Server) -> list[PushedQueue]:
     return done
 
 
-def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple[_ProjectRecord, Project]:
+def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple[ProjectRecord, Project]:
     """Make a project that shows its instructions first, and no predictions."""
-    queue, made = screen.queue, _ProjectRecord(secrets.token_hex(6), purpose, version)
-    lines.append(queue.log.folder / "projects.jsonl", [made])
-    (queue.log.folder / f"{purpose}.xml").write_bytes(screen.config.encode())
+    queue, made = screen.queue, ProjectRecord(secrets.token_hex(6), purpose, version)
+    lines.append(queue.log.folder / stamps.PROJECTS, [made])
+    with replacing(queue.log.folder / f"{purpose}.xml") as draft:
+        draft.write_bytes(screen.config.encode())
     project = server.sdk.projects.create(
         title=f"{purpose}: {queue.step.name}"[:_TITLE],
         description=f"{_ADVICE} (judgekit {made.key})",
@@ -82,7 +76,7 @@ def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple
 
 
 def _send(
-    screen: Screen, server: Server, made: _ProjectRecord, project: Project, resolved: dict[str, Resolved]
+    screen: Screen, server: Server, made: ProjectRecord, project: Project, resolved: dict[str, Resolved]
 ) -> int:
     """Add the wanted tasks that the project lacks, and give each its raters. Return how many were added."""
     queue = screen.queue
@@ -92,7 +86,7 @@ def _send(
     data = [
         {"item_id": item}
         | screen.data(queue.view(item, resolved))
-        | {"judgekit": str(TaskStamp(made.key, made.purpose, *queue.hashes(item)))}
+        | {stamps.COLUMN: str(Stamp(made.key, made.purpose, *queue.hashes(item), queue.log.folder.name))}
         for item in missing
     ]
     if data:
@@ -122,7 +116,7 @@ def _tidy(queue: Queue, server: Server, project: Project) -> tuple[dict[str, int
     raters = {task.id: task.overlap for task in tasks}
     touched = {task.id for task in tasks if task.total_annotations or task.cancelled_annotations}
     for task in sorted(tasks, key=lambda task: task.id not in touched):
-        item, stamp = str(task.data.item_id), TaskStamp.parse(task.data.judgekit)
+        item, stamp = str(task.data.item_id), Stamp.parse(task.data.judgekit)
         if not stamp or item not in queue.tasks:
             continue
         old = stamp.shown != queue.tasks[item].shown

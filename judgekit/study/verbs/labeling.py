@@ -126,6 +126,7 @@ class LabelingVerbs(Verbs):
         rater: str | None = None,
         source: LabelSource | None = None,
         replace: bool = False,
+        independent: bool = False,
     ) -> LabelImport:
         """Add labels to the log, from a file, a DataFrame or a column of the ingested table.
 
@@ -138,7 +139,7 @@ class LabelingVerbs(Verbs):
             `label`, and optionally `note` and `flags`. A DataFrame may have the ingested table's own ids in
             `item_id`, if each names one row. Its rows that were not drawn are counted, and not read.
         step : str, optional
-            The step, if the labels could belong to several.
+            The step, if the labels could belong to several. An exported sheet names its own.
         column : str, optional
             In place of `labels`, the column of the ingested table that holds them.
         rater : str, optional
@@ -148,6 +149,9 @@ class LabelingVerbs(Verbs):
             What gave the labels. By default, people.
         replace : bool, default False
             Let the import change labels that this rater has already given. The log keeps the old ones too.
+        independent : bool, default False
+            The labels were given anew and unaided, though they equal another rater's, or those given before
+            the codebook or the text changed. Without it, such labels are taken for a copy.
 
         Returns
         -------
@@ -160,7 +164,8 @@ class LabelingVerbs(Verbs):
 
         study = self._open()
         with study.lock():
-            importer = Importer(queues(study, step), _rater(rater), checked_source(source), replace)
+            found = queues(study, step)
+            importer = Importer(found, _rater(rater), checked_source(source), replace, independent)
             if labels is None and column:
                 queue = only(importer.queues, "A column labels one step, and several have samples")
                 changes = importer.column(column, queue, items_with_labels(study, queue, column))
