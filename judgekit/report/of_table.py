@@ -4,6 +4,7 @@ import hashlib
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 from judgekit.analysis.decision import release
 from judgekit.analysis.results import JudgeResult, Term
+from judgekit.analysis.sample import Sample
 from judgekit.answers.base import Label
 from judgekit.answers.sets import elements
 from judgekit.answers.spelling import key, label_text
@@ -20,7 +22,7 @@ from judgekit.frames.reading import TableSample
 from judgekit.frames.validation import estimated, validated
 from judgekit.judging.masking import mask_fields
 from judgekit.measures.base import figures_of
-from judgekit.messages import on_command_line, option
+from judgekit.messages import Message, on_command_line, option
 from judgekit.report import publish, status, terminal
 from judgekit.report.findings import LISTED, Findings, Listing, StepFindings, no_text, path, policy_fact, tool
 from judgekit.results import Written
@@ -57,6 +59,7 @@ def write(
 
 
 def gather(source: TableSample, *, text: bool, spend: bool, show: Sequence[str] = ()) -> Findings:
+    source = replace(source, sample=_without_cells(source.sample))
     sample, file, result = source.sample, source.file, validated(source)
     if not result.judges:
         sample.refuse(f"A report is about a judge, and this table has none. Name one with {option('judge')}.")
@@ -90,6 +93,23 @@ def gather(source: TableSample, *, text: bool, spend: bool, show: Sequence[str] 
     command = _command(source, {"text": text, "spend": spend}, show)
     facts = [("Made with", tool())]
     return Findings(False, "", [step], _metrics(source, best), [], left_out, facts, [command], text)
+
+
+def _without_cells(sample: Sample) -> Sample:
+    """Reword what would quote a cell that no judge saw. The terminal says it in full."""
+    design = sample.design
+    if isinstance(where := design.unreached_where, Message):
+        unnamed = Message("notes.where_unnamed", columns=[*where.values["values"]])
+        design = replace(design, unreached_where=unnamed)
+    notes = [
+        Message("files.footer_unquoted", row=note.values["row"]) if note.code == "files.footer" else note
+        for note in sample.notes
+    ]
+    slices = {
+        column: own._replace(names=[mask_fields({column: name}, [column])[column] for name in own.names])
+        for column, own in sample.slices.items()
+    }
+    return replace(sample, design=design, notes=notes, slices=slices)
 
 
 def _command(source: TableSample, switches: dict[str, bool], show: Sequence[str]) -> str:

@@ -164,6 +164,15 @@ def test_a_tables_report_quotes_only_what_it_is_asked_to(tmp_path):
     assert found(text=True, show=["address", "password"]) == {NAME, UNSEEN}
 
 
+def test_a_tables_report_names_no_cell_in_its_remarks(tmp_path):
+    frame = pd.DataFrame({"judge": ["pass", "fail"] * 200, "password": "letmein"})
+    frame["human"], frame["address"] = frame["judge"][:100], ["elsewhere"] * 200 + [UNSEEN] * 200
+    result = judgekit.validate(frame, by="password")
+    assert UNSEEN in repr(result)
+    page = result.report(tmp_path / "r.html", text=True).file.read_text(encoding="utf-8")
+    assert "no row is labelled" in page.lower() and UNSEEN not in page and "letmein" not in page
+
+
 @pytest.mark.parametrize(
     ("one", "other", "dice"),
     [

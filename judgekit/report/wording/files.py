@@ -1,6 +1,7 @@
 """What was assumed in reading a table's file."""
 
 footer = 'Row {row:,} ("{text}") is taken as a footer, not an item.'
+footer_unquoted = "Row {row:,} is taken as a footer, not an item."
 sheet = 'The sheet "{name}" is read. To read another, add #NAME to the path.'
 uncomputed = (
     "Formulas with no saved value (the first is in {cell}) are read as empty cells. "

@@ -66,6 +66,10 @@ def where(values: dict[str, list[str]]) -> str:
     return ", or ".join(f'"{column}" is {listed(names, 3)}' for column, names in values.items())
 
 
+def where_unnamed(columns: list[str]) -> str:
+    return ", or ".join(f'"{column}" has certain values' for column in columns)
+
+
 # Raters
 plurality = "the label that most raters gave; a tie counts as a skip"
 median = "the raters' median, or of two middle grades, the lower and the upper in turn"
