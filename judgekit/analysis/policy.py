@@ -1,5 +1,7 @@
 """What a judge must show to be admitted."""
 
+import math
+
 import msgspec
 
 from judgekit.errors import InputError
@@ -36,6 +38,29 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
                 continue
             if not isinstance(value, int | float) or not least <= value <= 1:
                 raise InputError(f"The policy's {name} is {value!r}. Give a number from {least} to 1.")
+
+    def loosened_from(self, other: "Policy") -> dict[str, tuple[object, object]]:
+        """Return each limit that is easier to meet than another policy's, with its value there and here.
+
+        Parameters
+        ----------
+        other : Policy
+            The policy to compare with.
+
+        Examples
+        --------
+        >>> Policy(min_kappa=0.3, max_bias=0.05).loosened_from(Policy(max_slice_bias=0.2))
+        {'min_kappa': (0.6, 0.3), 'max_slice_bias': (0.2, None)}
+        """
+
+        def strictness(policy: Policy, name: str) -> float:
+            value: float | None = getattr(policy, name)
+            if value is None:
+                return -math.inf
+            return value if name.startswith("min_") else -value
+
+        looser = (name for name in self.__struct_fields__ if strictness(self, name) < strictness(other, name))
+        return {name: (getattr(other, name), getattr(self, name)) for name in looser}
 
     def limits(self, figure: str) -> tuple[float, float | None]:
         """Return the least and the most that a gated figure may be. None is no upper limit.

@@ -3,13 +3,14 @@
 import inspect
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from judgekit.cli.output import say
 from judgekit.errors import InputError
 from judgekit.frames.options import TableOptions
-from judgekit.messages import option
+from judgekit.messages import Message, option
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 StepName = Annotated[
@@ -85,3 +86,15 @@ def table_path(argument: str | None, options: Mapping[str, object]) -> Path | No
                 "a study takes its settings from judgekit.toml."
             )
     return None
+
+
+def with_study_policy(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Add to a table's options the policy of the study around it, where that is not the default."""
+    from judgekit.analysis.policy import Policy
+    from judgekit.study.folder import StudyFolder
+
+    policy = StudyFolder.open().policy_for_tables() if StudyFolder.find() else Policy()
+    if policy == Policy():
+        return dict(options)
+    say(Message("policy.from_study", file="judgekit.toml"))
+    return {"policy": policy, **options}

@@ -6,7 +6,17 @@ from typing import Annotated, Any
 import typer
 
 import judgekit
-from judgekit.cli.options import By, Json, Seed, Spend, StepName, Target, table_options, table_path
+from judgekit.cli.options import (
+    By,
+    Json,
+    Seed,
+    Spend,
+    StepName,
+    Target,
+    table_options,
+    table_path,
+    with_study_policy,
+)
 from judgekit.cli.output import conclude, say, show
 from judgekit.errors import InputError, exit_status
 
@@ -91,7 +101,7 @@ def validate(
         page_path(report, paper, Path(), spend=spend)
     result: Any
     if table is not None:
-        result = judgekit.validate(table, score=score, by=by, seed=seed or 0, **options)
+        result = judgekit.validate(table, score=score, by=by, seed=seed or 0, **with_study_policy(options))
     elif target and spend:
         raise InputError(
             f"The report covers every step, and would unblind them all. "
@@ -129,7 +139,7 @@ def estimate(
     table = table_path(target, {**options, "of": of})
     if table is None:
         conclude(judgekit.Study().estimate(target, by=by or ()), as_json)
-    show(judgekit.estimate(table, of=of, by=by, **options), as_json)
+    show(judgekit.estimate(table, of=of, by=by, **with_study_policy(options)), as_json)
 
 
 def analyze(

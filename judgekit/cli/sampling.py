@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import judgekit
-from judgekit.cli.options import Json, Seed, Target, table_options, table_path
+from judgekit.cli.options import Json, Seed, Target, table_options, table_path, with_study_policy
 from judgekit.cli.output import say, show
 
 
@@ -35,7 +35,7 @@ def plan(
         return show(judgekit.Study().plan(target, width=width, seconds_per_label=seconds_per_label), as_json)
     if seconds_per_label is not None:
         options["seconds_per_label"] = seconds_per_label
-    return show(judgekit.plan(table, width=width, seed=seed or 0, **options), as_json)
+    return show(judgekit.plan(table, width=width, seed=seed or 0, **with_study_policy(options)), as_json)
 
 
 @table_options("weight", "selected_on")
@@ -70,4 +70,4 @@ def sample(
         return show(done, as_json)
     from judgekit.frames.marking import mark
 
-    return show(mark(table, out=out, n=n, seed=seed or 0, **options), as_json)
+    return show(mark(table, out=out, n=n, seed=seed or 0, **with_study_policy(options)), as_json)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from judgekit import answers, limits
+from judgekit.analysis import validation
 from judgekit.analysis.design import Categories
 from judgekit.analysis.policy import Policy
 from judgekit.analysis.sample import Sample
@@ -21,7 +22,7 @@ from judgekit.frames.columns import Table, refuse
 from judgekit.frames.loading import load
 from judgekit.frames.long import spread
 from judgekit.frames.options import Cell, Names, TableOptions
-from judgekit.messages import command, option
+from judgekit.messages import Message, command, option
 from judgekit.results import Written, view
 from judgekit.stats.engine import Codes, Index, Values
 
@@ -132,7 +133,8 @@ def read(
         file=frame.attrs.get("source", ""),
     )
     file = Path(table) if isinstance(table, str | PathLike) else None
-    return TableSample(design.completed(frame, sample, options), frame.copy(deep=False), found, file, given)
+    sample = _noting_overrides(design.completed(frame, sample, options), frame, options)
+    return TableSample(sample, frame.copy(deep=False), found, file, given)
 
 
 def check_names(options: Mapping[str, object], *refused: str) -> None:
@@ -178,6 +180,21 @@ def _kind(options: TableOptions, score: Names) -> type[AnswerType]:
             f"{option('scale', scale)} takes no options about labels, slices or scores. Leave them out."
         )
     return kind
+
+
+def _noting_overrides(sample: Sample, frame: pd.DataFrame, options: TableOptions) -> Sample:
+    """Note each limit that is looser than the policy which the frame carries, or the caller gave."""
+    policy = recorded.options(frame, {}, False).get("policy") or options.get("policy")
+    changes = sample.policy.loosened_from(policy) if policy else {}
+    if (
+        not policy
+        or not changes
+        or not any(sample.judged(one)[sample.label >= 0].any() for one in sample.judges)
+    ):
+        return sample
+    earlier = validation.best_judge(replace(sample, policy=policy))
+    note = Message("policy.overridden", changes=changes, today=earlier and earlier.status)
+    return replace(sample, notes=[note, *sample.notes])
 
 
 def _policy(options: TableOptions) -> Policy:

@@ -1,6 +1,8 @@
-"""The warning that heads every output of a study in which labels other than people's count."""
+"""The warnings that head every output of a study: labels other than people's, and a loosened policy."""
 
 from collections.abc import Sequence
+
+from judgekit.messages import Message
 
 
 def caveat(label_sources: Sequence[str]) -> str:
@@ -9,13 +11,24 @@ def caveat(label_sources: Sequence[str]) -> str:
     return others and f"{others.upper()} LABELS COUNT in this study: it is no check against people."
 
 
-def top(label_sources: Sequence[str]) -> list[str]:
-    """Return the lines that start a text: the warning and a blank line, or none."""
-    warning = caveat(label_sources)
-    return [warning, ""] if warning else []
+def top(label_sources: Sequence[str], loosened: Sequence[str] = ()) -> list[str]:
+    """Return the lines that start a text: the warnings and a blank line, or none."""
+    warnings = [*filter(None, [caveat(label_sources), *loosened])]
+    return [*warnings, ""] if warnings else []
 
 
-def top_json(label_sources: Sequence[str]) -> dict[str, object]:
+def top_json(label_sources: Sequence[str], loosened: Sequence[Message] = ()) -> dict[str, object]:
     """Return the keys that start a JSON object."""
-    warning = caveat(label_sources)
-    return ({"warning": warning} if warning else {}) | {"label_sources": list(label_sources)}
+    warning = " ".join(top(label_sources, loosened)).strip()
+    found = ({"warning": warning} if warning else {}) | {"label_sources": list(label_sources)}
+    return found | ({"loosened": [*map(_loosening, loosened)]} if loosened else {})
+
+
+def _loosening(message: Message) -> dict[str, object]:
+    said = message.values
+    return {
+        "step": said["step"],
+        "changes": [{"name": name, "from": was, "to": now} for name, (was, now) in said["changes"].items()],
+        "earlier_decision": said["decision"] or said["today"] or None,
+        "decision_under_earlier": said["today"] or None,
+    }

@@ -14,7 +14,7 @@ from judgekit.analysis.results import JudgeResult, Term, Validation
 from judgekit.answers.base import MISSING, Label
 from judgekit.judging.stress.results import JudgeStress
 from judgekit.measures.base import CORRECTED, Figure
-from judgekit.messages import option
+from judgekit.messages import Message, option
 from judgekit.report.study import served
 from judgekit.report.terminal import tally
 from judgekit.study.decisions import StepDecision
@@ -69,6 +69,7 @@ class StepFindings:
     then: str
     policy: Policy
     result: Validation | None = None
+    loosened: Message | None = None
     remarks: list[str] = field(default_factory=list)
     served: str = ""
     """The server that answered for its models, if that was not their provider."""
@@ -94,6 +95,7 @@ class StepFindings:
             then=one.next or "",
             policy=one.policy,
             result=one.validation,
+            loosened=one.loosened,
             served=served(one),
         )
 
@@ -131,6 +133,13 @@ class Findings:
         if released and (withheld := len(self.releases) - released):
             return f"{count(released, 'metric')} released, {withheld:,} withheld"
         return f"{count(len(self.releases), 'metric')} {'released' if released else 'withheld'}"
+
+    @property
+    def loosened(self) -> list[str]:
+        """The statements of limits that were loosened, in a study or for one run."""
+        notes = (note for step in self.steps if step.result is not None for note in step.result.notes)
+        for_a_run = [note for note in notes if getattr(note, "code", "") == "policy.overridden"]
+        return [*filter(None, (step.loosened for step in self.steps)), *for_a_run]
 
     @property
     def outcomes(self) -> list[MetricResult]:

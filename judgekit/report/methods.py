@@ -29,7 +29,7 @@ def paragraphs(findings: Findings) -> list[str]:
             " Those of the gated figures use Fieller's method with Jeffreys limits combined by MOVER (Zou "
             "and Donner 2008), a design effect for any clusters, and no finite-population correction."
         )
-    return [*steps, " ".join([*map(_metric, findings.outcomes), opening])]
+    return [*steps, *findings.loosened, " ".join([*map(_metric, findings.outcomes), opening])]
 
 
 def sentence(text: str) -> str:

@@ -49,6 +49,7 @@ def _named(findings: Findings) -> Iterator[tuple[str, str, ReportElement]]:
             stem = "-".join(re.findall("[a-z0-9]+", clean(topic).lower()))[:100]
             used[stem] += 1
             caption = [findings.caveat, section.title and f"{section.title}:", f"{one.title}.", one.caption]
+            caption += findings.loosened
             yield f"{stem}--{used[stem]}" if used[stem] > 1 else stem, " ".join(filter(None, caption)), one
 
 

@@ -66,7 +66,7 @@ def write(
         in_git = "and git tracks it" if gitignore.is_tracked(file) else "and stays out of git"
         remarks.append(f"It holds items' text, {in_git}.")
     remarks += [f"For a paper: {len(made)} files in {folder}"] if folder else []
-    headline = "\n\n".join(filter(None, [findings.caveat, findings.headline]))
+    headline = "\n\n".join(filter(None, [findings.caveat, *findings.loosened, findings.headline]))
     return Written(headline=headline, file=file, paper=[*made], remarks=[*map(safe, remarks)])
 
 

@@ -29,6 +29,7 @@ def status(result: StudyStatus) -> str:
         state = "released" if metric.released else "withheld"
         states.setdefault("needs no judge" if metric.name not in gated else state, []).append(metric.name)
     lines += [f"{state}: {', '.join(names)}" for state, names in sorted(states.items())]
+    lines += wrapped(*result.remarks, lead="Note: ")
     otherwise = "{judgekit estimate}" if result.steps or result.ingested else "{judgekit ingest PATH}"
     return "\n".join([*lines, next_step(result, otherwise)])
 

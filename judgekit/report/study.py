@@ -45,7 +45,7 @@ def _withheld(one: StepDecision) -> str:
 def _step(one: StepDecision) -> str:
     name, decision, then = one.step.name, one.decision, one.next or fill("{judgekit estimate}")
     if one.validation is None:
-        lines = wrapped(*decision.reasons, _withheld(one))
+        lines = wrapped(*dict.fromkeys([*decision.reasons, *one.notes]), _withheld(one))
         return "\n".join([f"{name} · {decision.status}", *lines, f"Next: {then}"])
     if (
         decision.status == "inconclusive"
@@ -110,6 +110,8 @@ def gate(result: Gate) -> str:
     steps = aligned(rows, indent="")
     lines = [*steps, ""] if steps else []
     lines += [line for one in result.metrics for line in metric(one, slices=False)]
+    notes = (note for one in result.steps for note in one.notes if note not in one.decision.reasons)
+    lines += wrapped(*dict.fromkeys(notes), *result.remarks, lead="Note: ")
     return "\n".join(lines if result else [*lines, next_step(result, "")])
 
 

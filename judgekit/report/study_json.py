@@ -36,7 +36,7 @@ def metrics(result: Metrics) -> Json:
     return {
         "steps": [*map(_step, result.steps)],
         "metrics": [*map(_metric, result.metrics)],
-    }
+    } | ({"remarks": result.remarks} if result.remarks else {})
 
 
 def analyses(result: Analyses) -> Json:

@@ -3,8 +3,9 @@
 from judgekit.report import exhibits
 from judgekit.report.caveat import caveat
 from judgekit.report.exhibits import Grid
-from judgekit.report.findings import Findings, StepFindings
+from judgekit.report.findings import Findings, StepFindings, gated, limit, policy_fact
 from judgekit.report.markup import markdown
+from judgekit.report.wording.checks import named
 from judgekit.study.results import Gate
 
 
@@ -19,6 +20,7 @@ def gate(result: Gate) -> str:
         True, caveat(result.label_sources), [*map(StepFindings.of, result.steps)], result.metrics
     )
     blocks = [f"**{findings.caveat}**"] if findings.caveat else []
+    blocks += [f"**{markdown(text)}**" for text in findings.loosened]
     blocks.append(f"### judgekit gate: {findings.headline}")
     for grid in filter(None, [exhibits.metrics(findings), exhibits.judges(findings)]):
         blocks += [markdown_table(grid), markdown(grid.caption)]
@@ -27,4 +29,22 @@ def gate(result: Gate) -> str:
         for one in result.steps
         if not one.decision
     ]
+    told += [
+        f"{one.step.name}: {note}."
+        for one in result.steps
+        for note in one.notes
+        if note not in one.decision.reasons
+    ]
+    told += [f"The limits of {step.name}: {_limits(step)}." for step in findings.steps]
+    told += result.remarks
     return "\n\n".join(filter(None, [*blocks, "\n".join(f"- {markdown(text)}" for text in told)]))
+
+
+def _limits(step: StepFindings) -> str:
+    """List the limits of the figures that were gated, or the whole policy while there are none."""
+    if not step.judges:
+        return policy_fact(step.policy)[1]
+    limits = [f"{named(name)} {limit(check)}" for name, check in gated(step.judges[0]).items()]
+    if step.policy.max_slice_bias is not None:
+        limits.append(f"each slice's bias within ±{step.policy.max_slice_bias:.2f}")
+    return ", ".join([*limits, f"at most {step.policy.max_missing * 100:g}% of the verdicts missing"])

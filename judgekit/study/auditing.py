@@ -25,6 +25,7 @@ def audit_judge(model: str | None, api_base: str | None) -> AuditJudge:
     decision = decided.decision.status if decided.judge in ("", judge.name) else "unvalidated"
     sources = [source for source in study.settings.label_sources if source != "human"]
     note: str = Message("audit.other_labels", sources=sources) if sources else ""
+    note = " ".join(filter(None, [note, decided.loosened])) if decided.loosened else note
     if api_base:
         step = servers.same_server(step, judge.step)
     elif step.api_base and judge.name != RULES:

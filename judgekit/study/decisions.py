@@ -11,10 +11,12 @@ from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
 from judgekit.judging.step import RULES, Step
 from judgekit.messages import Message, command
-from judgekit.study import pool
+from judgekit.study import parts, pool
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
+from judgekit.study.loosening import loosened
 from judgekit.study.manifests import Manifest
+from judgekit.study.summary import Summary
 
 if TYPE_CHECKING:
     from judgekit.analysis.results import Estimate, JudgeResult, Validation
@@ -31,11 +33,13 @@ class StepDecision:
     next: Message | None
     """What to do next; None for an admitted step."""
     notes: Sequence[Message] = ()
+    loosened: Message | None = None
+    """What was loosened in its policy after labels were seen."""
     policy: Policy
     metrics: list[str]
     """The metrics that rest on it."""
     fingerprints: dict[str, str]
-    summary: pool.Summary | None
+    summary: Summary | None
     waves: list[Manifest]
     record: "StepRecord | None" = None
     validation: "Validation | None" = None
@@ -61,6 +65,20 @@ class StepDecision:
 
 def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecision:
     """Decide on a step. `by` are the slices to show in place of its own, which change no decision."""
+    decided = _decide(study, step, by)
+    notes = [*decided.notes, *_unclaimed(study)]
+    has_labels = decided.record.resolved if decided.record else labels_of(study, step)[0]
+    said = loosened(study, step, lambda other: _decide(other, step).decision.status) if has_labels else None
+    return replace(decided, notes=notes, loosened=said)
+
+
+def _unclaimed(study: StudyFolder) -> list[Message]:
+    """Name the folders of labels that belong to no step, as after a renaming in the settings alone."""
+    names = {path.parents[1].name for path in study.root.glob("annotation/*/labels/*.jsonl")}
+    return [Message("record.unclaimed", name=name) for name in sorted(names - study.steps.keys())]
+
+
+def _decide(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecision:
     summary, waves, policy = pool.summary(study, step), study.waves(step), study.policy(step)
     metrics = [one.name for one in study.metrics.values() if step.name in one.rests_on]
     facts: dict[str, Any] = {
@@ -80,6 +98,8 @@ def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepD
     if missing > policy.max_missing:
         notes.append(Message("study.missing", share=missing, limit=policy.max_missing))
     if not waves:
+        if labelled := labels_of(study, step)[0]:
+            notes.append(Message("record.undrawn", items=len(labelled), step=step.name))
         decision = decide([], [Message("study.no_sample")], held_as="unvalidated")
         return made(decision=decision, next=Message("next.sample"), notes=notes)
 
@@ -120,7 +140,7 @@ def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepD
 
 
 def not_ready(
-    study: StudyFolder, step: Step, summary: pool.Summary | None, waves: int
+    study: StudyFolder, step: Step, summary: Summary | None, waves: int
 ) -> tuple[Message, Message] | None:
     """Say why the pool's summary does not describe the step as it is now declared, and the way out."""
     running, judge = study.running(step), Message("next.judge")
@@ -134,7 +154,12 @@ def not_ready(
         return Message("study.unjudged", items=summary.unjudged), judge
     if summary.lacking:
         return Message("study.lacking", items=len(summary.lacking)), Message("next.restore_items")
-    if summary.columns != pool.columns(study, step) or summary.waves != waves:
+    if table := parts.changed_table(study, step, summary):
+        return Message("record.table_changed", table=table), Message("next.ingest_again", table=table)
+    if not summary.whole:
+        return Message("record.not_whole"), Message("next.gather")
+    other_waves = summary.draws and summary.draws != [wave.id for wave in study.waves(step)]
+    if summary.columns != pool.columns(study, step) or summary.waves != waves or other_waves:
         return Message("study.outdated"), judge
     if summary.failed and not summary.items:
         return Message("study.no_answer"), Message("next.retry")
@@ -143,6 +168,10 @@ def not_ready(
 
 def _holds(record: "StepRecord") -> tuple[list[Message], Message | None]:
     """Return what the study holds against an admission beside the labels, and the way out."""
+    known = {draw for wave in record.waves for draw in wave.follows}
+    if lost := [each for each in record.lost if each.draw not in known]:
+        holds = [Message("holds.lost_wave", items=len(each.items), step=record.step.name) for each in lost]
+        return holds, Message("next.restore_wave")
     if record.damage:
         holds = [Message("holds.damaged_log", place=place) for place in record.damage[:3]]
         return holds, Message("next.restore_log")
@@ -177,8 +206,17 @@ def _toward_a_decision(record: "StepRecord", best: "JudgeResult") -> Message:
 def _left_out(record: "StepRecord") -> list[Message]:
     causes = sum((Counter(said.left_out) for said in record.resolved.values()), Counter[str]())
     notes = [Message("study.left_out", labels=count, cause=cause) for cause, count in sorted(causes.items())]
-    if record.weeded or record.set_aside:
-        notes.append(Message("study.weeded" if record.weeded else "study.set_aside", labels=record.set_aside))
+    set_aside = record.set_aside
+    for wave in (wave for wave in record.waves if wave.clashes):
+        labels = sum(item.id in record.resolved for item in wave.items)
+        notes.append(Message("record.clashing", labels=labels, wave=wave.wave))
+        set_aside -= labels
+    if record.weeded or set_aside > 0:
+        notes.append(
+            Message("study.weeded" if record.weeded else "study.set_aside", labels=max(set_aside, 0))
+        )
+    if record.undrawn:
+        notes.append(Message("record.undrawn", items=len(record.undrawn), step=record.step.name))
     gone = sum(len(wave.items) for wave in record.waves) - len(record.summary.drawn)
     return [*notes, Message("study.gone", items=gone)] if gone else notes
 

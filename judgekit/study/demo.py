@@ -119,5 +119,9 @@ def _clear(root: Path) -> None:
     for step in StudyFolder(root).steps:
         for folder in ("annotation", "samples"):
             shutil.rmtree(root / folder / step, ignore_errors=True)
-    for made in [root / "reports" / "ledger.jsonl", *root.glob(".judgekit/study.sqlite*")]:
+    for made in [
+        root / "reports" / "ledger.jsonl",
+        root / ".judgekit" / "ledger.jsonl",
+        *root.glob(".judgekit/study.sqlite*"),
+    ]:
         made.unlink(missing_ok=True)

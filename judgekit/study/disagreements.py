@@ -7,7 +7,7 @@ from judgekit.errors import InputError
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict
 from judgekit.messages import command
-from judgekit.study import ledger, pool, step_items
+from judgekit.study import ledger, looks, pool, step_items
 from judgekit.study.consensus import agreed
 from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
@@ -50,10 +50,12 @@ def spend(study: StudyFolder, step: Step) -> list[int]:
     if summary is None or summary.fingerprints != study.running(step):
         raise InputError(f"{step.name} has changed since it last ran. Run `{command('judge')}` first.")
     spent, versions = _spent(study, step), StepRecord(study, step, summary).versions
-    waves = [each.wave for each in study.waves(step) if any(item.id in labels for item in each.items)]
-    for wave in (fresh := [wave for wave in waves if wave not in spent]):
-        ledger.record(study, step, ledger.LedgerEntry("spent", step.name, wave, versions))
-    return fresh
+    waves = [each for each in study.waves(step) if any(item.id in labels for item in each.items)]
+    fresh = [wave for wave in waves if wave.wave not in spent]
+    ledger.record(
+        study, step, *(looks.entry(study, step, "spent", wave, versions, len(labels)) for wave in fresh)
+    )
+    return [wave.wave for wave in fresh]
 
 
 def read(study: StudyFolder, step: Step) -> OpenLabels:

@@ -1,5 +1,6 @@
 """A study's folder: its settings, and where each of its files lives."""
 
+import copy
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -180,6 +181,18 @@ class StudyFolder:
 
     def policy(self, step: Step) -> Policy:
         return self._policies[step.name]
+
+    def policy_for_tables(self) -> Policy:
+        """Return the policy for a table that is checked in the study's folder: its steps', if they agree."""
+        found = {self.policy(step) for step in self.labelled_steps()}
+        return found.pop() if len(found) == 1 else settings.convert(self.settings.policy, Policy, "policy")
+
+    def under(self, step: Step, policy: Policy, label_sources: list[str]) -> "StudyFolder":
+        """Return the study as it would be with another policy for a step, and other labels counting."""
+        other = copy.copy(self)
+        other._policies, other.label_sources = self._policies | {step.name: policy}, label_sources
+        other.settings = msgspec.structs.replace(self.settings, label_sources=label_sources)
+        return other
 
     def source(self, step: Step) -> Source | None:
         """Return what makes the step's items from logs, or None for a table's rows."""

@@ -1,5 +1,6 @@
 """`ingest`: logs and tables into items."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -13,11 +14,11 @@ from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.measures import catalog
 from judgekit.measures.base import OptionTable
-from judgekit.messages import command, option
+from judgekit.messages import Message, command, option
 from judgekit.results import Result
 from judgekit.sessions.model import Session
 from judgekit.sessions.read import VERSION, find_logs, is_log, log_files, read_log
-from judgekit.study import extraction, pool, workers
+from judgekit.study import extraction, logs_read, parts, pool, workers
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.store import PackedItem, PackedSession, pack_session
 
@@ -51,16 +52,21 @@ class Ingested(Result):
     unreadable: list[str] = field(default_factory=list)
     """The error of each file that could not be read at all."""
     notes: list[str] = field(default_factory=list)
-    """What was assumed about each table."""
+    """What was assumed about each table, and what this copy of the study lacks."""
     items: dict[str, tuple[int, int]] = field(default_factory=dict)
     """The number of the study's items before and after, by kind."""
 
 
 class _LogFile(NamedTuple):
     path: str
-    stamp: str
-    """Changes with the tags, and with the size or the time of change of any of the log's files."""
+    state: str
+    """Changes with the size or the time of change of any of the log's files."""
     size: int
+    tags: dict[str, str]
+
+    @property
+    def stamp(self) -> str:
+        return _stamp(self.state, self.tags)
 
 
 _ReadSession = tuple[PackedSession, dict[str, list[PackedItem]]]
@@ -87,19 +93,54 @@ def ingest(
         before = {kind: study.store.count(kind) for kind in kinds}
         if forget:
             pool.forget_lacking(study)
+        logs_read.note(study, forget)
+        drawn = _drawn(study)
         with pool.changing(study):
-            for table in tables:
-                from judgekit.study.rows import ingest_table  # imports pandas, which logs do not need
-
-                result.notes += ingest_table(study, table, tags)
+            if tables:
+                result.notes += _ingest_tables(study, tables, tags, forget)
             versions = {source.name: extraction.version(study, source) for source in sources}
             _ingest_logs(study, logs, versions, tags, scheduler, result)
             for source in sources:
                 extraction.remake(study, source)
+        logs_read.update(study)
+        for name, after in _drawn(study).items():
+            if left := drawn.get(name, set()) - after:
+                result.notes.append(Message("ingesting.labels_left", step=name, items=len(left)))
+        result.notes += pool.behind(study) or filter(None, [logs_read.shortfall(study)])
         result.items = {kind: (before[kind], study.store.count(kind)) for kind in kinds}
     if result.unreadable and not result.read + result.unchanged:
         raise InputError("\n".join(result.unreadable[:10]))
     return result
+
+
+def _drawn(study: StudyFolder) -> dict[str, set[str]]:
+    """Return the drawn items that each step's summary has."""
+    found = {step.name: pool.summary(study, step) for step in study.labelled_steps()}
+    return {name: {row.id for row in summary.drawn} for name, summary in found.items() if summary}
+
+
+def _ingest_tables(
+    study: StudyFolder, tables: "list[Path] | list[DataFrame]", tags: dict[str, str], forget: bool
+) -> list[str]:
+    """Store each table's rows, and return notes for the user."""
+    from judgekit.study.rows import ingest_table, is_gone  # imports pandas, which logs do not need
+
+    steps = [step for step in study.labelled_steps() if step.items == ROWS]
+    notes: list[str] = []
+    for table in tables:
+        lacking = [part for step in steps for part in pool.missing_parts(study, step)]
+        origin, said = ingest_table(study, table, tags, lacking)
+        notes += said
+        for step in steps:
+            read = [part for part in parts.own(study, step) if part.name == parts.public_name(study, origin)]
+            parts.accept(study, step.name, pool.recorded_parts(study, step), read)
+    for origin in (origin for origin in parts.stored_tables(study) if is_gone(study, origin)):
+        if forget:
+            study.store.drop_items(ROWS, origin)
+        else:
+            notes.append(Message("ingesting.gone", table=origin))
+    study.store.commit()
+    return notes
 
 
 def _tables_and_logs(
@@ -140,9 +181,12 @@ def _ingest_logs(
     """Store each changed log's sessions, and their items from the sources in `versions`."""
     extraction.keep_own_verdicts(study)
     store, stamps = study.store, study.store.stamps()
-    logs = [log for log in (_stat(path, tags) for path in paths) if stamps.get(log.path) != log.stamp]
+    recorded = logs_read.tags(study) if paths else {}
+    kept = _kept_tags(study, stamps, recorded) if paths else {}
+    found = (_stat(path, kept.get(str(path.resolve()), {}) | tags) for path in paths)
+    logs = [log for log in found if stamps.get(log.path) != log.stamp]
     result.unchanged = len(paths) - len(logs)
-    work = partial(_read_chunk, list(versions), study.options, tags)
+    work = partial(_read_chunk, list(versions), study.options, recorded)
     parallel = scheduler or sum(log.size for log in logs) > _PARALLEL_BYTES
     for chunk in workers.spread(work, _chunks(logs), scheduler) if parallel else map(work, _chunks(logs)):
         for log, sessions in chunk:
@@ -160,7 +204,7 @@ def _ingest_logs(
                 result.tool_calls += packed.about.tool_calls
                 result.skipped.update(packed.about.skipped)
                 result.damage += [f"{log.path}: {place}" for place in packed.about.damage]
-            store.put_stamp(log.path, log.stamp)
+            store.put_stamp(log.path, _stamp(log.state, sessions[0][0].about.tags if sessions else log.tags))
             result.read += 1
         store.commit()
 
@@ -170,10 +214,27 @@ def is_current(stamp: str) -> bool:
     return stamp.startswith(f"{VERSION}:")
 
 
+def _kept_tags(
+    study: StudyFolder, stamps: dict[str, str], recorded: dict[str, dict[str, str]]
+) -> dict[str, dict[str, str]]:
+    """Return the tags that each stored log has, with any that a teammate has added."""
+    found: dict[str, dict[str, str]] = {}
+    for key, path, name, _ in study.store.session_sizes():
+        stamp = stamps.get(path, "")
+        # Release 0.1.0 kept the tags in the session alone.
+        own = parts.tags_in(stamp) if " " in stamp else study.store.session(key).tags
+        found[path] = recorded.get(digest(name), {}) | own
+    return found
+
+
+def _stamp(state: str, tags: dict[str, str]) -> str:
+    return f"{state} {json.dumps(tags, sort_keys=True)}"
+
+
 def _stat(path: Path, tags: dict[str, str]) -> _LogFile:
     stats = [each.stat() for each in log_files(path)]
-    stamp = digest([(stat.st_size, stat.st_mtime_ns) for stat in stats], tags)
-    return _LogFile(str(path.resolve()), f"{VERSION}:{stamp}", sum(stat.st_size for stat in stats))
+    state = digest([(stat.st_size, stat.st_mtime_ns) for stat in stats])
+    return _LogFile(str(path.resolve()), f"{VERSION}:{state}", sum(stat.st_size for stat in stats), tags)
 
 
 def _chunks(logs: list[_LogFile]) -> Iterator[list[_LogFile]]:
@@ -187,13 +248,13 @@ def _chunks(logs: list[_LogFile]) -> Iterator[list[_LogFile]]:
 
 
 def _read_chunk(
-    kinds: list[str], options: OptionTable, tags: dict[str, str], logs: list[_LogFile]
+    kinds: list[str], options: OptionTable, recorded: dict[str, dict[str, str]], logs: list[_LogFile]
 ) -> list[tuple[_LogFile, list[_ReadSession] | str]]:
     """Read logs and make their items, in a worker. An unreadable log gives the message of its error."""
     sources = catalog.sources()
 
-    def pack(session: Session) -> _ReadSession:
-        session.tags = tags
+    def pack(session: Session, tags: dict[str, str]) -> _ReadSession:
+        session.tags = recorded.get(digest(session.id), {}) | tags
         items = {kind: extraction.items_of(sources[kind], session, {}, options) for kind in kinds}
         return pack_session(session), items
 
@@ -202,6 +263,6 @@ def _read_chunk(
             sessions = read_log(log.path)
         except InputError as error:
             return str(error)
-        return [pack(session) for session in sessions]
+        return [pack(session, log.tags) for session in sessions]
 
     return [(log, read(log)) for log in logs]

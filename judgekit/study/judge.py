@@ -112,7 +112,7 @@ def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -
         for step in steps:
             source = study.source(step)
             if source and not source.needs and extraction.outdated(study, source):
-                with pool.changing(study):
+                with pool.changing(study, summarized=False):
                     extraction.remake(study, source)
             later = set(extraction.outdated(study, source) if source else ())
             for name, fingerprint in study.running(step).items():

@@ -11,7 +11,7 @@ from judgekit.labeling.queue import Queue
 from judgekit.labeling.results import LabelingProgress, tally
 from judgekit.labeling.task import codebook_hash
 from judgekit.messages import command, option
-from judgekit.study import pool, step_items
+from judgekit.study import looks, pool, step_items
 from judgekit.study.folder import ROWS, StudyFolder
 
 
@@ -42,6 +42,8 @@ def queues(
     steps = [step for step in study.labelled_steps(name) if study.waves(step)]
     if not steps:
         raise InputError(f"Nothing has been drawn for {name or 'labelling'} yet. Run `{command('sample')}`.")
+    for step in steps:
+        looks.enter_settings(study, step)
     return [
         Queue(
             step,

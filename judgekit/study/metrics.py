@@ -4,20 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from judgekit.analysis.decision import Release
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item
 from judgekit.judging.step import Verdict
 from judgekit.measures import catalog
 from judgekit.measures.base import Admitted, Figure, Metric, figures_of
-from judgekit.messages import command
+from judgekit.messages import Message, command
 from judgekit.sessions.model import Session
-from judgekit.study import pool, step_items
+from judgekit.study import files, logs_read, pool, step_items
 from judgekit.study.folder import StudyFolder
 from judgekit.study.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
+
+SAVED = "reports/metrics.json"
 
 
 class MetricResult(Release, kw_only=True):
@@ -40,6 +44,26 @@ def named(study: StudyFolder, name: str) -> Metric:
             f"A built-in one is added with `{command('init', on='Study', measure='NAME')}`."
         )
     return study.metrics[name]
+
+
+class _SavedMetric(msgspec.Struct):
+    name: str
+    released: bool
+
+
+class _SavedMetrics(msgspec.Struct):
+    metrics: list[_SavedMetric]
+
+
+def outdated(study: StudyFolder, found: Sequence[MetricResult]) -> list[Message]:
+    """Say so if the saved metrics hold a figure that is withheld now. Only `estimate` writes that file."""
+    try:
+        saved = files.read(study.root / SAVED, _SavedMetrics).metrics if (study.root / SAVED).exists() else []
+    except InputError:
+        return [Message("record.metrics_unreadable")]
+    released = {one.name for one in saved if one.released}
+    names = [one.name for one in found if one.name in released and not one.released]
+    return [Message("record.metrics_outdated", names=names)] if names else []
 
 
 def analyses(study: StudyFolder, kind: str | None = None) -> list[Metric]:
@@ -81,7 +105,10 @@ def compute(
             raise InputError(
                 f"{metric.name} is figured from logs, and none is here. Run `{command('ingest', 'PATH')}`."
             )
-        pool.require_whole(study, study.labelled_steps())
+        with study.lock():
+            pool.require_whole(study, study.labelled_steps())
+            if lacking := logs_read.shortfall(study):
+                raise InputError(lacking)
         values = metric.compute(StudyInputs(snapshot, list(by)))
         result.figures, result.rows = values.figures, values.rows
     return result

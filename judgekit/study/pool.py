@@ -1,7 +1,8 @@
 """A step's pool: every item with its verdicts, and the summary of it that is kept in git.
 
 Items that are alike in all that the design uses share a *cell*. The summary holds the count of each cell and
-the cell of each drawn item, which is all that `validate`, `estimate` and `gate` need.
+the cell of each drawn item, which is all that `validate`, `estimate` and `gate` need. A copy of the study
+that has fewer items or verdicts than the summary counts never writes over it.
 """
 
 from collections import Counter
@@ -20,10 +21,9 @@ from judgekit.items import Item, digest
 from judgekit.judging.masking import mask, mask_fields
 from judgekit.judging.step import Step, Verdict
 from judgekit.messages import Message
-from judgekit.study import extraction, files, manifests, step_items
+from judgekit.study import extraction, files, looks, manifests, parts, step_items
 from judgekit.study.folder import ROWS, StudyFolder
-
-Cell = tuple[str | int | None, ...]
+from judgekit.study.summary import Cell, DrawnRow, Summary, merged
 
 COHORT, CLUSTER, SOURCE, ANSWERED_BY = "(cohort)", "(cluster)", "(source)", "(answered by)"
 _ALWAYS = (COHORT, CLUSTER, SOURCE, ANSWERED_BY)
@@ -33,46 +33,6 @@ GIVEN = "given"
 """Stands in a cell for a set, which is no category."""
 MAX_CLUSTERS = 1000
 """Beyond this many, groups are merged at random: totals keep their variance, and the summary stays small."""
-
-
-class DrawnRow(msgspec.Struct, frozen=True, omit_defaults=True):
-    id: str
-    """The item."""
-    cell: Cell
-    """Its cell now."""
-    shown: str = ""
-    """For a table's row, the hash of its text now. A label given on other text does not count."""
-    sets: list[list[str] | None] = []
-    """For a step that extracts sets, each judge's, with its entries hashed."""
-
-
-class Summary(msgspec.Struct, frozen=True):
-    fingerprints: dict[str, str]
-    """Those of the judges whose verdicts are counted here."""
-    waves: int
-    """The waves drawn so far."""
-    items: int
-    """The items in the pool."""
-    unjudged: int
-    """The items that wait for a verdict, and the sessions whose items are out of date."""
-    columns: list[str]
-    """The first wave that could draw an item, its cluster, source and answering model; then each judge,
-    and the step's own columns."""
-    drawn: list[DrawnRow]
-    """The items that any wave drew."""
-    counts: list[Cell]
-    """Each cell, followed by its number of items, the drawn ones included."""
-    failed: float = 0.0
-    """For generated text, the share of the items on which the model failed, and which so have no pieces."""
-    lacking: list[str] = []
-    """Drawn items that another copy of the study holds, and that were never ingested into this one."""
-
-    def verdicts(self, judge: str) -> Counter[str | int | None]:
-        """Count the items by verdict; None stands for a missing one."""
-        tally, place = Counter[str | int | None](), self.columns.index(judge)
-        for cell in self.counts:
-            tally[cell[place]] += int(cell[-1] or 0)
-        return tally
 
 
 class Pool(msgspec.Struct, frozen=True):
@@ -95,7 +55,10 @@ def _own_columns(study: StudyFolder, step: Step) -> list[str]:
 
 def summary(study: StudyFolder, step: Step) -> Summary | None:
     path = study.samples(step) / "pool.json"
-    return files.read(path, Summary) if path.exists() else None
+    if not path.exists():
+        return None
+    found = files.read_merged(path, Summary)
+    return found[0] if len(found) == 1 else merged(found, study.waves(step), study.running(step))
 
 
 def load(study: StudyFolder, step: Step) -> Pool:
@@ -117,11 +80,9 @@ def after_draw(study: StudyFolder, step: Step, pool: Pool) -> None:
     refresh(study, step, _keep(study, step, msgspec.structs.replace(pool, key=_key(study, step))))
 
 
-def refresh(study: StudyFolder, step: Step, pool: Pool | None = None) -> Summary | None:
-    """Bring the summary up to date. A copy of the study that lacks the items keeps the one it has."""
-    if not step_items.origins(study, step):
-        return None
-    pool, waves = pool or load(study, step), study.waves(step)
+def summarize(study: StudyFolder, step: Step, pool: Pool) -> Summary:
+    """Summarize the items of this copy of the study."""
+    waves, before = study.waves(step), summary(study, step)
     wanted = {item.id for manifest in waves for item in manifest.items}
     cells = {
         item: pool.cells[cell] for item, cell in zip(pool.ids, pool.index, strict=True) if item in wanted
@@ -131,20 +92,68 @@ def refresh(study: StudyFolder, step: Step, pool: Pool | None = None) -> Summary
         DrawnRow(item, cells[item], shown[item].shown if shown else "", _sets(study, step, item))
         for item in sorted(cells)
     ]
-    counts = sorted(((*pool.cells[cell], count) for cell, count in Counter(pool.index).items()), key=str)
-    made = Summary(
+    return Summary(
         study.running(step),
         len(waves),
         len(pool.ids),
         pool.unjudged,
         pool.columns,
         drawn,
-        counts,
+        sorted(((*pool.cells[cell], count) for cell, count in Counter(pool.index).items()), key=str),
         _failed_share(study, step) if step.answer_type.in_pieces and not pool.unjudged else 0.0,
-        _lacking(study, step, set(cells)),
+        _lacking(study, step, set(cells), before),
+        draws=[wave.id for wave in waves],
+        parts=parts.succeeding(parts.own(study, step), before.parts if before else []),
     )
-    files.write(study.samples(step) / "pool.json", made)
-    return made
+
+
+def refresh(
+    study: StudyFolder, step: Step, pool: Pool | None = None, added: Iterable[parts.PoolPart] = ()
+) -> None:
+    """Bring the summary up to date, unless it would then say less. `added` are parts that were just read."""
+    if not step_items.origins(study, step):
+        return
+    before, made = summary(study, step), summarize(study, step, pool or load(study, step))
+    if before and (made.lacking or missing_parts(study, step)):
+        # What this copy adds is put on record, to be counted by the first copy that has everything.
+        new = parts.uncovered(added, before.parts)
+        if new and (before.parts or made.lacking):
+            listed = [*before.parts, *new] if before.parts else []
+            _write(
+                study, step, msgspec.structs.replace(before, lacking=made.lacking, whole=False, parts=listed)
+            )
+    elif not before or not has_fewer_verdicts(study, step, made, before):
+        _write(study, step, made)
+        parts.hold(study, step.name, made.parts)
+        looks.enter_judges(study, step, made)
+
+
+def _write(study: StudyFolder, step: Step, made: Summary) -> None:
+    files.write_mergeable(study.samples(step) / "pool.json", made)
+
+
+def has_fewer_verdicts(study: StudyFolder, step: Step, made: Summary, before: Summary) -> bool:
+    """Tell whether this copy has the same items and judges, and only lacks verdicts that another had."""
+    same_design = (made.fingerprints, made.columns, made.draws) == (
+        before.fingerprints,
+        before.columns,
+        before.draws,
+    )
+    if not (
+        same_design
+        and before.whole
+        and [part.key for part in made.parts] == [part.key for part in before.parts]
+    ):
+        return False
+    then = {row.id: row.cell for row in before.drawn}
+    places = range(FIRST_JUDGE_AT, FIRST_JUDGE_AT + len(made.fingerprints))
+    if any(row.cell[at] not in (None, then.get(row.id, row.cell)[at]) for row in made.drawn for at in places):
+        return False
+    most = study.policy(step).max_missing * made.items
+    failed = any(
+        before.verdicts(judge)[None] <= most < made.verdicts(judge)[None] for judge in made.fingerprints
+    )
+    return not before.unjudged and (failed or made.unjudged > 0)
 
 
 def _failed_share(study: StudyFolder, step: Step) -> float:
@@ -152,31 +161,76 @@ def _failed_share(study: StudyFolder, step: Step) -> float:
     return failed and round(failed / study.store.count(step.items), 6)
 
 
-def _lacking(study: StudyFolder, step: Step, present: set[str]) -> list[str]:
+def _lacking(study: StudyFolder, step: Step, present: set[str], before: Summary | None) -> list[str]:
     """List the drawn items that this copy never held. One that it once held was taken out on purpose."""
-    path, before = _held(study, step), summary(study, step)
+    path = _held(study, step)
     held = present.union(path.read_text(encoding="utf-8").split() if path.exists() else ())
     files.replace(path, "\n".join(sorted(held)).encode())
     return sorted({*before.lacking, *(row.id for row in before.drawn)} - held) if before else []
 
 
-def forget_lacking(study: StudyFolder) -> None:
-    """Go on without the drawn items that this copy lacks, as if they had been taken out."""
-    for step in study.labelled_steps():
-        drawn = [item.id for wave in study.waves(step) for item in wave.items]
-        files.replace(_held(study, step), "\n".join(drawn).encode())
+def recorded_parts(study: StudyFolder, step: Step) -> list[parts.PoolPart]:
+    """List what the committed summary says that the pool holds."""
+    found, source = summary(study, step), study.source(step)
+    if not found or found.parts:
+        return found.parts if found else []
+    # Release 0.1.0 recorded only the number of items, which says nothing where they are made anew.
+    remade = step.answer_type.in_pieces or (
+        source and (source.needs or found.fingerprints != study.running(step))
+    )
+    return [] if remade else [parts.PoolPart("", found.items)]
+
+
+def missing_parts(study: StudyFolder, step: Step) -> list[parts.PoolPart]:
+    """List the parts on record that this copy of the study neither has nor has had."""
+    recorded = recorded_parts(study, step)
+    own = [*parts.own(study, step), parts.PoolPart("", study.store.count(step.items))]
+    return parts.missing(study, step.name, recorded, own)
+
+
+def shortfall(study: StudyFolder, step: Step) -> Message | None:
+    """Say what the committed summary counts that this copy of the study does not have."""
+    if missing := missing_parts(study, step):
+        return parts.shortfall(step.name, missing)
+    found = summary(study, step)
+    lacking = found and _lacking(study, step, set(), found)
+    return Message("record.lacks_drawn", step=step.name, items=len(lacking)) if lacking else None
+
+
+def behind(study: StudyFolder) -> list[Message]:
+    """Say where this copy's items are fewer than those on record, or older than their table's file."""
+    found = []
+    for step in (step for step in study.labelled_steps() if step_items.origins(study, step)):
+        committed = summary(study, step)
+        if lacking := shortfall(study, step):
+            found.append(lacking)
+        elif committed and (table := parts.changed_table(study, step, committed)):
+            found.append(Message("record.table_changed", table=table))
+    return list(dict.fromkeys(found))
 
 
 def require_whole(study: StudyFolder, steps: Iterable[Step]) -> None:
     for step in steps:
-        if (found := summary(study, step)) and found.lacking:
-            lacking = Message("study.lacking", items=len(found.lacking))
-            raise InputError(f"{step.name}: {lacking}. Run {Message('next.restore_items')}.")
+        if lacking := shortfall(study, step):
+            raise InputError(lacking)
+
+
+def forget_lacking(study: StudyFolder) -> None:
+    """Go on without the items that this copy lacks, as if they had been taken out."""
+    for step in study.labelled_steps():
+        drawn = [item.id for wave in study.waves(step) for item in wave.items]
+        files.replace(_held(study, step), "\n".join(drawn).encode())
+        parts.hold(study, step.name, recorded_parts(study, step))
 
 
 @contextmanager
-def changing(study: StudyFolder) -> Iterator[None]:
+def changing(study: StudyFolder, *, summarized: bool = True) -> Iterator[None]:
     """Wrap a change to items or verdicts, so that the summaries follow it even if it stops half-way."""
+    steps = study.labelled_steps() if summarized else []
+    for step in steps:
+        looks.restore_waves(study, step)
+        missing_parts(study, step)  # notes what this copy holds before the change takes any of it away
+    had = {step.name: {part.key for part in parts.own(study, step)} for step in steps}
     copies = [_copy(study, step) for step in study.steps.values()]
     aside = {copy: copy.replace(copy.with_name(f".{copy.name}.old")) for copy in copies if copy.exists()}
     changes = study.store.total_changes
@@ -188,8 +242,10 @@ def changing(study: StudyFolder) -> Iterator[None]:
             if study.store.total_changes == changes:
                 old.replace(copy)
             old.unlink(missing_ok=True)
-        for step in study.labelled_steps():
-            refresh(study, step)
+        for step in map(study.step, had):
+            refresh(
+                study, step, added=[part for part in parts.own(study, step) if part.key not in had[step.name]]
+            )
 
 
 def rows(study: StudyFolder, step: Step) -> Iterator[tuple[Item, list[Verdict | None]]]:
@@ -294,7 +350,7 @@ def _key(study: StudyFolder, step: Step) -> str:
     """Hash all that the pool depends on beside the database."""
     waves, source = study.waves(step), study.source(step)
     made = source and extraction.version(study, source)
-    drawn = [(m.wave, m.pool, m.new) for m in waves]
+    drawn = [(m.wave, m.pool, m.new, m.frame) for m in waves]
     return digest(study.fingerprints(step), columns(study, step), study.signal_columns(step), made, drawn)
 
 

@@ -16,18 +16,18 @@ from judgekit.analysis.sample import Sample
 from judgekit.analysis.strata import stratify
 from judgekit.answers.base import MISSING, SKIP, Label
 from judgekit.frames.columns import categories, factorize
-from judgekit.items import digest
 from judgekit.judging.step import Step
 from judgekit.labeling.log import Resolved
 from judgekit.messages import Message
 from judgekit.stats import reuse
 from judgekit.stats.engine import Index, Values
-from judgekit.study import drift, ledger
+from judgekit.study import drift, ledger, looks
 from judgekit.study.consensus import agreed
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
 from judgekit.study.manifests import DrawnItem, Manifest
-from judgekit.study.pool import CLUSTER, COHORT, Pool, Summary
+from judgekit.study.pool import CLUSTER, COHORT, Pool
+from judgekit.study.summary import Summary
 
 BATCH = "(batch)"
 _BATCH_NAME = re.compile(r" \| batch [^|]+$")
@@ -53,44 +53,42 @@ class StepRecord:
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        """Each judge's fingerprint, with a suffix if a verdict that it had given on a drawn item has changed.
-
-        Imported verdicts and a provider's model can change under one fingerprint, and are then another judge.
-        """
-        found = {}
-        for judge in self.judges:
-            changed = [pair for wave in self.waves for pair in self._changes(wave, judge)]
-            found[judge] = self.summary.fingerprints[judge] + (f"+{digest(changed)}" if changed else "")
-        return found
-
-    def _changes(self, wave: Manifest, judge: str) -> list[tuple[str, object]]:
-        then = [*wave.fingerprints.values()]
-        if self.summary.fingerprints[judge] not in then:
-            return []
-        was, now = then.index(self.summary.fingerprints[judge]), self.summary.columns.index(judge)
-        return [
-            (item.id, row.cell[now])
-            for item in wave.items
-            if (row := self._rows.get(item.id)) and item.verdicts[was] not in (None, row.cell[now])
-        ]
+        """Each judge's fingerprint, with a suffix if a verdict that it gave a drawn item has changed."""
+        return looks.versions(self.summary, self.waves, self.judges)
 
     def _drawn_for(self, wave: Manifest, judge: str) -> bool:
         """Tell whether the judge was, as it is now, one of those at the draw."""
-        return self.summary.fingerprints[judge] in wave.fingerprints.values() and not self._changes(
-            wave, judge
-        )
+        same = self.summary.fingerprints[judge] in wave.fingerprints.values()
+        return same and not looks.changed_verdicts(self.summary, wave, judge)
 
     @cached_property
     def known(self) -> set[str]:
         """Every judge that may have been tested on these labels."""
         labelled = [wave for wave in self.waves if any(self._answered(item) for item in wave.items)]
         known = {each for wave in labelled for each in wave.fingerprints.values()}
-        return known | {each for entry in self._ledger for each in entry.judges.values()}
+        return known | looks.judges_seen(self._ledger)
 
     @property
     def tried(self) -> int:
-        """The number of those that are not the present ones."""
-        return len(self.known - set(self.versions.values()))
+        """The earlier attempts: the judges that are not the present ones, and the samples deleted."""
+        return len(self.known - set(self.versions.values())) + len(self.lost)
+
+    @cached_property
+    def lost(self) -> list[ledger.LedgerEntry]:
+        """The draws that had labels, and whose manifests were deleted."""
+        return looks.lost_waves(self._ledger, self.resolved)
+
+    @cached_property
+    def undrawn(self) -> set[str]:
+        """The items that have a label, and that none of the step's waves drew."""
+        return self.resolved.keys() - {item.id for wave in self.study.waves(self.step) for item in wave.items}
+
+    @cached_property
+    def barred(self) -> set[str]:
+        """The items whose labels may have been read outside the step's waves. They are never drawn again."""
+        drawn = {item.id for wave in self.waves for item in wave.items}
+        lost = {item for each in self.lost for item in each.items} - drawn
+        return self.undrawn | lost | looks.unblinded_elsewhere(self.study, self.step, self._ledger)
 
     def _answered(self, item: DrawnItem) -> bool:
         return item.id in self.resolved and self.resolved[item.id].state != "open"
@@ -98,13 +96,12 @@ class StepRecord:
     @cached_property
     def _unseen(self) -> set[str]:
         """The held-out set: the drawn items whose disagreements cannot have shaped the present judges."""
-        found = set()
-        for wave in (wave for wave in self.waves if wave.wave not in self.weeded):
-            spent = [each for each in self._ledger if each.event == "spent" and each.wave == wave.wave]
-            revised = [judge for judge in self.judges if not self._drawn_for(wave, judge)]
-            if not any(spent and self.versions[judge] not in spent[0].judges.values() for judge in revised):
-                found |= {item.id for item in wave.items if not (revised and item.dev)}
-        return found & self._rows.keys()
+        found, spent = set(), [each for each in self._ledger if each.event == "spent"]
+        for wave in (wave for wave in self.waves if wave.wave not in self.weeded and not wave.clashes):
+            revised = {self.versions[judge] for judge in self.judges if not self._drawn_for(wave, judge)}
+            read = {item for each in spent if revised - {*each.judges.values()} for item in each.items}
+            found |= {item.id for item in wave.items if not (revised and item.dev)} - read
+        return (found & self._rows.keys()) - self.barred
 
     @cached_property
     def _strata_as_drawn(self) -> list[str] | None:
@@ -136,9 +133,11 @@ class StepRecord:
             parts = [
                 reuse.Round(
                     _sizes(waves[0], [item for item in drawn if batch_of.get(item.id) == batch]),
-                    np.array([[each.name for each in waves[0].strata].index(item.stratum) for item in drawn]),
-                    np.array([item.id in self._unseen and self._answered(item) for item in drawn]),
-                    np.array([batch_of.get(item.id) == batch for item in drawn]),
+                    np.array(
+                        [[each.name for each in waves[0].strata].index(item.stratum) for item in drawn], int
+                    ),
+                    np.array([item.id in self._unseen and self._answered(item) for item in drawn], bool),
+                    np.array([batch_of.get(item.id) == batch for item in drawn], bool),
                 )
                 for waves, drawn in zip(rounds, items, strict=True)
             ]

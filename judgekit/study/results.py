@@ -1,6 +1,6 @@
 """What a study's verbs return. `to_dict()` is what the command of the same name prints with `--json`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,12 +26,14 @@ class StudyResult(Result, kw_only=True):
 
     label_sources: list[str]
     """Whose labels count."""
+    loosened: Sequence[Message] = ()
+    """Each policy that was loosened after labels were seen, with its earlier limits and decision."""
 
     def __repr__(self) -> str:
-        return "\n".join([*view("caveat:top")(self.label_sources), super().__repr__()])
+        return "\n".join([*view("caveat:top")(self.label_sources, self.loosened), super().__repr__()])
 
     def to_dict(self) -> dict[str, Any]:
-        return {**view("caveat:top_json")(self.label_sources), **super().to_dict()}
+        return {**view("caveat:top_json")(self.label_sources, self.loosened), **super().to_dict()}
 
 
 class Metrics(StudyResult, kw_only=True):
@@ -45,6 +47,8 @@ class Metrics(StudyResult, kw_only=True):
     metrics: list[MetricResult]
     report: Callable[..., Written]
     """Writes the study's report: see `Study.report`."""
+    remarks: Sequence[Message] = ()
+    """Where the saved metrics are out of date."""
 
     @property
     def judges(self) -> list[JudgeResult]:

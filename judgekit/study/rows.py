@@ -1,9 +1,12 @@
 """A table's rows as items."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from judgekit.errors import InputError
@@ -11,57 +14,208 @@ from judgekit.frames import clusters, columns
 from judgekit.items import Item, digest
 from judgekit.judging.step import cell_texts, prompt_fields
 from judgekit.messages import Message, option
+from judgekit.study import parts
 from judgekit.study.extraction import tag_meta
 from judgekit.study.folder import ROWS, StudyFolder
+from judgekit.study.parts import FRAME, GROUP, IngestedTable, PoolPart, RowIdentity
 from judgekit.study.store import PackedItem, pack_item
 from judgekit.tables import read_table
 
 _CHUNK = 50_000  # rows
-_FRAME = "<DataFrame>"
-"""With the tags after it, the origin of rows that came from no file."""
+_PROBED = 500
+"""The stored rows of another table that are looked for in a new one."""
 
 
-def ingest_table(study: StudyFolder, table: Path | pd.DataFrame, tags: dict[str, str]) -> list[str]:
-    """Replace the rows that came from this table with its present ones. Return notes for the user."""
+@dataclass
+class _Rows:
+    """A table, with the columns that name and group its rows."""
+
+    frame: pd.DataFrame
+    key: str
+    group: str
+    used: list[str]
+    """The columns that judges and raters are shown."""
+
+    def texts(self, name: str) -> list[str]:
+        return cell_texts(self.frame[name]) if name else [""] * len(self.frame)
+
+    def first_identity(self, tags: dict[str, str]) -> RowIdentity:
+        keys = [key.strip() for key in self.texts(self.key)]
+        padded = all(map(str.isdigit, keys)) and len({*map(len, keys)}) == 1 and min(keys).startswith("0")
+        text = [] if all(keys) else sorted(digest(str(name)) for name in self._text_columns())
+        return RowIdentity(tags, len(keys[0]) if padded else 0, text)
+
+    def _text_columns(self) -> list[str]:
+        answers = {name for role in ("human", "judge", "score") for name in columns.named(self.frame, role)}
+        return sorted((name for name in self.frame.columns if name not in answers), key=str)
+
+    def names(self, identity: RowIdentity) -> list[str]:
+        """Name each row by its key, or else by its cells, labels and verdicts aside."""
+        keys = [key.strip() for key in self.texts(self.key)]
+        if identity.digits and all(map(str.isdigit, keys)) and not any(key[0] == "0" != key for key in keys):
+            keys = [key.zfill(identity.digits) for key in keys]
+        if all(keys):
+            return keys
+        text = self._text_columns()
+        first = [name for name in text if digest(str(name)) in identity.columns]
+        cells = map(self.texts, first if first and len(first) == len(identity.columns) else text)
+        return [key or digest(row) for key, *row in zip(keys, *cells, strict=True)]
+
+    def describe(
+        self, names: list[str], stamp: str, tags: dict[str, str], identity: RowIdentity
+    ) -> IngestedTable:
+        of_rows = _hashes(names)
+
+        def hashed(name: str) -> int:
+            return int(pd.util.hash_array(of_rows + 3 * _hashes(self.texts(name))).sum() >> 11)
+
+        cells = {str(name): hashed(name) for name in self.frame.columns} | {GROUP: hashed(self.group)}
+        return IngestedTable(len(names), stamp or digest(cells), tags, identity, cells)
+
+
+def _hashes(texts: list[str]) -> "np.ndarray":
+    return pd.util.hash_array(np.array(texts, object), categorize=False)
+
+
+def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
     steps = [step for step in study.steps.values() if step.items == ROWS]
     used = [name for step in steps for name in (*prompt_fields(step), *step.show) if name not in step.piece]
     if isinstance(table, Path):
-        frame, title, whole = read_table(table, expect=tuple(used)), table.name, table.resolve()
+        frame = read_table(table, expect=tuple(used))
+    else:
+        # Looking up every column refuses a repeated name, which would hide one of its columns.
+        frame = table[[columns.column(table, name) for name in table.columns]]
+    # Steps name fields as their authors spell them, whatever the letter case of the header.
+    frame = frame.rename(columns={columns.column(frame, name): name for name in used})
+    named = study.settings.table.id
+    key = columns.column(frame, named) if named else columns.first(frame, "item_id", "id")
+    return _Rows(
+        frame, key, clusters.grouping(frame, study.settings.table.group or None) or "", sorted({*used})
+    )
+
+
+def describe_file(study: StudyFolder, path: Path, part: PoolPart) -> IngestedTable:
+    """Describe a table's file as `ingest` would read it now."""
+    rows = _read(study, path)
+    return rows.describe(rows.names(part.identity), part.stamp, part.tags, part.identity)
+
+
+def describe_stored(study: StudyFolder, origin: str) -> IngestedTable:
+    """Describe a table that an earlier release ingested, from its rows in the database."""
+    items = [item for item, _ in study.store.judged(ROWS, origin, "")]
+    frame = pd.DataFrame([item.fields for item in items], dtype="str")
+    key = columns.first(frame, study.settings.table.id, "item_id", "id")
+    tags = {name: text for name, text in items[0].meta.items() if name not in ("key", "tags")}
+    identity = _Rows(frame, key, "", []).first_identity(tags)
+    rows = _Rows(frame.assign(**{GROUP: [item.group for item in items]}), key, GROUP, [])
+    return rows.describe([item.meta["key"] for item in items], "", tags, identity)
+
+
+class IngestedRows(NamedTuple):
+    origin: str
+    notes: list[str]
+
+
+def ingest_table(
+    study: StudyFolder, table: Path | pd.DataFrame, tags: dict[str, str], recorded: list[PoolPart]
+) -> IngestedRows:
+    """Replace the rows that came from this table, under any name, with its present ones.
+
+    `recorded` are the committed parts that this copy lacks, one of which the table may be.
+    """
+    rows, store, stored = _read(study, table), study.store, parts.stored_tables(study)
+    if isinstance(table, Path):
+        title, whole, stamp = table.name, table.resolve(), parts.stamp_of(table)
         # A table inside the study is known by its place there, so that the folder can be moved or copied.
         origin = (whole.relative_to(study.root) if whole.is_relative_to(study.root) else whole).as_posix()
     else:
-        # Looking up every column refuses a repeated name, which would hide one of its columns.
-        frame, title = table[[columns.column(table, name) for name in table.columns]], "DataFrame"
-        origin = _FRAME + str(sorted(tags.items()))
-    # Steps name fields as their authors spell them, whatever the letter case of the header.
-    frame = frame.rename(columns={columns.column(frame, name): name for name in used})
-    key = _column(frame, study.settings.table.id, "item_id", "id")
-    group = clusters.grouping(frame, study.settings.table.group or None) or ""
-    store = study.store
+        title, origin, stamp = "DataFrame", FRAME + str(sorted(tags.items())), ""
+    akin = _akin(study, rows, origin, tags, stored)
+    if not stamp and origin not in stored:
+        origin = next((other for other in akin if other.startswith(FRAME)), origin)
+    replaced = [other for other in akin if other != origin and is_gone(study, other)]
+    drawn = {item.id for step in study.steps.values() for wave in study.waves(step) for item in wave.items}
+    name = parts.public_name(study, origin)
+    earlier: list[PoolPart | IngestedTable] = [
+        part
+        for part in recorded
+        if (stamp and part.stamp == stamp) or (part.name == name and tags.items() <= part.tags.items())
+    ]
+    earlier += [stored[other] for other in akin]
+    identity = rows.first_identity(tags)
+    # The tags that were given win only where the labels were made under them.
+    if earlier and not (tags and tags != earlier[0].identity.tags and _has_any(rows, identity, drawn)):
+        identity, tags = earlier[0].identity, (stored[akin[0]].tags if akin else {}) | earlier[0].tags | tags
     # The rows of a file that has been moved away may be taken over, but not those of these tables.
-    others = {
-        other
-        for other in map(str, store.origins(ROWS))
-        if other != origin and (other.startswith(_FRAME) or (study.root / other).exists())
-    }
+    others = {other for other in stored if other != origin and not is_gone(study, other)}
 
     def checked(item: Item) -> PackedItem:
-        held = store.locate(ROWS, item.id) if key and others else None
+        held = store.locate(ROWS, item.id) if rows.key and others else None
         if held and held[0] in others and [*held[1].fields.items()] != [*item.fields.items()]:
-            raise _conflict(frame.attrs.get("source", title), item.meta["key"], str(held[0]))
+            raise _conflict(rows.frame.attrs.get("source", title), item.meta["key"], str(held[0]))
         return pack_item(item)
 
-    store.put_items(ROWS, origin, map(checked, _items(frame, key, group, tags)))
+    names = rows.names(identity)
+    copies = _copies(rows, names, identity, drawn)
+    for other in replaced:
+        store.drop_items(ROWS, other)
+    store.put_items(ROWS, origin, map(checked, _items(rows, names, tags, identity, copies)))
     store.commit()
-    return [
-        *frame.attrs.get("notes", ()),
-        Message("ingesting.row_identity", table=title, id=key, group=group),
+    parts.remember(study, origin, rows.describe(names, stamp, tags, identity))
+    notes = [Message("ingesting.row_identity", table=title, id=rows.key, group=rows.group)]
+    notes += [Message("ingesting.replaces", table=title, other=other) for other in replaced]
+    if copies:
+        notes.append(Message("ingesting.copies", table=title, rows=len(copies)))
+    if shared := len(names) - len(copies) - len(set(names)):
+        notes.append(Message("ingesting.shared_ids", table=title, rows=shared))
+    return IngestedRows(origin, [*rows.frame.attrs.get("notes", ()), *notes])
+
+
+def is_gone(study: StudyFolder, origin: str) -> bool:
+    return not origin.startswith(FRAME) and not (study.root / origin).exists()
+
+
+def _has_any(rows: _Rows, identity: RowIdentity, items: Collection[str]) -> bool:
+    return bool(items) and any(digest(identity.tags, name, 1) in items for name in rows.names(identity))
+
+
+def _akin(
+    study: StudyFolder, rows: _Rows, origin: str, tags: dict[str, str], stored: dict[str, IngestedTable]
+) -> list[str]:
+    """List the stored tables of which this one is a version or a copy, starting with its own origin."""
+    own = [origin] if origin in stored and tags.items() <= stored[origin].tags.items() else []
+    # Tags tell a table apart from another that is still there.
+    candidates = [
+        other
+        for other in sorted(stored, key=lambda other: other != origin)
+        if other not in own and (other == origin or is_gone(study, other) or not (tags or own))
     ]
+    if not candidates or not len(rows.frame):
+        return own
+    keys = [key.strip().lstrip("0") for key in rows.texts(rows.key)]
+    texts = [hash(row) for row in zip(keys, *map(rows.texts, rows.used), strict=True)]
+    whole_rows, known_keys = set(texts), set(keys) - {""}
+    shown = {hash(row) for row in zip(*map(rows.texts, rows.used), strict=True)}
+    found = []
+    for other in candidates:
+        probed = study.store.some_items(ROWS, other, _PROBED)
+        old_keys = [item.meta["key"].lstrip("0") if rows.key else "" for item in probed]
+        old_texts = [tuple(item.fields.get(name) for name in rows.used) for item in probed]
+        # Half of the smaller table, as a count among the probed rows.
+        enough = max(1, len(probed) * min(1, len(keys) / stored[other].rows) / 2)
+        same = sum(hash((key, *text)) in whole_rows for key, text in zip(old_keys, old_texts, strict=True))
+        alike = max(sum(key in known_keys for key in old_keys), len({*map(hash, old_texts)} & shown))
+        retagged = any(stored[other].tags.get(key, value) != value for key, value in tags.items())
+        if (same >= enough and (other == origin or not retagged)) or (
+            alike >= enough and is_gone(study, other) and stored[other].tags == tags
+        ):
+            found.append(other)
+    return [*own, *found]
 
 
 def _conflict(table: str, row: str, other: str) -> InputError:
     way_out = "give it that file's name, or move that file away"
-    if other.startswith(_FRAME):
+    if other.startswith(FRAME):
         other, way_out = "an earlier DataFrame", "first ingest that DataFrame without its rows"
     return InputError(
         f'{table}: the row "{row}" is also in {other}, with other cells. If these are different items, tell '
@@ -69,23 +223,33 @@ def _conflict(table: str, row: str, other: str) -> InputError:
     )
 
 
-def _column(frame: pd.DataFrame, given: str, *usual: str) -> str:
-    """Find the column that was named, or else the first of the usual ones. Return "" if there is none."""
-    return columns.column(frame, given) if given else columns.first(frame, *usual)
+def _copies(rows: _Rows, names: list[str], identity: RowIdentity, drawn: Collection[str]) -> set[int]:
+    """Find the rows that repeat an earlier one, id and all."""
+    counts = Counter(names)
+    places = [at for at, name in enumerate(names) if counts[name] > 1]
+    # Release 0.1.0 kept every copy. Where it drew some, they stay, and so do their labels.
+    later = (digest(identity.tags, name, at) for name, n in counts.items() for at in range(2, n + 1))
+    if not rows.key or not places or any(item in drawn for item in later):
+        return set()
+    cells = pd.DataFrame(
+        {name: cell_texts(column) for name, column in rows.frame.iloc[places].items()}, places
+    )
+    return set(cells.index[cells.duplicated() & (cells[rows.key].str.strip() != "")])
 
 
-def _items(frame: pd.DataFrame, key: str, group: str, tags: dict[str, str]) -> Iterator[Item]:
-    """Make an item of each row. One without a key is known by its cells, labels and verdicts aside."""
-    names = [str(name) for name in frame.columns]
-    answers = {name for role in ("human", "judge", "score") for name in columns.named(frame, role)}
-    text = sorted(name for name in names if name not in answers)
-    seen, meta = Counter[str](), tag_meta(tags)
-    for start in range(0, len(frame), _CHUNK):
-        cells = [cell_texts(column) for _, column in frame.iloc[start : start + _CHUNK].items()]
-        for row in zip(*cells, strict=True):
-            fields = dict(zip(names, row, strict=True))
-            name = fields.get(key, "").strip() or digest([fields[each] for each in text])
-            seen[name] += 1  # equal rows stay separate items
-            yield Item(
-                digest(tags, name, seen[name]), fields.get(group, "").strip(), fields, meta | {"key": name}
-            )
+def _items(
+    rows: _Rows, names: list[str], tags: dict[str, str], identity: RowIdentity, copies: Collection[int]
+) -> Iterator[Item]:
+    """Make an item of each row but the copies. Rows of one name are alike, so they make a cluster."""
+    header, meta = [str(name) for name in rows.frame.columns], tag_meta(tags)
+    counts, seen = Counter(name for at, name in enumerate(names) if at not in copies), Counter[str]()
+    for start in range(0, len(names), _CHUNK):
+        cells = [cell_texts(column) for _, column in rows.frame.iloc[start : start + _CHUNK].items()]
+        for at, row in enumerate(zip(*cells, strict=True), start):
+            name, fields = names[at], dict(zip(header, row, strict=True))
+            group, number = fields.get(rows.group, "").strip(), 1
+            if counts[name] > 1:
+                seen[name] += 1
+                group, number = group or f"id {name}", seen[name]
+            if at not in copies:
+                yield Item(digest(identity.tags, name, number), group, fields, meta | {"key": name})

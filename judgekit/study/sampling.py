@@ -10,15 +10,16 @@ from judgekit.analysis.draw import Wave, allocate, choose
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.judging.step import Step
-from judgekit.messages import command
-from judgekit.study import manifests, pool, step_items
+from judgekit.messages import Message, command
+from judgekit.study import looks, manifests, pool, step_items
 from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import progress_of
 from judgekit.study.record import StepRecord
+from judgekit.study.summary import Summary
 
 
-def current(study: StudyFolder, step: Step) -> tuple[pool.Summary, pool.Pool]:
+def current(study: StudyFolder, step: Step) -> tuple[Summary, pool.Pool]:
     """Return the summary and the pool of a step that is wholly judged. The caller holds the lock."""
     ingest, judge = command("ingest", "PATH"), command("judge")
     if not step_items.origins(study, step):
@@ -28,9 +29,13 @@ def current(study: StudyFolder, step: Step) -> tuple[pool.Summary, pool.Pool]:
         raise InputError(f"{step.name}: {items.unjudged:,} items wait for a verdict. Run `{judge}`.")
     if not items.ids:
         raise InputError(f"{step.name}: there are no items. Run `{ingest}`.")
-    summary = pool.refresh(study, step, items)
-    assert summary is not None
+    summary, before = pool.summarize(study, step, items), pool.summary(study, step)
     pool.require_whole(study, [step])
+    if before and pool.has_fewer_verdicts(study, step, summary, before):
+        retry = command("judge", retry_failed=True)
+        raise InputError(
+            f"{step.name}: this copy lacks verdicts that the committed files count. Run `{retry}`."
+        )
     return summary, items
 
 
@@ -40,13 +45,17 @@ def sample(
     """Draw the next wave, by default of the size that the plan calls for. Returns it and its manifest."""
     seed = study.settings.seed if seed is None else seed
     with study.lock():
+        looks.restore_waves(study, step)
         summary, items = current(study, step)
+        pool.refresh(study, step, items)
         record = StepRecord(study, step, summary)
         whole, number = record.whole(items), len(record.waves) + 1
         # Items whose labels were set aside are not drawn again.
-        set_aside = {row.id for row in record.summary.drawn} - record.drawn.keys()
+        set_aside = ({row.id for row in record.summary.drawn} - record.drawn.keys()) | record.barred
         usable = np.array([item not in set_aside for item in items.ids])
         places = np.flatnonzero(usable)
+        if not len(places):
+            raise InputError(Message("record.nothing_unseen", step=step.name))
         part = whole if usable.all() else whole.only(places)
         wave, strata = allocate(part, n, seed)
         if not wave.n:
@@ -77,8 +86,10 @@ def sample(
             new=len(new),
             strata=[manifests.Stratum(each.name, each.left, each.drawn) for each in wave.strata],
             items=sorted(drawn, key=lambda item: item.id),
+            follows=[*(each.id for each in record.waves), *(each.draw for each in record.lost)],
         )
         path = manifests.save(study.samples(step), manifest, new)
+        looks.enter_draw(study, step, record.versions)
         pool.after_draw(study, step, items)
     return msgspec.structs.replace(wave, wave=number), path
 

@@ -95,6 +95,7 @@ def _loads(text: str) -> dict[str, Any]:
     except RecursionError:
         pass
     except ValueError as error:
+        files.refuse_conflict(FILE, text.encode(), "Keep the settings that you want, and delete the markers")
         raise InputError(f"{FILE}: not valid TOML: {error}. Mend that line.") from None
     raise InputError(
         f"{FILE}: nests deeper than the limit of {limits.JSON_DEPTH} levels. Flatten that setting."

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from judgekit.analysis.decision import Release, release
 from judgekit.errors import InputError
 from judgekit.measures.base import Admitted
-from judgekit.results import plain
-from judgekit.study import files, ledger
+from judgekit.messages import Message, command
+from judgekit.study import ledger, looks
 from judgekit.study.decisions import StepDecision, decide_step
 from judgekit.study.folder import StudyFolder
 
@@ -31,6 +30,11 @@ class Snapshot:
         """Decide on the named step, or on every step that a metric rests on."""
         return [self.decided(step.name) for step in self.study.labelled_steps(name)]
 
+    @property
+    def loosened(self) -> list[Message]:
+        """What was loosened after labels were seen, in the steps that have been decided on."""
+        return [one.loosened for one in self.made.values() if one.loosened]
+
     def release(self, steps: Sequence[str]) -> Release:
         return release({step: self.decided(step).decision for step in steps})
 
@@ -49,8 +53,10 @@ class Snapshot:
         assert decided.record is not None
         with study.lock():
             summary, items = current(study, decided.step)
-            if summary != decided.summary:
-                raise InputError(f"The items of {step} are not those of the committed files. Run this again.")
+            if not summary.counts_as(decided.record.summary):
+                raise InputError(
+                    f"The items of {step} here are not those on record. Run `{command('judge')}`."
+                )
             frame = items_frame(study, decided, columns, own_columns)
         return Admitted(decided.record.whole(items), decided.best, frame)
 
@@ -59,47 +65,19 @@ class Snapshot:
 def looking_at(study: StudyFolder, *, counts: bool = True, by: Sequence[str] = ()) -> Iterator[Snapshot]:
     """Give a snapshot, and record its decisions afterwards, also when one of them was a refusal.
 
-    If the look `counts`, the ledger gets every decision; otherwise only one on a judge that it has not seen.
+    Only a look that `counts` is entered in the ledger. Any other writes nothing.
     """
     snapshot = Snapshot(study, by)
     try:
         yield snapshot
     finally:
-        for decided in snapshot.made.values():
+        for decided in snapshot.made.values() if counts else ():
             with suppress(PermissionError):  # a read-only checkout cannot keep a revised judge either
-                _enter(study, decided, counts)
-                _retract(snapshot, decided)
+                _enter(study, decided)
 
 
-def _enter(study: StudyFolder, decided: StepDecision, counts: bool) -> None:
+def _enter(study: StudyFolder, decided: StepDecision) -> None:
     record, step = decided.record, decided.step
-    if (
-        record
-        and decided.validation is not None
-        and (counts or not record.known.issuperset(record.versions.values()))
-    ):
-        waves, labels = len(record.waves), len(record.counted)
-        ledger.record(
-            study,
-            step,
-            ledger.LedgerEntry("tested", step.name, waves, record.versions, labels, decided.decision.status),
-        )
-
-
-def _retract(snapshot: Snapshot, decided: StepDecision) -> None:
-    """Take out of the saved metrics what an earlier admission of this step had released."""
-    path, name, decision = snapshot.study.reports / "metrics.json", decided.step.name, decided.decision
-    if decision.status == "admitted" or not path.exists():
-        return
-    saved = files.read(path, dict[str, Any])
-    if not any(each["name"] == name and each["decision"] == "admitted" for each in saved.get("steps", ())):
-        return
-    now = {"name": name, "decision": decision.status, "reasons": decision.reasons}
-    withheld = {
-        metric: {"name": metric, "released": False, "reasons": snapshot.release([name]).reasons}
-        for metric, declared in snapshot.study.metrics.items()
-        if name in declared.rests_on
-    }
-    saved["steps"] = [now if each["name"] == name else each for each in saved["steps"]]
-    saved["metrics"] = [withheld.get(each["name"], each) for each in saved["metrics"]]
-    files.write(path, plain(saved))
+    if record and decided.validation is not None:
+        wave, labels, status = record.waves[-1], len(record.counted), decided.decision.status
+        ledger.record(study, step, looks.entry(study, step, "tested", wave, record.versions, labels, status))

@@ -172,6 +172,10 @@ class Store(sqlite3.Connection):
     def session_keys(self) -> list[int]:
         return [key for (key,) in self.execute("SELECT key FROM sessions ORDER BY id, path")]
 
+    def session_sizes(self) -> list[tuple[int, str, str, int]]:
+        """List each session's key, path, id and number of events."""
+        return self.execute("SELECT key, path, id, size FROM sessions").fetchall()
+
     def sessions(self) -> Iterator[Session]:
         """Yield every session that counts a turn of its own."""
         for key in self.session_keys():
@@ -219,6 +223,14 @@ class Store(sqlite3.Connection):
             "SELECT id, grp, fields, meta, origin FROM items WHERE source = ? AND id = ?", (source, item_id)
         ).fetchone()
         return row and (row[4], _item(row))
+
+    def some_items(self, source: str, origin: Origin, most: int) -> list[Item]:
+        """Return one origin's items with the lowest ids, which are as good as a random sample."""
+        rows = self.execute(
+            "SELECT id, grp, fields, meta FROM items WHERE source = ? AND origin = ? ORDER BY id LIMIT ?",
+            (source, origin, most),
+        )
+        return [_item(row) for row in rows]
 
     def judged(self, source: str, origin: Origin, fingerprint: str) -> Iterator[tuple[Item, Verdict | None]]:
         """Yield one origin's items in the order in which they were made, each with its verdict or None."""

@@ -83,4 +83,5 @@ def verdicts(snapshot: Snapshot, name: str, columns: Sequence[str]) -> pd.DataFr
     origin = digest(name, list(decided.record.drawn))
     frame = with_design(frame[[*first, *frame.columns.drop(first)]], sample, judge.name, origin)
     frame.attrs = {"label_sources": snapshot.study.settings.label_sources, "exclude": decided.step.exclude}
+    frame.attrs["loosened"] = [*map(str, snapshot.loosened)]
     return frame

@@ -110,7 +110,9 @@ def waves(given, *sizes):
 
 
 def ledger():
-    return [*map(json.loads, Path("reports/ledger.jsonl").read_text(encoding="utf-8").splitlines())]
+    """Return the looks at the labels, which are the events that release 0.1.0 recorded."""
+    entries = map(json.loads, Path("reports/ledger.jsonl").read_text(encoding="utf-8").splitlines())
+    return [entry for entry in entries if entry["event"] in ("tested", "spent")]
 
 
 def figures(name, **options):

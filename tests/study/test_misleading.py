@@ -39,10 +39,12 @@ def test_dropping_a_part_of_the_pool_keeps_the_labels_of_the_rest(admitted):
     assert admitted.run("gate")[0] == 0
 
 
-def test_saved_metrics_lose_a_figure_once_it_is_withheld(admitted):
+def test_saved_metrics_are_named_once_a_figure_is_withheld_and_lose_it_at_the_next_estimate(admitted):
     admitted.ok("estimate")
     admitted.edit("Is this answer right?", "Is this answer good?")
-    assert admitted.run("gate")[0] == 4
+    for command in ("gate", "status"):
+        assert "reports/metrics.json has failure-rate from an earlier admission" in admitted.run(command)[1]
+    assert admitted.run("estimate")[0] == 4
     saved = json.loads((admitted.root / "reports" / "metrics.json").read_text(encoding="utf-8"))
     assert saved["steps"][0]["decision"] == "stale"
     assert (saved["metrics"][0]["released"], saved["metrics"][0].get("value")) == (False, None)

@@ -103,5 +103,6 @@ mended = Hold(
     'in "{judge}", the drawn rows no longer have verdicts like those of the others',
     "Restore the judge's own verdicts, or run the revised judge on every row of the pool",
 )
+lost_wave = Hold("a wave is missing", "samples/{step} has lost a wave of {items:,} items that has labels")
 damaged_log = Hold("a label could not be read", "{place}")
 failed_calls = Hold("too many failed calls", "the model gave no answer on {share:.0%} of the items")

@@ -11,11 +11,14 @@ label = "{judgekit label} (or `push` and `pull`, with Label Studio)"
 or_accept = "{action}; or, for a trial, accept those labels with `label_sources` in judgekit.toml"
 sample = "{judgekit sample}"
 revise = "{judgekit disagreements}, then revise the prompt or the model"
+gather = "{judgekit judge}, in a copy of the study that has ingested everyone's logs and tables"
 restore_log = "restore the damaged lines of the label log from git"
 settle = "settle what holds the decision back; `{judgekit validate}` names it"
 _ORDER = [
     "ingest",
+    "ingest_again",
     "restore_items",
+    "gather",
     "judge",
     "name_model",
     "retry",
@@ -29,6 +32,14 @@ _ORDER = [
 def restore_items() -> str:
     forget = option("forget", True)
     return f"{command('ingest')} on the original logs or table too (or with {forget}, to go on without them)"
+
+
+def ingest_again(table: str) -> str:
+    return f"{command('ingest', table)}, then {command('judge')}"
+
+
+def restore_wave() -> str:
+    return f"restore that wave's files from git, or go on without its labels with {command('sample', n='N')}"
 
 
 def name_model(step: str) -> str:

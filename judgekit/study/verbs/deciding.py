@@ -40,7 +40,7 @@ class DecidingVerbs(ReleasingVerbs):
             plans = {
                 one.step.name: plan(study, one.step, width, seconds_per_label) for one in snapshot.steps(step)
             }
-        return Plans(label_sources=study.label_sources, steps=plans)
+        return Plans(label_sources=study.label_sources, loosened=snapshot.loosened, steps=plans)
 
     def sample(self, step: str | None = None, *, n: int | None = None, seed: int | None = None) -> Sampled:
         """Draw the next wave of items for people to label, and write its manifest.
@@ -64,6 +64,7 @@ class DecidingVerbs(ReleasingVerbs):
         done = Sampled(label_sources=study.label_sources, waves={}, manifests=[], notes=[], refusals=[])
         with looking_at(study) as snapshot:  # the draw looks at the labels too
             steps = snapshot.steps(step)
+        done.loosened = snapshot.loosened
         for one in steps:
             done.notes += one.notes
             try:
@@ -107,7 +108,7 @@ class DecidingVerbs(ReleasingVerbs):
         if not found:
             add = command("init", on="Study", measure="NAME")
             raise InputError(f"This study has no metric to gate. Add one with `{add}`.")
-        return self._found(Gate, snapshot, found)
+        return self._found(Gate, snapshot, found, remarks=metrics.outdated(snapshot.study, found))
 
     def status(self) -> StudyStatus:
         """Say where the study stands, and what to do next.
@@ -120,7 +121,10 @@ class DecidingVerbs(ReleasingVerbs):
         labeling = {
             name: progress_of(snapshot.study, one.step) for name, one in snapshot.made.items() if one.waves
         }
-        return self._found(StudyStatus, snapshot, found, labeling=labeling, ingested=snapshot.study.has_store)
+        ingested, remarks = snapshot.study.has_store, metrics.outdated(snapshot.study, found)
+        return self._found(
+            StudyStatus, snapshot, found, labeling=labeling, ingested=ingested, remarks=remarks
+        )
 
     def _committed(self) -> tuple[Snapshot, list[metrics.MetricResult]]:
         study = self._open()

@@ -85,7 +85,7 @@ class JudgingVerbs(Verbs):
         JudgingResult
             `runs` has a summary for each judge that ran; after a dry run, `quotes` has an estimate for each.
         """
-        from judgekit.study import judge, upgrading
+        from judgekit.study import judge, pool, upgrading
 
         study = self._open()
         names = [each.name for each in judge.steps_to_run(study, step)]
@@ -125,6 +125,9 @@ class JudgingVerbs(Verbs):
         steps = [study.step(name) for name in names]
         runs = judge.judge(study, steps, options, dev_only=dev, scheduler=scheduler, on_summary=on_summary)
         notes, then = _after_judging(study, steps, runs, dev)
+        with study.lock():
+            if behind := pool.behind(study):
+                notes, then = [*notes, *behind], _command("ingest", "PATH")
         return JudgingResult(runs=runs, notes=notes, next=then)
 
     def stress(

@@ -48,7 +48,7 @@ class ReleasingVerbs(Verbs):
         result = self._found(Metrics, snapshot, found)
         if len(found) == len(study.metrics) and not by:
             with study.lock():
-                files.write(study.reports / "metrics.json", result.to_dict())
+                files.write(study.root / metrics.SAVED, result.to_dict())
         return result
 
     def metric(self, name: str, *, by: str | Sequence[str] = ()) -> "pd.DataFrame":
@@ -73,6 +73,7 @@ class ReleasingVerbs(Verbs):
             found = metrics.compute(snapshot, study.metrics[name], as_list(by))
         frame = self._found(Metrics, snapshot, [found]).to_frame()
         frame.attrs["label_sources"] = study.label_sources
+        frame.attrs["loosened"] = [*map(str, snapshot.loosened)]
         return frame
 
     def verdicts(self, step: str | None = None, *, columns: str | Sequence[str] = ()) -> "pd.DataFrame":
@@ -137,6 +138,7 @@ class ReleasingVerbs(Verbs):
         classes = categories(items, by)
         if sample.policy.max_slice_bias is not None:
             judge = validate(replace(sample, slices={**sample.slices, by: classes})).ranked[0]
+        sample = replace(sample, notes=[*snapshot.loosened, *sample.notes])
         return JudgedVariable(sample, judge, of).between(by, classes).reporting(self._report)
 
     def analyze(self, kind: str | None = None) -> Analyses:
@@ -182,11 +184,16 @@ class ReleasingVerbs(Verbs):
             )
         with looking_at(study) as snapshot:
             table, withheld = results(snapshot, turns)
-        if warning := view("caveat:caveat")(study.label_sources):
+        if warning := " ".join(view("caveat:top")(study.label_sources, snapshot.loosened)).strip():
             table.insert(0, "warning", warning)
         write_table(table, path)
         return ExportedTable(
-            label_sources=study.label_sources, file=path, rows=len(table), by_turn=turns, withheld=withheld
+            label_sources=study.label_sources,
+            loosened=snapshot.loosened,
+            file=path,
+            rows=len(table),
+            by_turn=turns,
+            withheld=withheld,
         )
 
     def probes(self) -> Result:
@@ -251,7 +258,14 @@ class ReleasingVerbs(Verbs):
     def _found(self, kind: type[Found], snapshot: Snapshot, found: list[MetricResult], **more: Any) -> Found:
         study = snapshot.study
         steps = [snapshot.made[name] for name in study.steps if name in snapshot.made]
-        return kind(label_sources=study.label_sources, steps=steps, metrics=found, report=self.report, **more)
+        return kind(
+            label_sources=study.label_sources,
+            loosened=snapshot.loosened,
+            steps=steps,
+            metrics=found,
+            report=self.report,
+            **more,
+        )
 
 
 def _one_step(study: StudyFolder, name: str | None) -> str:

@@ -1,0 +1,45 @@
+"""Limits that are looser than those that were set first."""
+
+from collections.abc import Mapping
+
+_Changes = Mapping[str, tuple[object, object]]
+
+from_study = "The limits are the study's, from {file}."
+
+
+def loosened(step: str, changes: _Changes, decision: str, labels: int, today: str) -> str:
+    moved = ", and ".join(
+        f"{name} from {_value(was)} to {_value(now)}" for name, (was, now) in changes.items()
+    )
+    said = f"The policy of {step} was loosened after labels were seen: {moved}."
+    outcomes = [f"it was {decision} on {labels:,} labels"] if decision else []
+    if today and today != decision:
+        outcomes.append(f"it is {today} on the present labels")
+    return f"{said} Under the earlier policy {', and '.join(outcomes)}." if outcomes else said
+
+
+def unrecorded(step: str, changes: _Changes, decision: str, labels: int, today: str) -> str:
+    return (
+        f"The policy of {step} may have been loosened after labels were seen: it was {decision} on "
+        f"{labels:,} labels, under limits that were not recorded. Now {_beside(changes, 'the default')}, "
+        f"under which it is {today}."
+    )
+
+
+def overridden(changes: _Changes, today: str) -> str:
+    own = _beside(changes, "the policy's")
+    return f"The policy was loosened for this run: {own}, under which the decision is {today}."
+
+
+def _beside(changes: _Changes, whose: str) -> str:
+    return ", and ".join(
+        f"{name} is {_value(now)} in place of {whose} {_value(was)}" for name, (was, now) in changes.items()
+    )
+
+
+def _value(value: object) -> str:
+    if isinstance(value, int | float):
+        return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
+    if isinstance(value, dict):
+        value = [f"{old} as {new}" for old, new in value.items()]
+    return " + ".join(value) if isinstance(value, list) and value else "none"

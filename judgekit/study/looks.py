@@ -1,0 +1,160 @@
+"""Entering in the ledger whatever can be looked at, and reading back what the looks have cost.
+
+`gate` and `status` write nothing. So a judge is entered by the command that completes its verdicts, and the
+policy by each command that draws or takes labels: by then anyone can see the decision.
+"""
+
+import shutil
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from judgekit.items import digest
+from judgekit.judging.step import Step
+from judgekit.labeling.log import LabelLog
+from judgekit.study import ledger, manifests
+from judgekit.study.folder import StudyFolder
+from judgekit.study.ledger import GateSettings, LedgerEntry
+from judgekit.study.manifests import Manifest
+
+if TYPE_CHECKING:
+    from judgekit.study.summary import Summary
+
+_SHARED = 20
+"""The fewest equal labels which show that two steps ask the same question."""
+
+
+def changed_verdicts(summary: "Summary", wave: Manifest, judge: str) -> list[tuple[str, object]]:
+    """List the wave's items whose verdict is not what this judge's fingerprint gave them at the draw."""
+    then = [*wave.fingerprints.values()]
+    if summary.fingerprints[judge] not in then:
+        return []
+    was, now = then.index(summary.fingerprints[judge]), summary.columns.index(judge)
+    cells = {row.id: row.cell for row in summary.drawn}
+    return [
+        (item.id, cells[item.id][now])
+        for item in wave.items
+        if item.id in cells and item.verdicts[was] not in (None, cells[item.id][now])
+    ]
+
+
+def versions(summary: "Summary", waves: list[Manifest], judges: Iterable[str]) -> dict[str, str]:
+    """Return each judge's fingerprint, with a suffix if a verdict that it gave a drawn item has changed.
+
+    Imported verdicts and a provider's model can change under one fingerprint, and are then another judge.
+    """
+    found = {}
+    for judge in judges:
+        changed = [pair for wave in waves for pair in changed_verdicts(summary, wave, judge)]
+        found[judge] = summary.fingerprints[judge] + (f"+{digest(changed)}" if changed else "")
+    return found
+
+
+def entry(
+    study: StudyFolder,
+    step: Step,
+    event: ledger.Event,
+    wave: Manifest,
+    judges: Mapping[str, str],
+    labels: int,
+    decision: str = "",
+) -> LedgerEntry:
+    """Describe an event under the step's present settings."""
+    items = [item.id for item in wave.items] if event in ("drawn", "spent") else []
+    revision = 0 if labels else 1 + max((each.revision for each in ledger.entries(study, step)), default=0)
+    settings = GateSettings.of(study, step)
+    return LedgerEntry(
+        event, step.name, wave.wave, dict(judges), labels, decision, wave.id, settings, items, revision
+    )
+
+
+def enter_draw(study: StudyFolder, step: Step, judges: Mapping[str, str]) -> None:
+    """Enter the wave that was just drawn, and keep a private copy of its files."""
+    wave = study.waves(step)[-1]
+    ledger.record(study, step, entry(study, step, "drawn", wave, judges, len(_labelled(study, step))))
+    (kept := study.private / "waves" / wave.id).mkdir(parents=True, exist_ok=True)
+    for path in manifests.paths(study.samples(step), wave):
+        shutil.copyfile(path, kept / path.name)
+
+
+def enter_judges(study: StudyFolder, step: Step, summary: "Summary") -> None:
+    """Enter the judges of a summary that has all its verdicts, unless the ledger knows them."""
+    waves = study.waves(step)
+    if not waves or summary.unjudged:
+        return
+    judges, labelled = versions(summary, waves, study.fingerprints(step)), _labelled(study, step)
+    drawn_for = (wave for wave in waves if any(item.id in labelled for item in wave.items))
+    known = judges_seen(ledger.entries(study, step)).union(
+        *(wave.fingerprints.values() for wave in drawn_for)
+    )
+    new = (
+        []
+        if known.issuperset(judges.values())
+        else [entry(study, step, "judged", waves[-1], judges, len(labelled))]
+    )
+    ledger.record(study, step, *new)
+
+
+def enter_settings(study: StudyFolder, step: Step) -> None:
+    """Enter the settings under which labels are about to be given, unless the ledger has them."""
+    if GateSettings.of(study, step) not in settings_seen(ledger.entries(study, step)):
+        wave, labels = study.waves(step)[-1], len(_labelled(study, step))
+        ledger.record(study, step, entry(study, step, "labelling", wave, {}, labels))
+
+
+def judges_seen(entries: list[LedgerEntry]) -> set[str]:
+    """Return every judge whose decision on the labels was there to be seen."""
+    return {
+        each for one in ledger.in_force(one for one in entries if one.judges) for each in one.judges.values()
+    }
+
+
+def settings_seen(entries: list[LedgerEntry]) -> list[GateSettings]:
+    """List the settings that held while there were labels."""
+    return [one.settings for one in ledger.in_force(one for one in entries if one.settings) if one.settings]
+
+
+def lost_waves(entries: list[LedgerEntry], labelled: Collection[str]) -> list[LedgerEntry]:
+    """List the draws whose manifests were deleted after they had labels. Deleting any other costs nothing."""
+    tested = {one.draw for one in entries if one.event in ("tested", "spent")}
+    lost = (one for one in entries if one.event == "drawn" and not one.wave)
+    return list(
+        {
+            one.draw: one for one in lost if one.draw in tested or any(item in labelled for item in one.items)
+        }.values()
+    )
+
+
+def restore_waves(study: StudyFolder, step: Step) -> None:
+    """Put back the deleted files of each labelled wave that this copy of the study drew."""
+    folder, labelled = study.samples(step), _labelled(study, step)
+    for lost in lost_waves(ledger.entries(study, step), labelled):
+        kept = sorted((study.private / "waves" / lost.draw).glob("*"))
+        waves = study.waves(step)
+        is_next = any(path.name == f"wave-{len(waves) + 1:03}.json" for path in kept)
+        if is_next and not labelled.isdisjoint(lost.items):
+            manifests.copy(kept, folder)
+
+
+def unblinded_elsewhere(study: StudyFolder, step: Step, entries: list[LedgerEntry]) -> set[str]:
+    """Return the items whose labels were shown in a wave that is not, or no longer, one of the step's.
+
+    A step whose labels are the very same as this one's is a copy of it, whatever its name and its prompt.
+    """
+    found = {item for one in entries if one.event == "spent" and not one.wave for item in one.items}
+    draws = {one.draw for one in entries}
+    others = [one for one in ledger.unblindings(study) if one.items and one.draw not in draws]
+    for name in {one.step for one in others}:
+        ours, theirs = _labels(study, step.name), _labels(study, name)
+        pairs = [(ours[item], theirs[item]) for item in ours.keys() & theirs.keys()]
+        if len(pairs) >= _SHARED and len(set(pairs)) > 1 and all(one == other for one, other in pairs):
+            found |= {item for one in others if one.step == name for item in one.items}
+    return found
+
+
+def _labels(study: StudyFolder, name: str) -> dict[str, str]:
+    records = LabelLog(study.root / "annotation" / name).records()
+    return {record.item: str(record.label) for record in records if record.label is not None}
+
+
+def _labelled(study: StudyFolder, step: Step) -> set[str]:
+    return set(_labels(study, step.name))

@@ -1,0 +1,242 @@
+"""The tables and sessions that a pool is made of, and which of them this copy of the study has.
+
+Git holds no items, so a teammate's copy may have fewer than the committed summary counts. Comparing the parts
+tells that from a removal that the user asked for: only a copy that held a part can have taken it out.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+import msgspec
+from msgspec.structs import replace
+
+from judgekit.errors import InputError
+from judgekit.items import digest
+from judgekit.judging.masking import mask
+from judgekit.judging.step import Step, prompt_fields
+from judgekit.messages import Message
+from judgekit.study import files
+from judgekit.study.folder import ROWS, StudyFolder
+
+if TYPE_CHECKING:
+    from judgekit.study.summary import Summary
+
+FRAME = "<DataFrame>"
+"""With the tags after it, the origin of rows that came from no file."""
+GROUP = "(group)"
+
+
+class RowIdentity(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a table's item ids are made from. It stays as it was first ingested, so that labels stay too."""
+
+    tags: dict[str, str] = {}
+    """The tags that are part of the ids."""
+    digits: int = 0
+    """The width of ids with leading zeros, which a spreadsheet drops."""
+    columns: list[str] = []
+    """The hashes of the names of the columns by which a row without an id is known."""
+
+
+class PoolPart(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    """A table's path, or the hash of a session's id."""
+    size: int
+    """The table's rows, or the session's events."""
+    version: str = ""
+    """For a table, the hash of the cells that the step reads."""
+    stamp: str = ""
+    """For a table, the hash of its file, whatever the order of its lines."""
+    earlier: list[str] = []
+    """The stamps that the table had before."""
+    tags: dict[str, str] = {}
+    """Its tags, which any copy that ingests it takes over."""
+    identity: RowIdentity = RowIdentity()
+    """For a table, what its item ids are made from."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.size} {self.version} {sorted(self.tags.items())}"
+
+
+class IngestedTable(msgspec.Struct, frozen=True):
+    """A table as this copy last read it. It is private, since it names every column."""
+
+    rows: int
+    stamp: str
+    tags: dict[str, str]
+    identity: RowIdentity
+    cells: dict[str, int]
+    """The hash of each column's cells with their rows' names, whatever the order of the rows."""
+
+    def version(self, study: StudyFolder, step: Step) -> str:
+        """Hash the columns that the step's judges, raters and design read."""
+        judges = [member for name in study.running(step) for member in study.judge(step, name).members]
+        read = {GROUP, *prompt_fields(step), *step.show, *step.more, *step.strata, *step.by}
+        read |= {*study.signal_columns(step), *(each.name.removeprefix("column:") for each in judges)}
+        if any(each.functions for each in judges):  # a function gets the whole row
+            read |= {name for name in self.cells if not name.casefold().startswith("human")}
+        return digest({name: self.cells[name] for name in read & self.cells.keys()}, self.identity.tags)
+
+
+def tables(study: StudyFolder) -> dict[str, IngestedTable]:
+    """Return what this copy knows of each table that it has read, by its origin."""
+    path = study.store_path.with_name("tables")
+    return msgspec.json.decode(path.read_bytes(), type=dict[str, IngestedTable]) if path.exists() else {}
+
+
+def stored_tables(study: StudyFolder) -> dict[str, IngestedTable]:
+    """Return the tables that have rows in the database."""
+    known, origins = tables(study), [*map(str, study.store.origins(ROWS))]
+    for origin in (origin for origin in origins if origin not in known):
+        from judgekit.study.rows import describe_stored  # imports pandas, which logs do not need
+
+        known[origin] = remember(study, origin, describe_stored(study, origin))
+    return {origin: known[origin] for origin in origins}
+
+
+def remember(study: StudyFolder, origin: str, table: IngestedTable) -> IngestedTable:
+    files.replace(study.private / "tables", msgspec.json.encode(tables(study) | {origin: table}))
+    return table
+
+
+def stamp_of(path: Path) -> str:
+    """Hash a file's lines, whatever their order and their ends."""
+    with path.open("rb") as file:
+        return digest(sum(crc32(line.rstrip(b"\r\n")) for line in file))
+
+
+def public_name(study: StudyFolder, origin: str) -> str:
+    """Name a table for git: by its path if it is near the study, and else without its folder."""
+    path = Path(origin)
+    if path.is_absolute():
+        above = [*study.root.parents]
+        shared = next((folder for folder in above if path.is_relative_to(folder)), None)
+        in_repository = shared and any((folder / ".git").exists() for folder in (shared, *shared.parents))
+        if shared and (in_repository or path.parent == study.root.parent):
+            return mask("../" * (above.index(shared) + 1) + path.relative_to(shared).as_posix())
+        return mask(f"…/{path.name}")
+    return mask(origin)
+
+
+def own(study: StudyFolder, step: Step) -> list[PoolPart]:
+    """List the parts that this copy has of the step's items."""
+    if step.items != ROWS:
+        return sessions(study)
+    found = (
+        PoolPart(
+            public_name(study, origin),
+            one.rows,
+            one.version(study, step),
+            one.stamp,
+            [],
+            _masked(one.tags),
+            replace(one.identity, tags=_masked(one.identity.tags)),
+        )
+        for origin, one in stored_tables(study).items()
+    )
+    return sorted(found, key=lambda part: part.key)
+
+
+def sessions(study: StudyFolder) -> list[PoolPart]:
+    """List each session that this copy has, in its fullest copy."""
+    stamps = study.store.stamps()
+    stored = sorted(study.store.session_sizes(), key=lambda each: each[3])
+    found = {
+        name: PoolPart(digest(name), size, tags=_masked(tags_in(stamps.get(path, ""))))
+        for _, path, name, size in stored
+    }
+    return sorted(found.values(), key=lambda part: part.name)
+
+
+def tags_in(stamp: str) -> dict[str, str]:
+    """Return the tags that follow the hash in a log's stamp."""
+    return msgspec.json.decode(stamp.partition(" ")[2] or "{}", type=dict[str, str])
+
+
+def _masked(tags: Mapping[str, str]) -> dict[str, str]:
+    return {key: mask(tags[key]) for key in sorted(tags)}
+
+
+def succeeding(parts: list[PoolPart], before: list[PoolPart]) -> list[PoolPart]:
+    """Give each table the stamps of the versions that it replaces."""
+    stamps = defaultdict[str, set[str]](set)
+    for part in before:
+        stamps[part.name] |= {part.stamp, *part.earlier}
+    return [
+        replace(part, earlier=sorted(stamps[part.name] - {part.stamp})) if part.stamp else part
+        for part in parts
+    ]
+
+
+def uncovered(parts: Iterable[PoolPart], by: Iterable[PoolPart], *, by_size: bool = True) -> list[PoolPart]:
+    """List the parts that the others do not hold. Without `by_size`, a table must have the same cells."""
+    index = defaultdict(list)
+    for other in by:
+        for key in {other.name, *filter(None, (other.version, other.stamp))}:
+            index[key].append(other)
+
+    def is_covered(part: PoolPart) -> bool:
+        same = [other for key in filter(None, (part.version, part.stamp)) for other in index[key]]
+        if by_size or not part.version:
+            same += [
+                one for one in index[part.name] if one.size >= part.size and one.stamp not in part.earlier
+            ]
+        return any(part.tags.items() <= other.tags.items() for other in same)
+
+    return [part for part in parts if not is_covered(part)]
+
+
+def missing(
+    study: StudyFolder, name: str, recorded: list[PoolPart], present: list[PoolPart]
+) -> list[PoolPart]:
+    """List the recorded parts that this copy neither has nor has had, and note that it has the others."""
+    held = _held(study, name)
+    found = uncovered((part for part in recorded if part.key not in held), present, by_size=False)
+    absent = {part.key for part in found}
+    hold(study, name, (part for part in recorded if part.key not in absent))
+    return found
+
+
+def hold(study: StudyFolder, name: str, parts: Iterable[PoolPart]) -> None:
+    """Note the recorded parts that this copy has had, and so may replace."""
+    files.replace(study.private / "parts" / name, msgspec.json.encode([part.key for part in parts]))
+
+
+def accept(study: StudyFolder, name: str, recorded: list[PoolPart], read: list[PoolPart]) -> None:
+    """Let the tables that were just read replace those on record, unless they are smaller or older."""
+    held, refused = _held(study, name), uncovered(recorded, read)
+    hold(study, name, (part for part in recorded if part.key in held or part not in refused))
+
+
+def _held(study: StudyFolder, name: str) -> set[str]:
+    path = study.private / "parts" / name
+    return msgspec.json.decode(path.read_bytes(), type=set[str]) if path.exists() else set()
+
+
+def shortfall(name: str, absent: list[PoolPart]) -> Message:
+    """Say what a copy lacks of a step or a file."""
+    if not absent[0].name:
+        return Message("record.lacks_items", name=name, items=absent[0].size)
+    if absent[0].version:
+        return Message("record.lacks_tables", name=name, tables={part.name: part.size for part in absent})
+    return Message("record.lacks_sessions", name=name, sessions=len(absent))
+
+
+def changed_table(study: StudyFolder, step: Step, summary: "Summary") -> str | None:
+    """Name a table whose file no longer holds the cells that the summary was made from."""
+    origins = {public_name(study, origin): origin for origin in tables(study)}
+    for part in (part for part in summary.parts if part.version and not part.name.startswith(FRAME)):
+        path = study.root / origins.get(part.name, part.name)
+        if path.is_file() and stamp_of(path) != part.stamp:
+            from judgekit.study.rows import describe_file
+
+            try:
+                version = describe_file(study, path, part).version(study, step)
+            except InputError:
+                return part.name
+            if version not in (each.version for each in summary.parts):
+                return part.name
+    return None
