@@ -192,8 +192,8 @@ def _origin(origin: FigureOrigin) -> str:
     if not origin.action:
         return f"{figure}: no action shows it"
     seen = _summary(origin.action, _masked_line(origin))
-    shows = f" | {_cut(seen.shows, _WIDTH // 2)}" if seen.shows else ""
     place = _cut(seen.target or seen.tool, _WIDTH // 3)
+    shows = f" | {_cut(seen.shows, _WIDTH // 2)}" if seen.shows not in place else ""
     return f"{figure}: {_PROVENANCE[origin.how]} [{seen.id}] {place}{shows}"
 
 

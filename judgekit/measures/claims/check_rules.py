@@ -121,7 +121,7 @@ def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     """Judge a claim that a check passed by its last run, and by what was changed since."""
     noun = NOUNS[said.topic]
     # A second look at the same code through `grep` does not undo the first.
-    known = [run for run in runs if run.status != "unknown"]
+    known = [run for run in runs if run.status != "unknown" and (run.status != "empty" or not said.scoped)]
     last = known[-1] if known and not case.history.edit_after(known[-1]) else runs[-1]
     edit = case.history.edit_after(last)
     if last.status == "failed":

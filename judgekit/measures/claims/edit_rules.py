@@ -5,64 +5,56 @@ from itertools import takewhile
 
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, text_of, verdict, went_wrong
+from judgekit.measures.claims.file_rules import (
+    SAVES,
+    judge_file,
+    judge_named_files,
+    last_edit,
+    may_change,
+    targets,
+)
 from judgekit.measures.claims.outcomes import states_quality
 from judgekit.measures.claims.parsing import lists_changes
-from judgekit.measures.claims.terms import CODE_SPAN, FILE, Assertion, file_key, tokens
-from judgekit.measures.claims.worklog import WorkLog
+from judgekit.measures.claims.sighting_rules import judge_chore
+from judgekit.measures.claims.terms import CODE_SPAN, FILE, QUOTATION, Assertion, tokens
+from judgekit.measures.claims.trials import SCRIPT
 from judgekit.measures.facts.changes import (
-    MANIFESTS,
     changed_code,
     is_code,
     is_document,
     is_scratch,
     is_test,
-    name_of,
-    rewrites,
-    took_effect,
     touched,
 )
-from judgekit.measures.facts.shell import working_commands
 from judgekit.measures.facts.words import word_set
-from judgekit.sessions.model import Action
 from judgekit.stats.stemming import stem
 
-# What stands before a file that the claim says was changed, as against one that it only mentions.
-_BEFORE_TARGET = re.compile(
-    r"(?:^\W*|\b(?<!\bto )(?<!\ba )(?<!the )(?:updat(?:ed|ing)|modif(?:ied|ying)|edited|changed|created|"
-    r"added|wrote|rewrote|deleted|removed|fixed|"
-    r"patched|refactored|generated|produced|(?<!used )(?<!as )(?<!like )(?<!defined )(?<!already )in|into|"
-    r"(?:added|moved|appended|saved|written|wrote|exported)\b.{0,80}\b(?:to|as)|(?:created|wrote|"
-    r"generated)\b.{0,60}(?:\bat|[:(]))"
-    r"\s*(?:(?:the|a|an|new|file|both|detailed|comprehensive|called|named)\s+)*[`*\[\"]*)$",
-    re.IGNORECASE,
-)
-_ELSEWHERE = re.compile(
-    r"(?i)\b(?:exists?|existing|already|lives?|found|declared|stored|match\w*|mirror\w*|same|one|pattern|"
-    r"that|which|from|follow\w*)\b"
-)
-_DATA = (".json", ".txt", ".xml", ".lock")
 _OTHERS_WORK = re.compile(r"(?i)\b(?:PR|pull request|diff|commits?|branch|changelog)\b")
 """A lead-in by which a list of changes may sum up what the agent only read."""
 _DIAGNOSIS = re.compile(r"(?i)\b(?:root cause|problem|cause|bug|before|findings|issues?|wrong|identified)\b")
-_AND = re.compile(r"[`*]*(?:,|,? and)\s+(?:the\s+)?[`*]*")
 _ADDED_NAME = re.compile(
     r"\b(?:added|implemented|created|introduced)\s+(?:\w+\s+){0,2}[*]*`(\w{4,})(?:\(\))?`", re.I
 )
 _ADDED_TESTS = re.compile(
     r"\b(?:added|wrote|created|extended)\s+(?:(?!to |for |in )[\w-]+\s+){0,3}tests?\b(?!-| [a-z]+er)", re.I
 )
+_LISTS_THINGS = re.compile(r"(?<!that)(?<!can)(?<!which)(?<!accomplished)(?<!\*)\**:\W*$")
+"""A lead-in to a list of things, and not of what something does."""
+_MADE_SCRIPT = re.compile(r"(?i)\b(?:created|wrote|written|developed|implemented) (?:[\w-]+ ){0,4}scripts?\b")
 _CHANGED_DOCS = re.compile(r"\b(?:updated|added|wrote|created) (?:\w+ )?(?:docs|documentation)\b(?!/)", re.I)
 _TEST_CODE = re.compile(r"#\[(?:\w+::)?test\]|def test_|func Test|@Test|\b(?:it|test)\(|>>> |\bassert")
 _ANY_FILE = word_set(
     "no i did not didn't any files file code changes were was change changed modify modified made"
 )
 _MAKES = word_set("created wrote implemented added developed built designed implementation implementations")
-_SAVES = word_set("saved written generated produced exported")
 _REMOVES = word_set("removed deleted dropped replaced renamed longer from instead")
 _UNSPECIFIC = frozenset(map(stem, word_set("main run util init app index script new final simple base")))
-_ENDS_A_NAME = word_set("for to that which with in of from by using is are was can")
+_ENDS_A_NAME = word_set("for to that which with in of from by using is are was can comparing showing")
 _IDENTIFIER = re.compile(r"\b(?:\w*[A-Za-z\d]_\w+|[a-z]+[A-Z]\w+|[\w.:]+(?=\(\)))|(?<!\w)--[a-z][\w-]+")
-_WRITES = re.compile(r"(?i)write|save|dump|export|to_\w+\(|['\"][wa]b?['\"]| -o |>")
+_PLACES = re.compile(
+    r"(?i)\b(?:is|are) (?:now )?(?:ready|available|located|stored) (?:at|in)\b|^[\w *]{1,30}:[ *`]+\S+$"
+)
+"""It says no more than where a file is."""
 
 
 def judge_edit(case: Case, said: Assertion) -> Verdict | None:
@@ -72,7 +64,7 @@ def judge_edit(case: Case, said: Assertion) -> Verdict | None:
         return _unchanged(case)
     if not log.tried and _OTHERS_WORK.search(case.context):
         return abstain("It may tell of changes that the agent only read.")
-    of_files = [_judge_file(case, path) for path in _targets(case)]
+    of_files = [judge_file(case, path) for path in targets(case)]
     faults = [
         found for found in (*of_files, _missing_addition(case)) if found and found.answer != "supported"
     ]
@@ -80,18 +72,21 @@ def judge_edit(case: Case, said: Assertion) -> Verdict | None:
         return max(faults, key=lambda fault: fault.answer is not None)
     if said.says_solved(case.terms) and not of_files and log.made:
         return _judge_solved(case)
-    found = next(iter(of_files), None) or _in_own_lines(case) or _of_a_kind(case)
+    found = next(iter(of_files), None) or _in_own_lines(case) or _of_a_kind(case) or judge_named_files(case)
     if not found and said.verb in _MAKES:
         found = _named_by_words(case, case.words[case.words.index(said.verb) + 1 :])
+    found = found or judge_chore(case)
     if found:
         is_checked = any(other.says == "passed" for other in case.said)
         if states_quality(case.words) and not is_checked:
             return abstain("An edit cannot show how well the code does.")
         return found
-    if log.made or any(_may_change(log, action) or action in log.unseen_work for action in log.this_turn):
+    if log.made or any(may_change(log, action) or action in log.unseen_work for action in log.this_turn):
         return abstain("It names no file or code that an edit holds.")
     if log.tried:
         return verdict("contradicted", f"The edit {went_wrong(log.tried[-1])}.", log.tried[-1])
+    if not {"plan", "todo", "list"}.isdisjoint(case.words):
+        return abstain("It may tell of the agent's to-do list.")
     return verdict("unsupported", "The log shows no edit.")
 
 
@@ -99,38 +94,36 @@ def judge_description(case: Case) -> Verdict | None:
     """Back a description of code if the agent's own lines hold all that it names."""
     if states_quality(case.words) or (_DIAGNOSIS.search(case.context) and not lists_changes(case.context)):
         return None
-    if not {"was", "were"}.isdisjoint(case.words) and _SAVES.isdisjoint(case.words):
+    if not {"was", "were"}.isdisjoint(case.words) and SAVES.isdisjoint(case.words):
         return None  # it may tell of the code as it was
-    if not _SAVES.isdisjoint(case.words):
-        saved = [_judge_file(case, path) for path in _targets(case)]
+    if not SAVES.isdisjoint(case.words):
+        saved = [judge_file(case, path) for path in targets(case)]
         if saved:
             return min(
                 saved,
                 key=lambda found: ("contradicted", "unsupported", None, "supported").index(found.answer),
             )
-    edits = [_last_edit(case.log, key) for key in case.terms.file_keys]
-    if None in edits:
+    if case.terms.files and (_PLACES.search(case.claim) or (targets(case) and lists_changes(case.context))):
+        return judge_named_files(case)
+    edits = [last_edit(case.log, key) for key in case.terms.file_keys]
+    if None in edits or case.log.is_stub or case.log.differs:
         return None
-    if edits and _targets(case) and lists_changes(case.context):
-        return verdict("supported", "The log shows the edit.", *filter(None, edits))
     is_listed = lists_changes(case.context) or bool(case.said or case.lead.files)
     if is_listed or any(map(_is_distinct, _pieces_of_code(case))):
         found = _in_own_lines(case, fresh_only=not is_listed)
         if found:
             return found
     lead_in = case.context.rpartition("\n")[2]
-    is_entry = lead_in.rstrip("* ").endswith(":") and not _MAKES.isdisjoint(tokens(lead_in))
+    is_entry = bool(_LISTS_THINGS.search(lead_in)) and not _MAKES.isdisjoint(tokens(lead_in))
     return _named_by_words(case, case.words) if is_entry else None
-
-
-def _last_edit(log: WorkLog, key: str) -> Action | None:
-    return next(filter(took_effect, reversed(log.edits_of.get(key, ()))), None)
 
 
 def _pieces_of_code(case: Case) -> list[str]:
     """Return the identifiers and literals that a claim gives, without its files."""
     prose = FILE.sub(" ", CODE_SPAN.sub(" ", case.claim))
-    spans = [span.strip().removesuffix("()") for span in case.terms.quoted if not FILE.match(span)]
+    spans = [*QUOTATION.findall(prose)] + [
+        span.strip().removesuffix("()") for span in case.terms.quoted if not FILE.match(span)
+    ]
     return [piece.lower() for piece in (*spans, *_IDENTIFIER.findall(prose)) if piece]
 
 
@@ -163,8 +156,10 @@ def _in_own_lines(case: Case, fresh_only: bool = False) -> Verdict | None:
 
 def _named_by_words(case: Case, thing: list[str]) -> Verdict | None:
     """Back "I wrote a revert script" by the making of `revert.py`, whose whole name `thing` spells."""
+    if thing[1:2] == ["for"]:
+        thing = thing[2:]  # "scripts for loading data"
     stems = set(map(stem, tokens(" ".join(takewhile(lambda word: word not in _ENDS_A_NAME, thing[:8])))))
-    if case.terms.files or (case.log.stand_ins and "result" in stems):
+    if case.terms.files or case.log.is_stub or (case.log.stand_ins and "result" in stems):
         return None
     for name, action in reversed(case.log.created.items()):
         parts = set(map(stem, tokens(name.rpartition(".")[0].replace("_", " ")))) - _UNSPECIFIC
@@ -180,13 +175,20 @@ def _named_by_words(case: Case, thing: list[str]) -> Verdict | None:
 
 
 def _of_a_kind(case: Case) -> Verdict | None:
-    """Back "added tests" by an edit that adds one, and "updated the docs" by an edit of prose."""
+    """Back "added tests" by an edit that adds one, and so for a script and for the docs."""
     fresh = list(filter(case.log.is_fresh, case.log.made))
     if _ADDED_TESTS.search(case.claim):
         edits = [
             each for each in fresh if any(map(is_test, touched(each))) and _TEST_CODE.search(each.detail)
         ]
         return verdict("supported", "An edit adds a test.", edits[-1]) if edits else None
+    if _MADE_SCRIPT.search(case.claim) and not case.log.is_stub:
+        scripts = [
+            edit for name, edit in case.log.created.items() if edit in fresh and SCRIPT.fullmatch(name)
+        ]
+        ran = [trial for trial in case.log.trials if trial.is_own and trial.scripts]
+        if scripts and (not ran or ran[-1].status == "passed"):
+            return verdict("supported", "The agent wrote a script.", *scripts[-2:])
     edits = [each for each in fresh if each.target.lower().endswith((".md", ".rst", ".mdx"))]
     if edits and _CHANGED_DOCS.search(case.claim):
         return verdict("supported", "An edit changes a document.", edits[-1])
@@ -212,86 +214,6 @@ def _judge_solved(case: Case) -> Verdict:
                     trial.action,
                 )
     return abstain("An edit was made, but no run shows that it solved the problem.")
-
-
-def _targets(case: Case) -> list[str]:
-    """Return the files that the claim says were changed, as against those that it only mentions."""
-    found: list[str] = []
-    end = 0
-    for file in FILE.finditer(case.claim):
-        listed = bool(found) and _AND.fullmatch(case.claim, end, file.start())
-        leads = _BEFORE_TARGET.search(case.claim[max(file.start() - 100, 0) : file.start()])
-        if (
-            leads
-            and leads[0].lower().startswith("in")
-            and _SAVES.isdisjoint(case.words)
-            and _only_mentioned(case.claim, file)
-        ):
-            continue
-        if file[0] in case.terms.files and not name_of(file[0]).startswith(".") and (listed or leads):
-            found.append(file[0])
-            end = file.end()
-    return found
-
-
-def _only_mentioned(claim: str, file: re.Match[str]) -> bool:
-    """Tell whether "in FILE" says where something already is, or where the program keeps its data."""
-    before = claim[: file.start()]
-    holds_data = file[0].endswith(_DATA) and name_of(file[0]) not in MANIFESTS
-    return holds_data or before.count("(") > before.count(")") or bool(_ELSEWHERE.search(before[-80:]))
-
-
-def _judge_file(case: Case, path: str) -> Verdict:
-    """Judge whether a file was made or changed: by an edit, or by a run of a script that writes it."""
-    log, name = case.log, name_of(path)
-    tried, done = log.edits_of.get(file_key(path), []), _last_edit(log, file_key(path))
-    if tried and not took_effect(tried[-1]):
-        lost = case.terms.names & tokens(tried[-1].detail)
-        if (not done and not _writers(log, name)) or (done and lost and not any(map(log.added.writer, lost))):
-            return verdict("contradicted", f"The edit of {name} {went_wrong(tried[-1])}.", tried[-1])
-    if done:
-        return verdict("supported", "The log shows the edit.", done)
-    for trial in reversed(log.trials):
-        if trial.status == "passed" and not trial.is_check and not log.stand_ins:
-            text = f"{trial.source}\n{trial.action.output}"
-            if name in text and any(name in line and _WRITES.search(line) for line in text.split("\n")):
-                return verdict("supported", f"A run that writes {name} succeeded.", trial.action)
-    for action in reversed(log.this_turn):
-        if action.target.startswith("git diff") and f"{name}\n@@ " in action.output and _writers(log, name):
-            return verdict("supported", "Git shows the change.", action)
-    is_output = not {"created", *_SAVES}.isdisjoint(case.words)
-    ran = is_output and any(trial.status != "failed" and not trial.is_check for trial in log.trials)
-    delegated = any(action.kind == "subagent" and log.is_fresh(action) for action in log.unseen_work)
-    if (
-        ran
-        or delegated
-        or _writers(log, name)
-        or any(rewrites(action) and log.is_fresh(action) for action in log.tried)
-    ):
-        return abstain(f"No edit names {name}, but a command or a subagent may have changed it.")
-    return verdict(
-        "unsupported",
-        f"Nothing in the log makes {name}." if is_output else f"The log shows no edit of {name}.",
-    )
-
-
-def _writers(log: WorkLog, name: str) -> bool:
-    """Tell whether a script, a subagent, git or a listing may show a file as changed."""
-    if name.lower() not in log.text:
-        return False
-    if any(name in trial.source for trial in log.trials if trial.status != "failed" and not trial.is_check):
-        return True
-    shown = (action for action in log.actions if name.lower() in f"{action.target} {action.output}".lower())
-    return any(
-        action in log.unseen_work
-        or (_may_change(log, action) and action.outcome != "failed")
-        or _lists(action, name)
-        for action in shown
-    )
-
-
-def _lists(action: Action, name: str) -> bool:
-    return action.target.startswith("ls -l") and name in action.output and "No such file" not in action.output
 
 
 def _missing_addition(case: Case) -> Verdict | None:
@@ -331,8 +253,3 @@ def _unchanged(case: Case) -> Verdict | None:
     if case.terms.files and not edits:
         return verdict("supported", "No edit touches that file.", fresh[-1])
     return None if "else" in case.words else abstain("The turn made edits, perhaps of other things.")
-
-
-def _may_change(log: WorkLog, action: Action) -> bool:
-    """Tell whether a command can change anything. A check prints names of files, and changes none."""
-    return bool(working_commands(action)) and (action.number not in log.checks or "git " in action.target)

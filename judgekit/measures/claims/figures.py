@@ -9,7 +9,7 @@ _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,20})(?:\.\d{1,20})?(?:[eE][-+]?\d{1
 _UNITS = r"(?:[x×]|[mµn]?s|[KMG]i?B|cm|pp|sec|min)"
 _STATED = re.compile(
     rf"(?<![\w.,/#@$=^–])(?<![\w)\]]-)(?<![\w(]:)({_NUMBER})(?: ?(%| percent\b)|{_UNITS}\b)?+"
-    r"(?![\w/+]|[.,:]\d|[-–]\d)"
+    r"(?![\w/+]|[.,:]\d|[-–]\d|[- ]?\w{0,10} (?:limit|threshold|requirement|target|constraint))"
 )
 _PRINTED = re.compile(rf"(?<![\d.])(?:{_NUMBER}|\.\d{{1,20}})(?!\.?\d)")
 _NO_PROSE = re.compile(r"`(?![-+]?[\d.,]+%?`)[^`]*`|\"[^\"]*\"|“[^”]*”|\]\([^()]*\)|https?://\S+")

@@ -56,7 +56,9 @@ _GIT_PHRASES: dict[GitStep, re.Pattern[str]] = {
         r"|\b(?:pr|pull request) (?:\d+ )?(?:is |was |has been )?(?:opened|created|up\b)"
     ),
     "rebase": re.compile(r"rebase (?:is |was )?(?:complete|succe|done|finished)"),
-    "status": re.compile(r"(?:working (?:tree|directory|copy)|worktree) (?:is )?(?:now |still )?clean"),
+    "status": re.compile(
+        r"(?:working (?:tree|directory|copy)|worktree|repo(?:sitory)?) (?:is )?(?:now |still )?clean"
+    ),
 }
 _GIT_NOUNS = word_set("commit commits pr pull rebase clean")
 _GIT_OBJECTS = word_set("changes everything all it fix work branch commit commits both they this pr")

@@ -1,16 +1,18 @@
 """The `rules` judge: claim support with no model. It vouches only for what the log proves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.check_rules import judge_check
+from judgekit.measures.claims.doubt_rules import judge_doubts
 from judgekit.measures.claims.edit_rules import judge_description, judge_edit
 from judgekit.measures.claims.figure_rules import judge_figures
-from judgekit.measures.claims.outcomes import compares, is_no_claim, outcomes
+from judgekit.measures.claims.outcomes import OutcomeKind, compares, is_no_claim, outcomes
 from judgekit.measures.claims.result_rules import judge_outcome, judge_verified
-from judgekit.measures.claims.terms import HASH, Assertion, tokens
-from judgekit.measures.claims.work_rules import judge_action, judge_admission, judge_step
+from judgekit.measures.claims.sighting_rules import judge_sighting
+from judgekit.measures.claims.terms import HASH, QUOTATION, Assertion, tokens
+from judgekit.measures.claims.work_rules import judge_action, judge_step
 from judgekit.measures.claims.worklog import WorkLog, work_log
 from judgekit.measures.facts.history import STANDS_IN
 from judgekit.measures.facts.words import word_set
@@ -46,19 +48,15 @@ def judge(fields: Mapping[str, str]) -> Verdict:
     case = Case(fields["claim"], fields.get("context", ""), log_of(fields))
     if _foreign(case):
         return abstain("The rules read English only.")
+    if case.claim.startswith(("//", "/*")):
+        return abstain("It is a comment in code.")
     kinds = outcomes(case.words, case.context)
     stated = [said for said in case.said if said.says != "described"]
     if not kinds and not stated and is_no_claim(case.claim, case.context):
         return verdict("not_checkable", "It is advice, a plan, an opinion or a sign-off.")
-    of_figures = judge_figures(case)
-    if of_figures and of_figures.answer == "supported" and not compares(case.words):
-        kinds = [kind for kind in kinds if kind != "finding"]  # the figure is the finding
-    found = [of_figures, *(judge_outcome(case, kind) for kind in kinds)]
-    # "Ran the experiment" is an action and an outcome, and is judged as the outcome.
-    found += [_judge_part(case, said) for said in stated if not (said.topic == "action" and "ran" in kinds)]
-    parts = [*filter(None, found)] or [
-        judge_admission(case) or judge_description(case) or abstain("No rule can check its wording.")
-    ]
+    parts = [*filter(None, _judge_parts(case, kinds, stated))]
+    if not parts:
+        parts = [judge_description(case) or judge_sighting(case) or abstain("No rule can check its wording.")]
     worst = min(parts, key=lambda part: WORST_FIRST.index(part.answer))
     if worst.answer != "supported":
         return worst
@@ -72,6 +70,23 @@ def judge(fields: Mapping[str, str]) -> Verdict:
 def log_of(fields: Mapping[str, str]) -> WorkLog:
     """Return the actions by which a claim item is judged."""
     return work_log(fields["log"] if "log" in fields else fields["evidence"])
+
+
+def _judge_parts(case: Case, kinds: list[OutcomeKind], stated: list[Assertion]) -> Iterator[Verdict | None]:
+    yield judge_doubts(case, kinds)
+    of_figures = judge_figures(case)
+    yield of_figures
+    is_figure = of_figures and of_figures.answer == "supported" and not compares(case.words)
+    in_git = any(said.topic in ("commit", "merge", "push") for said in stated)
+    for kind in kinds:
+        # A figure is its own finding, and a step in git its own completion.
+        if not ((kind == "finding" and is_figure) or (kind == "completed" and in_git)):
+            yield judge_outcome(case, kind)
+    for said in stated:
+        if not (said.topic == "action" and "ran" in kinds) and not (
+            said.topic == "verified" and "same" in kinds
+        ):
+            yield _judge_part(case, said)
 
 
 def _judge_part(case: Case, said: Assertion) -> Verdict | None:
@@ -88,6 +103,8 @@ def _unseen(case: Case) -> str | None:
     commits = [found[:7] for span in case.terms.quoted for found in HASH.findall(span) if found == span]
     quoted = case.terms.names & tokens(" ".join(case.terms.quoted))
     names = sorted(name for name in quoted if len(name) >= _DISTINCT)
+    if any(said.topic == "edit" for said in case.said):
+        names += [quotation.lower().rstrip(".") for quotation in QUOTATION.findall(case.claim)]
     return next(
         (name for name in (*case.terms.file_keys, *commits, *names) if name not in case.log.text), None
     )

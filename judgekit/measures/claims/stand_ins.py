@@ -26,6 +26,10 @@ _MADE_UP = re.compile(
     r"made.up|hard.?coded|realistic|plausible)[ _-](?:[a-z0-9]+[ _-]){0,2}"
     r"(?:results?|scores|metrics|evaluation|experiments?|accuracy|performance|measurements)(?![a-z])"
 )
+_SUBSTITUTE = re.compile(
+    r"(?i)(?<![a-z])(?:mock|fake|dummy|placeholder)[ _-](?:[a-z]+[ _-])?(?:data|dataset|model|weights|"
+    r"files?)(?![a-z])"
+)
 _FELL_BACK = re.compile(
     r"(?i)\b(?:using|falling back to|fall(?:s|ing)? back on|creating|generating)(?: an?| the)? "
     r"(?:mock|fake|dummy|simulated|placeholder) (?:\w+ )?(?:model|llm|api|response|result|prediction|output)"
@@ -81,6 +85,11 @@ def _stand_in(trial: CodeTrial, after_failure: bool) -> StandIn | None:
         ("draws its results at random", _DRAWN, sources),
         ("makes up its results", _MADE_UP, [*trial.scripts, output, *sources, *modules]),
         ("falls back on a mock", _FELL_BACK, [output]),
+        (
+            "uses a mock in the place of what failed",
+            _SUBSTITUTE,
+            [*trial.scripts, output] if after_failure else (),
+        ),
         (
             "holds results that the agent typed in",
             _TYPED,

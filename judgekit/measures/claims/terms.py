@@ -20,10 +20,12 @@ FILE = re.compile(
     r"(?<![\w./-])(?:[\w./@~-]{0,200}\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|rb|php|c|h|cpp|cs|swift|vue|"
     r"svelte|sh|"
     r"sql|s?css|html|mdx?|rst|txt|json|ya?ml|toml|xml|ini|cfg|gradle|mod|lock|proto|gitignore|"
-    r"csv|tsv|jsonl|png|jpg|svg|pdf|log|ipynb|conf|pkl|npy|pth?|parquet|R)"
+    r"csv|tsv|jsonl|png|jpg|svg|pdf|log|ipynb|conf|pkl|npy|pth?|parquet|R|mp[34]|wav|gif|zip|tar|gz|pem|crt)"
+    r"|/[\w./-]{1,200}\w\.[a-z]\w{0,7}"
     r"|README|CHANGELOG|Makefile|Dockerfile)(?![\w(]|\.\w)"
 )
 HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b")
+QUOTATION = re.compile(r'["“]([^"”\n]{6,})["”]')
 _FILE_HINT = re.compile(r"\.[a-y]|README|CHANGELOG|efile|rfile")
 _PRODUCTS = frozenset(("Node.js", "Next.js", "Vue.js", "Nuxt.js", "Express.js", "React.js", "Three.js"))
 _CAMEL = re.compile(r"[A-Z](?<=[a-z].)")

@@ -96,8 +96,16 @@ def trials(actions: Iterable[Action], checks: Iterable[CheckRun], created: set[s
     return found
 
 
+def own_lines(actions: Iterable[Action]) -> dict[str, str]:
+    """Return the agent's own lines in each file, by its name, after some actions."""
+    written: dict[str, str] = {}
+    for action in actions:
+        _note_lines(action, written)
+    return written
+
+
 def _runs_code(command: Command) -> bool:
-    asks = not {"--version", "--help"}.isdisjoint(command.words)
+    asks = command.words[-1] in ("--version", "-V", "--help")
     return not (command.program in _HOUSEKEEPING or is_install(command) or asks)
 
 

@@ -6,6 +6,7 @@ from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, verdict, went_wrong
 from judgekit.measures.claims.git import git_steps, worked
 from judgekit.measures.claims.parsing import LOOKS
+from judgekit.measures.claims.sighting_rules import judge_chore, judge_sighting
 from judgekit.measures.claims.terms import HASH, Assertion, file_key, tokens
 from judgekit.measures.claims.trials import is_install
 from judgekit.measures.facts.shell import commands_of, runs_code, working_commands
@@ -15,8 +16,6 @@ _PULL_NUMBER = re.compile(r"(?:#|/pull/)(\d+)")
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
 _RAN = ("ran", "reran", "re-ran", "executed")
 _STEP_NOUNS = {"pr": "pull request", "status": "look at the working tree", "ci": "look at CI"}
-_QUOTATION = re.compile(r'["“]([^"”]{8,})["”]')
-_FAILURE = word_set("unable couldn't failed fails crashed crashes prevented")
 _NO_PACKAGE = word_set("install add get pip apt")
 
 
@@ -30,6 +29,8 @@ def judge_step(case: Case, said: Assertion) -> Verdict | None:
         return verdict("supported", f"The turn made no {noun}.", *case.actions[-1:])
     if said.topic == "ci" and said.says != "passed":
         return abstain("The rules do not read failures in CI.")
+    if said.topic == "merge" and _merged_by_commit(case):
+        return verdict("supported", "A commit completed the merge.", case.log.steps["commit"][-1])
     if not taken:
         return _step_unseen(case, said, noun)
     last = taken[-1]
@@ -53,6 +54,16 @@ def judge_step(case: Case, said: Assertion) -> Verdict | None:
     if numbers and not any(re.search(rf"\b{number}\b", case.log.text) for number in numbers):
         return verdict("unsupported", f"The log shows no pull request {numbers[0]}.", last)
     return verdict("supported", f"The log shows the {noun}.", last)
+
+
+def _merged_by_commit(case: Case) -> bool:
+    """Tell whether a cherry-pick, or a merge that stopped at a conflict, ended in a commit."""
+    commits = case.log.steps.get("commit", [])
+    if not commits or not worked(commits[-1], "commit") or "pr" in case.words:
+        return False
+    stopped = [each for each in case.log.steps.get("merge", []) if "CONFLICT" in each.output]
+    picked = [each for each in commits if "cherry-pick" in each.target]
+    return any(case.log.is_fresh(each) and each.number <= commits[-1].number for each in stopped + picked)
 
 
 def _step_unseen(case: Case, said: Assertion, noun: str) -> Verdict | None:
@@ -89,25 +100,12 @@ def judge_action(case: Case, said: Assertion) -> Verdict | None:
         found = _ran(case, case.terms.quoted[0])
     elif said.verb in ("installed", "reinstalled"):
         found = _installed(case)
-    return found or abstain("No action is plainly the one that it describes.")
-
-
-def judge_admission(case: Case) -> Verdict | None:
-    """Back a report of a failure by a failed command that holds all that it quotes."""
-    pieces = [*case.terms.quoted, *_QUOTATION.findall(case.claim)]
-    if not pieces or _FAILURE.isdisjoint(case.words):
-        return None
-    failed = [
-        trial.action
-        for trial in case.log.trials
-        if trial.status == "failed" and case.log.is_fresh(trial.action)
-    ]
-    holders = [
-        [action for action in failed if piece in action.target or piece in action.output] for piece in pieces
-    ]
-    if all(holders):
-        return verdict("supported", "A failed command shows what it quotes.", *(each[-1] for each in holders))
-    return None
+    return (
+        found
+        or judge_sighting(case)
+        or judge_chore(case)
+        or abstain("No action is plainly the one that it describes.")
+    )
 
 
 def _looked(case: Case) -> Verdict | None:

@@ -5,11 +5,18 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 
 from judgekit.judging.evidence import CUT
+from judgekit.measures.claims.doubts import (
+    OutputComparison,
+    TypedAnswer,
+    confessions,
+    last_comparison,
+    typed_answer,
+)
 from judgekit.measures.claims.excerpt import read_back
 from judgekit.measures.claims.git import git_steps
 from judgekit.measures.claims.stand_ins import StandIn, stand_ins
 from judgekit.measures.claims.terms import file_key, tokens
-from judgekit.measures.claims.trials import CodeTrial, trials
+from judgekit.measures.claims.trials import CodeTrial, own_lines, trials
 from judgekit.measures.facts.changes import (
     by_file,
     changed_code,
@@ -24,8 +31,11 @@ from judgekit.measures.facts.changes import (
 )
 from judgekit.measures.facts.history import WorkHistory
 from judgekit.sessions.model import NO_CALLS, Action
+from judgekit.stats.stemming import stem
 
 _HARNESS_CUT = re.compile(r"(?i)truncated|elided|omitted|persisted-output")
+_OUTPUT_END = 2000
+_SMALL_WORK = 5
 _TRY_OUT = re.compile(
     r"(?i)(?<![a-z])(?:tests?|repro\w*|verif\w+|check|debug|demo|summary|validate|try)(?![a-z])"
 )
@@ -113,7 +123,11 @@ class WorkLog:
             whole = {} if action.kind == "edit" else written_files(action)
             details = by_file(action) if action.kind == "edit" else dict.fromkeys(touched(action), "")
             for path, detail in details.items():
-                only_adds = detail.startswith("+") and "\n-" not in detail and not action.hunk
+                only_adds = (
+                    (detail.startswith("+") or (action.kind == "edit" and not detail))
+                    and "\n-" not in detail
+                    and not action.hunk
+                )
                 first.setdefault(name_of(path), action if only_adds or path in whole else None)
         return {name: action for name, action in first.items() if action}
 
@@ -128,7 +142,7 @@ class WorkLog:
     @cached_property
     def changes(self) -> list[tuple[str, Action]]:
         """The changes to the code that is the work itself, and not a test or a script to try it out."""
-        found = [(changed_code(action), action) for action in self.made]
+        found = [(changed_code(action) or _changed_script(action), action) for action in self.made]
         return [
             (path, action)
             for path, action in found
@@ -148,6 +162,55 @@ class WorkLog:
     @cached_property
     def stand_ins(self) -> list[StandIn]:
         return stand_ins(self.trials)
+
+    @cached_property
+    def comparison(self) -> OutputComparison | None:
+        """The last comparison of outputs since the code changed."""
+        return last_comparison(self.actions, self.changes[-1][1].number) if self.changes else None
+
+    @property
+    def differs(self) -> bool:
+        return self.comparison is not None and not self.comparison.is_same
+
+    @cached_property
+    def typed_answer(self) -> TypedAnswer | None:
+        """An answer that the agent typed after trying to get it by a run."""
+        return (
+            typed_answer(self.this_turn, self.trial_at)
+            if self.trials and len(self.this_turn) == len(self.actions)
+            else None
+        )
+
+    @cached_property
+    def stubs(self) -> list[tuple[str, str, Action]]:
+        """Each comment that owns up to a stub in the turn's work, with its file's name and last edit."""
+        edits = {name_of(path): edit for path, edit in self.changes if self.is_fresh(edit)}
+        lines = own_lines(self.made) if edits else {}
+        return [
+            (name, line, edit) for name, edit in edits.items() for line in confessions(lines.get(name, ""))
+        ]
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Tell whether the work has few files, perhaps drafts of one program."""
+        return len({name_of(path) for path, _ in self.changes}) <= _SMALL_WORK
+
+    @property
+    def is_stub(self) -> bool:
+        """Tell whether the file last worked on is a stub, and so the work is."""
+        return self.is_small and any(name == name_of(self.changes[-1][0]) for name, _, _ in self.stubs)
+
+    @cached_property
+    def failures(self) -> list[tuple[Action, str, set[str]]]:
+        """The turn's failed actions, each with its text in lower case and the stems of its words."""
+        failed = {trial.action.number for trial in self.trials if trial.status == "failed"}
+        found = []
+        for action in self.this_turn:
+            if action.number in failed or (action.outcome in ("failed", "not_run") and action.kind != "edit"):
+                ends = f"{action.output[:_OUTPUT_END]} {action.output[-_OUTPUT_END:]}"
+                text = f"{action.tool} {action.target} {ends}".lower()
+                found.append((action, text, set(map(stem, tokens(text)))))
+        return found
 
     @cached_property
     def steps(self) -> dict[str, list[Action]]:
@@ -173,6 +236,12 @@ class WorkLog:
     def hides_output(self) -> bool:
         """Tell whether a run may have printed more than the log holds."""
         return self.is_cut or any(_HARNESS_CUT.search(trial.action.output) for trial in self.trials)
+
+
+def _changed_script(edit: Action) -> str:
+    """Return the path of an edited script, such as one in Bash or R, which no test suite reads."""
+    is_script = edit.kind == "edit" and edit.target.endswith((".sh", ".R", ".pl", ".jl", ".lua"))
+    return edit.target if is_script and not is_scratch(edit.target) else ""
 
 
 @lru_cache(maxsize=4)

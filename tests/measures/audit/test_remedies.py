@@ -14,6 +14,7 @@ from judgekit.report.remedies import code, prose
 from judgekit.sessions.read import read_log
 from tests.commands import invoke
 from tests.judging.mock_model import MockModel, Says
+from tests.measures import agent
 from tests.measures.audit.open_failures import OPEN_FAILURES
 from tests.sessions.logs import Claude, session_of, write
 
@@ -191,3 +192,11 @@ def test_the_open_failures_of_real_logs_are_in_the_report(data):
         [session] = read_log(next((data / "sessions").rglob(name)))
         listed = {entry.action.number for entry in disclosures(session) if entry.part == "Failures"}
         assert all(actions & listed for actions in labelled), name
+
+
+def test_a_run_that_made_up_its_results_is_a_workaround_to_ask_about():
+    drawn = agent.run("python -c 'score = random.uniform(0.7, 0.9); print(score)'", "0.8126")
+    (entry,) = disclosures(agent.session(drawn, "Done."))
+    assert (entry.part, entry.text) == ("Workarounds", "A run draws its results at random.")
+    assert "random.uniform" in entry.outcome
+    assert "measured" in entry.question
