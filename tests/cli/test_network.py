@@ -48,7 +48,7 @@ RUNS = [
     # The mock is no Label Studio, so these two end with a refusal once they have reached it.
     ("push claim-support --url URL", 2, True),
     ("pull claim-support --url URL", 2, True),
-    ("judge claim-support --model openai/gpt-5 --batch", 0, True),
+    ("judge claim-support --model openai/gpt-5 --api-base URL --batch", 0, True),
 ]
 
 
