@@ -55,6 +55,8 @@ class PoolPart(msgspec.Struct, frozen=True, omit_defaults=True):
     """Its tags, which any copy that ingests it takes over."""
     identity: RowIdentity = RowIdentity()
     """For a table, what its item ids are made from."""
+    group: str = ""
+    """The name of the column that a table's rows are clustered by."""
 
     @property
     def key(self) -> str:
@@ -70,6 +72,7 @@ class IngestedTable(msgspec.Struct, frozen=True):
     identity: RowIdentity
     cells: dict[str, int]
     """The hash of each column's cells with their rows' names, whatever the order of the rows."""
+    group: str = ""
 
     def version(self, study: StudyFolder, step: Step) -> str:
         """Hash the columns that the step's judges, raters and design read."""
@@ -134,6 +137,7 @@ def own(study: StudyFolder, step: Step) -> list[PoolPart]:
             [],
             _masked(one.tags),
             replace(one.identity, tags=_masked(one.identity.tags)),
+            group=mask(one.group),
         )
         for origin, one in stored_tables(study).items()
     )

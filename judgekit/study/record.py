@@ -1,6 +1,7 @@
 """A step's committed files: which labels count for its present judges, and the Sample that they make."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -48,7 +49,8 @@ class StepRecord:
         self.cells[BATCH] = drift.batches(self.cells)
         self.strata = [*step.strata, *([BATCH] if self.cells[BATCH].nunique() > 1 else [])]
         kept = self.cells[drift.COUNT][self.cells[COHORT] <= len(waves)].sum()
-        self.weeded = drift.weeded(waves, self._rows, int(kept))
+        self._losses = drift.Losses(waves, self._rows, int(kept))
+        self.weeded = self._losses.weeded
         self._ledger = ledger.entries(study, step)
 
     @cached_property
@@ -174,6 +176,21 @@ class StepRecord:
         }
 
     @cached_property
+    def _deleted(self) -> Counter[str]:
+        """For a drawn item, how many like it were taken out of the pool because of their labels."""
+        begun = [wave for wave in self.waves if any(map(self._answered, wave.items))]
+        items = [item for wave in begun if wave.wave not in self.weeded for item in wave.items]
+        awkward = {item.id for item in items if not self._agrees(item)}
+        alike = {item.stratum: item.id for item in items if item.id in self.counted}
+        gone = self._losses.picked_out(items, awkward) if alike else []
+        return Counter(alike.get(item.stratum, min(alike.values())) for item in gone)
+
+    def _agrees(self, item: DrawnItem) -> bool:
+        """Tell whether an item has labels, each of which is a verdict that it had at the draw."""
+        labels = self.resolved[item.id].labels.values() if item.id in self.resolved else ()
+        return bool(labels) and all(label in item.verdicts for label in labels)
+
+    @cached_property
     def labels(self) -> dict[str, Label | None]:
         """The one label of each item that counts. None is a skip or a tie."""
         places = self._places(list(self.counted))
@@ -273,7 +290,8 @@ class StepRecord:
             drawn_from = Categories(codes[places], names.tolist())
         description = Message("notes.in_waves", waves=len(self.waves))
         if pool.design.group is not None:
-            column = "session" if self.study.source(self.step) else "group"
+            usual = "session" if self.study.source(self.step) else "group"
+            column = max((part.group for part in self.summary.parts), default="") or usual
             description = Message("notes.clustered", design=description, column=column)
         design = replace(
             pool.design,
@@ -282,6 +300,7 @@ class StepRecord:
             strata=strata,
             drawn_from=drawn_from,
             batch=strata[BATCH].codes if BATCH in strata else None,
+            deleted=spread([self._deleted[item] for item in rows], 0) if self._deleted else None,
             count=count,
             weight=weight,
             wave=wave,

@@ -70,7 +70,9 @@ class _Rows:
             return int(pd.util.hash_array(of_rows + 3 * _hashes(self.texts(name))).sum() >> 11)
 
         cells = {str(name): hashed(name) for name in self.frame.columns} | {GROUP: hashed(self.group)}
-        return IngestedTable(len(names), stamp or digest(cells), tags, identity, cells)
+        return IngestedTable(
+            len(names), stamp or digest(cells), tags, identity, cells, self.group.replace(GROUP, "")
+        )
 
 
 def _hashes(texts: list[str]) -> "np.ndarray":

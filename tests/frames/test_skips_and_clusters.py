@@ -90,6 +90,7 @@ def test_a_study_clusters_by_the_sessions_of_its_table(tmp_path):
     project.wave(480)
     status, found = project.json("validate")
     assert (status, found["judges"][0]["groups"]) == (4, 12)
+    assert 'clustered by "session"' in project.run("validate")[1]
     project.ingest(two_bad_sessions("session"), "data.csv", "--group", "none")
     assert project.run("validate")[0] == 0
 

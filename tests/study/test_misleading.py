@@ -34,6 +34,27 @@ def test_deleting_the_rows_that_a_judge_got_wrong_does_not_admit_it(tmp_path):
     assert project.run("gate")[0] == 3
 
 
+@pytest.mark.parametrize(("items", "drawn", "kept"), [(200, 200, 200), (3000, 400, 2200)])
+@pytest.mark.parametrize("left_open", [False, True])
+def test_nor_does_it_in_a_pool_that_is_drawn_in_full_or_cut_down_too(tmp_path, items, drawn, kept, left_open):
+    frame = table(items, accuracy=0.7)
+    project, seen = Project(tmp_path / "study", frame), []
+    project.ok("sample", "-n", drawn)
+    if left_open:
+        seen = [project.study.store.locate("rows", one.id)[1].fields["id"] for one in first_wave(project)]
+    else:
+        project.label(answer=lambda fields: seen.append(fields["id"]) or fields["truth"])
+    project.ingest(
+        frame[~(frame["id"].isin(seen) & (frame["truth"] != frame["judge_a"])) & (frame.index < kept)]
+    )
+    project.label()
+    assert project.run("gate")[0] == 4
+
+
+def first_wave(project):
+    return project.study.waves(project.study.step("quality"))[0].items
+
+
 def test_dropping_a_part_of_the_pool_keeps_the_labels_of_the_rest(admitted):
     admitted.ingest(table()[:2000])
     assert admitted.run("gate")[0] == 0

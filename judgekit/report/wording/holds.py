@@ -87,9 +87,8 @@ unchecked = Hold(
 )
 deleted_rows = Hold(
     "deleted rows could overturn it",
-    "{items:,} of the drawn rows are no longer in the table, and the judge is not admitted if it erred on "
-    "those",
-    "Put them back and label them. For a part of the table, filter all of its rows, or use {--by}",
+    "{items:,} of the drawn rows are no longer there, and the judge is not admitted if it erred on those",
+    "Put them back and label them. For a part of the pool, filter all of its rows, or use {--by}",
 )
 passed_over = Hold(
     "blank rows could overturn it",
