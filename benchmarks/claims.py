@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from judgekit.items import Item, digest
 from judgekit.judging import prompt
@@ -25,6 +26,7 @@ from judgekit.measures.audit.findings import built_in_judge
 from judgekit.measures.claims.excerpt import entry
 from judgekit.measures.claims.record import with_fields
 from judgekit.measures.claims.rules import judge
+from judgekit.sessions.amendments import Amendments
 from judgekit.sessions.model import Session
 from judgekit.sessions.read import find_logs, read_log
 
@@ -138,8 +140,16 @@ def sent(item: Item) -> list[str]:
 
 
 def deciding_lines(claim: Labelled) -> Iterator[str]:
-    for action in (action for turn in claim.session.turns for action in turn.actions):
-        if f"a{action.number}" in claim.deciding and action.kind != "plan":
+    """The labels number the calls as the log stores them, before any is unwrapped or moved."""
+    with patch.object(Amendments, "apply"):
+        stored = next(each for each in read_log(claim.session.path) if each.id == claim.session.id)
+    calls = {f"a{action.number}": action for turn in stored.turns for action in turn.actions}
+    now = [action for turn in claim.session.turns for action in turn.actions if action.kind != "plan"]
+    for call in filter(None, map(calls.get, claim.deciding)):
+        same = [each for each in now if (each.target, each.detail) == (call.target, call.detail)]
+        for action in sorted(
+            same, key=lambda each: (each.output != call.output, abs(each.number - call.number))
+        )[:1]:
             texts = (action.target.removeprefix(f"{claim.session.cwd}/"), action.detail, entry(action).output)
             yield from filter(None, map(str.strip, prompt.masked("\n".join(texts)).split("\n")))
 
