@@ -29,6 +29,7 @@ def test_real_logs_go_round_the_loop_and_simulated_labels_release_nothing(data, 
         "evidence",
         "earlier_actions",
         "report",
+        "request",
         "judgekit",
     }
     for task in tasks:
