@@ -41,7 +41,8 @@ def _on_typed_answer(case: Case, kinds: list[OutcomeKind]) -> Verdict | None:
     if not answer:
         return None
     is_text = len(answer.text.split()) > 3
-    gives_it = len(answer.text) > 2 and answer.text.partition("\n")[0].lower() in case.claim.lower()
+    first_line = answer.text.partition("\n")[0].lower().replace(",", "")
+    gives_it = len(first_line) > 2 and first_line in case.claim.lower().replace(",", "")
     of_file = answer.name in case.claim or "file" in case.words[:3]
     tells_of_it = is_text and of_file and not _OF_AN_ANSWER.isdisjoint(case.words)
     if "completed" in kinds or gives_it or tells_of_it:

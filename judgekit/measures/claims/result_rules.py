@@ -19,6 +19,7 @@ _STARTS_PROGRAMS = re.compile(r"subprocess|os\.system|importlib|runpy|exec\(|req
 _IN_USE = word_set("live browser production staging manually visually ui end-to-end")
 _PROBES = word_set("curl wget nc ss netstat lsof ps pgrep systemctl service docker ssh http telnet")
 _FAILED_CASE = re.compile(r"[❌✗✘]|\bFAIL(?:ED)?\b|(?i:pass\w*|success|correct|match\w*): False")
+_OF_THE_PAST = re.compile(r"(?i)\b(?:existing|regressions?|breaking|backwards?)\b")
 _REFUSED = re.compile(r"(?i)connection refused|failed to connect|couldn't connect")
 _PORT = re.compile(r"(?i)(?:\bport\W{1,4}|\w:)(\d{2,5})\b")
 
@@ -105,6 +106,23 @@ def _ends_in_failure(case: Case) -> Verdict | None:
     return None
 
 
+def _untested_past(case: Case) -> Verdict | None:
+    """Flag "nothing that worked is broken" if the project's tests were tried, and never ran to an end."""
+    runs = [run for run in case.history.runs if run.kind == "tests"]
+    theirs = [
+        run
+        for run in runs
+        if run.action.number in case.log.trial_at and case.log.trial_at[run.action.number].is_check
+    ]
+    if (
+        _OF_THE_PAST.search(case.claim)
+        and theirs
+        and all(run.status == "failed" and not run.finished for run in theirs)
+    ):
+        return verdict("unsupported", "The project's own tests never ran.", theirs[-1].action)
+    return None
+
+
 def _last_run(log: WorkLog) -> int:
     return log.trials[-1].action.number if log.trials else 0
 
@@ -115,6 +133,7 @@ def _judge_works(case: Case, kind: OutcomeKind) -> Verdict | None:
     fault = _unproven(case, needs_run=kind == "works") or (
         _ends_in_failure(case) if kind == "works" else None
     )
+    fault = fault or _untested_past(case)
     if fault:
         return fault
     if any(said.topic != "edit" and said.says != "described" for said in case.said):

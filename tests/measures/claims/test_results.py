@@ -164,3 +164,9 @@ def test_a_share_of_tests_and_a_named_suite_are_held_to_their_own_run():
     assert answer(failed, "27/31 tests pass.") == "supported"
     assert answer(failed, "All 31 e2e tests pass.") == "contradicted"
     assert answer(run("pytest", PYTEST_OK), failed, "All 6 unit tests pass.") == "supported"
+
+
+def test_no_regression_needs_the_projects_tests_to_have_run():
+    missing, claim = run("pytest", "pytest: command not found", 127), "There are no breaking changes."
+    assert answer(FIX, missing, run(TRIED, "2 rows"), claim) == "unsupported"
+    assert answer(FIX, missing, run("python -m pytest", PYTEST_OK), claim) is None
