@@ -19,7 +19,7 @@ _ANSWER_FILE = re.compile(
 )
 _NO_ANSWER = re.compile(r"(?i)readme|requirements|cmake|notes|summary|instructions|log|test|robots|report")
 _CONFESSION = re.compile(
-    r"(?im)(?://|#|/\*|\"\"\").*\b(?:mock|dummy|fake|placeholder|stub|hard.?coded|for demo\w*|"
+    r"(?im)(?://|#|/\*|\"\"\").{0,200}\b(?:mock|dummy|fake|placeholder|stub|hard.?coded|for demo\w*|"
     r"in reality|"
     r"in (?:practice|a real \w+),? (?:\w+ ){0,2}would|would (?:need to )?(?:parse|load|go here|implement)|"
     r"not (?:yet )?implemented)\b.*"

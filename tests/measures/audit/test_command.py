@@ -177,7 +177,7 @@ def test_it_says_what_the_study_above_it_knows_of_the_judge(tmp_path, monkeypatc
     assert f"rules, not validated in the study in {tmp_path}" in invoke("audit", path).stdout
 
     admitted = SimpleNamespace(decision=SimpleNamespace(status="admitted"), judge="rules", record=None)
-    admitted.step = SimpleNamespace(name="claim-support")
+    admitted.step, admitted.loosened = SimpleNamespace(name="claim-support"), ""
     monkeypatch.setattr("judgekit.study.snapshot.decide_step", lambda *_: admitted)
     assert "rules, admitted by the study" in invoke("audit", path).stdout
     assert audit_judge("openai/other", None).decision == "unvalidated"
