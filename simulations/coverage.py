@@ -214,15 +214,20 @@ def clusters(n: int, runs: int) -> Iterator[Case]:
         yield f"rate {rate}, error {error}, correlation {correlation}", np.mean(found, 0)
 
 
-def sessions(n: int, runs: int) -> Iterator[Case]:
+# The rate, the share of errors, their correlation within a group, and the number of groups.
+SESSIONS = [
+    (0.5, 0.01, 0.3, 60),
+    (0.5, 0.03, 0.3, 60),
+    (0.5, 0.03, 0.6, 60),
+    (0.5, 0.1, 0.3, 60),
+    (0.8, 0.05, 0.3, 15),
+]
+RARE = [(0.99, 0.002, 0.05, 60), (0.99, 0.002, 0.3, 60), (0.99, 0.01, 0.1, 60), (0.97, 0.01, 0.3, 60)]
+
+
+def sessions(n: int, runs: int, pools=SESSIONS) -> Iterator[Case]:
     """Groups of very unequal sizes, about 25 items on average, from which items are drawn singly."""
-    for rate, error, correlation, groups in (
-        (0.5, 0.01, 0.3, 60),
-        (0.5, 0.03, 0.3, 60),
-        (0.5, 0.03, 0.6, 60),
-        (0.5, 0.1, 0.3, 60),
-        (0.8, 0.05, 0.3, 15),
-    ):
+    for rate, error, correlation, groups in pools:
         rng, mass, found = np.random.default_rng(0), 1 / correlation - 1, []
         true = truth(binary(rate, 1 - error, 1 - error), BINARY)
         for _ in range(runs):
@@ -241,6 +246,11 @@ def sessions(n: int, runs: int) -> Iterator[Case]:
 def whole_sessions(n: int, runs: int) -> Iterator[Case]:
     """The same with eight times the labels, so that at 200 nearly every item has one."""
     return sessions(8 * n, runs)
+
+
+def rare_sessions(n: int, runs: int) -> Iterator[Case]:
+    """The same where a handful of the items, in a few groups, have the rarer label."""
+    return sessions(8 * n, runs, RARE)
 
 
 def chosen_on_label(n: int, runs: int) -> Iterator[Case]:
@@ -277,6 +287,7 @@ SECTIONS: dict[str, Callable[[int, int], Iterator[Case]]] = {
         clusters,
         sessions,
         whole_sessions,
+        rare_sessions,
         chosen_on_label,
     )
 }

@@ -6,7 +6,16 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from judgekit.analysis.decision import UNDEFINED, Check, Interval, Status, decide, outcome, rounded
+from judgekit.analysis.decision import (
+    UNDEFINED,
+    Check,
+    Interval,
+    Status,
+    decide,
+    given_outcome,
+    outcome,
+    rounded,
+)
 from judgekit.analysis.nonresponse import has_figures
 from judgekit.analysis.results import Confusion, JudgeResult, Slice
 from judgekit.analysis.sample import Sample
@@ -16,10 +25,11 @@ from judgekit.messages import Message
 from judgekit.stats import planning, spending
 from judgekit.stats.agreement import Table
 from judgekit.stats.designs import WeightedSample
-from judgekit.stats.engine import TAIL
-from judgekit.stats.spending import InterimAnalysis, Levels
+from judgekit.stats.engine import TAIL, Mask
+from judgekit.stats.spending import InterimAnalysis, Tails
 
 _SMALL_SLICE = 30  # with fewer items, not even perfect agreement bounds the bias within the usual limit
+_RARE_ITEMS, _RARE_SHARE = 50, 0.1  # under both, a class is named as the cause of a wide interval for κ
 
 
 def assess(
@@ -27,26 +37,35 @@ def assess(
 ) -> JudgeResult:
     """Measure a judge and decide on it. `holds` stand in its way already, and give the status `held_as`."""
     interim, answer, reached = sample.interim(judge), sample.answer, sample.reached
-    levels, n, holds = spending.levels(interim, sample.tried), reached.paired(judge), list(holds)
+    tails, n, holds = spending.tails(interim, sample.tried), reached.paired(judge), list(holds)
     found, checks, slices, slice_checks = Measurement({}, []), list[Check](), list[Slice](), list[Check]()
     if n:
-        found, checks = _measure(reached, judge, levels)
-        slices, slice_checks = _slices(sample, judge, levels)
+        found, checks = _measure(reached, judge, tails)
+        slices, slice_checks = _slices(sample, judge, tails)
+        if (tail := sample.tail(judge, [*checks, *slice_checks])) != tails.reported:
+            tails = tails._replace(reported=tail)
+            found, checks = _measure(reached, judge, tails)
+            slices, slice_checks = _slices(sample, judge, tails)
     else:
         holds.append(Message("holds.no_pairs"))
     metrics = dict.fromkeys(answer.FIGURES, UNDEFINED)
     metrics |= {name: Interval.of(bounds) for name, bounds in found.figures.items()}
     metrics |= {name: _worst(checks, name).interval for name in answer.GATED if checks}
+    if "mean_shift" in metrics:
+        metrics["mean_shift"] = metrics["bias"].times(float(np.ptp(answer.scale.limits)))
+    class_bias = _class_bias(found, checks)
     table = None if found.weighted is None else found.weighted.table
     checks += slice_checks
     if table is not None:
         given = np.flatnonzero(np.bincount(table.label, table.count * table.inside))
         if len(given) == 1:
             checks[0] = msgspec.structs.replace(checks[0], outcome="open")
-            holds.append(Message("holds.one_label", label=answer.names[given[0]]))
+            holds.append(Message("holds.one_label", label=answer.names[given[0]], get=_way_to_labels(sample)))
     holds += _design_holds(sample, judge, found.weighted, checks)
     if sample.unsettled.any() and decide(checks, holds):
-        holds += _unsettled_holds(sample, judge, levels)
+        holds += _unsettled_holds(sample, judge, tails)
+    if sample.exhausted and not holds and decide(checks).status == "inconclusive":
+        holds += _shortage(sample, judge, checks)
 
     labelled, group, open_rows = sample.label >= 0, sample.design.group, int(np.count_nonzero(sample.open))
     random = np.count_nonzero(sample.wave[labelled]) if interim and interim.answered else sample.labels
@@ -66,22 +85,22 @@ def assess(
         excluded=sample.labels - int(np.count_nonzero(sample.counted)),
         waves=int(sample.wave.max()),
         unanswered=open_rows,
-        class_bias={name: Interval.of(bounds) for name, bounds in found.class_bias.items()},
+        class_bias=class_bias,
         unweighted={name: rounded(value) for name, value in unweighted.items()},
         confusion=None if table is None else _confusion(sample, table),
         slices=slices,
     )
 
 
-def _measure(sample: Sample, judge: str, levels: Levels) -> tuple[Measurement, list[Check]]:
-    found = sample.answer.measure(sample.pairs(judge), (TAIL, *levels))
-    return found, [_check(one, levels, *sample.policy.limits(one.name)) for one in found.gated]
+def _measure(sample: Sample, judge: str, tails: Tails) -> tuple[Measurement, list[Check]]:
+    found = sample.answer.measure(sample.pairs(judge), tails)
+    return found, [_check(one, tails, *sample.policy.limits(one.name)) for one in found.gated]
 
 
-def _check(figure: Gated, levels: Levels, least: float, most: float | None) -> Check:
-    """Hold a figure, whose bounds are at the tails (TAIL, admit, reject), against its limits."""
+def _check(figure: Gated, tails: Tails, least: float, most: float | None) -> Check:
+    """Hold a figure, whose bounds are at these tails, against its limits."""
     bounds, interval = figure.bounds, Interval.of(figure.bounds)
-    adjusted = np.ptp(bounds.low) or np.ptp(bounds.high) or levels != (TAIL, TAIL)
+    adjusted = np.ptp(bounds.low) or np.ptp(bounds.high) or set(tails) != {TAIL}
     if interval.value is not None and adjusted:
         # A bound that could reject is taken at the level for rejection, and any other at that for admission.
         above = most is not None and interval.value > most
@@ -91,7 +110,7 @@ def _check(figure: Gated, levels: Levels, least: float, most: float | None) -> C
     return Check(
         name=figure.name,
         of=figure.of,
-        interval=interval,
+        interval=given_outcome(interval, least, most),
         least=least,
         most=most,
         outcome=outcome(interval, least, most),
@@ -100,13 +119,19 @@ def _check(figure: Gated, levels: Levels, least: float, most: float | None) -> C
     )
 
 
+def _class_bias(found: Measurement, checks: Sequence[Check]) -> dict[str, Interval]:
+    """Return each class's bias. One that is gated has the interval of its check."""
+    gated = {id(one.bounds): check.interval.times(1) for one, check in zip(found.gated, checks, strict=True)}
+    return {name: gated.get(id(bounds), Interval.of(bounds)) for name, bounds in found.class_bias.items()}
+
+
 def _worst(checks: Sequence[Check], name: str) -> Check:
     """Return the check that stands for a figure. Of several classes' biases, it is the worst."""
     own = (check for check in checks if check.name == name)
     return max(own, key=lambda check: (check.outcome == "failed", abs(check.interval.value or 0)))
 
 
-def _slices(sample: Sample, judge: str, levels: Levels) -> tuple[list[Slice], list[Check]]:
+def _slices(sample: Sample, judge: str, tails: Tails) -> tuple[list[Slice], list[Check]]:
     """Measure each slice, and check its bias if the policy has `max_slice_bias`.
 
     Admission needs every slice to pass (an intersection-union test), so only rejection is
@@ -114,9 +139,9 @@ def _slices(sample: Sample, judge: str, levels: Levels) -> tuple[list[Slice], li
     """
     if not sample.slices or "bias" not in sample.answer.GATED:
         return [], []
-    limit, reject = sample.policy.max_slice_bias, levels.reject / len(sample.sliced)
+    limit, reject = sample.policy.max_slice_bias, tails.reject / len(sample.sliced)
     gates, most = limit is not None, sample.policy.max_bias if limit is None else limit
-    levels = Levels(levels.admit if gates else reject, reject)
+    tails = Tails(tails.reported, tails.admit if gates else reject, reject)
     shown, checks = [], []
     for column, name, whole in sample.sliced:
         n, items, kappa = whole.reached.paired(judge), whole.items(), UNDEFINED
@@ -127,9 +152,9 @@ def _slices(sample: Sample, judge: str, levels: Levels) -> tuple[list[Slice], li
             )
         ]
         if n:
-            found = sample.answer.measure(whole.reached.pairs(judge), (TAIL, *levels))
+            found = sample.answer.measure(whole.reached.pairs(judge), tails)
             kappa = Interval.of(found.figures["kappa"])
-            biases = [_check(one, levels, -most, most) for one in found.gated if one.name == "bias"]
+            biases = [_check(one, tails, -most, most) for one in found.gated if one.name == "bias"]
         worst = _worst(biases, "bias")
         fault = worst.fault if worst.outcome == "failed" else ""
         bias = worst.interval
@@ -161,7 +186,7 @@ def _design_holds(
     if checks and reached.design.group is not None:
         groups = reached.design.group[reached.label >= 0]
         if groups.min() == groups.max() >= 0:
-            yield Message("holds.one_group")
+            yield Message("holds.one_group", get=_way_to_labels(sample))
     if weighted and design.selected_on_human and not weighted.table.margin(weighted.table.label).min() > 1e-8:
         yield Message("holds.correction_fails")
     share, limit = sample.share(missing), sample.policy.max_missing
@@ -172,12 +197,37 @@ def _design_holds(
         yield Message("holds.unreached", where=design.unreached_where, share=share)
 
 
-def _unsettled_holds(sample: Sample, judge: str, levels: Levels) -> Iterator[Message]:
+def _way_to_labels(sample: Sample) -> Message:
+    return Message("holds.get_items" if sample.exhausted else "holds.get_labels")
+
+
+def _shortage(sample: Sample, judge: str, checks: Sequence[Check]) -> Iterator[Message]:
+    """Say why a pool that is labelled in full does not decide. A plain table is a sample, and no pool."""
+    used, group = sample.counted & sample.judged(judge), sample.design.group
+
+    def within(rows: Mask) -> str:
+        return (
+            "" if group is None else Message("holds.within", groups=len(np.unique(sample.clusters()[rows])))
+        )
+
+    sizes = np.bincount(sample.label[used])
+    if sample.answer.scale.categorical and checks[0].name == "kappa" and checks[0].outcome == "open":
+        # κ rests on the items outside the commonest class.
+        others = used & (sample.label != sizes.argmax())
+        if others.sum() < min(_RARE_ITEMS, _RARE_SHARE * used.sum()):
+            names = [sample.answer.names[code] for code in np.unique(sample.label[others])]
+            yield Message("holds.rare_label", labels=names, items=int(others.sum()), within=within(others))
+            return
+    if group is not None or sample.drawn:
+        yield Message("holds.no_items_left", items=int(used.sum()), within=within(used))
+
+
+def _unsettled_holds(sample: Sample, judge: str, tails: Tails) -> Iterator[Message]:
     """Hold an admission that would not survive the worst labels on the skipped and open rows."""
     sample = sample.for_gate()
 
     def admitted(filled: Sample) -> bool:
-        return bool(decide([*_measure(filled.reached, judge, levels)[1], *_slices(filled, judge, levels)[1]]))
+        return bool(decide([*_measure(filled.reached, judge, tails)[1], *_slices(filled, judge, tails)[1]]))
 
     worst_cases = sample.answer.at_worst(sample.label, sample.verdict(judge))
     if all(
@@ -186,7 +236,7 @@ def _unsettled_holds(sample: Sample, judge: str, levels: Levels) -> Iterator[Mes
         return
     left_open = sample.wave[sample.unsettled & sample.open]
     if not len(left_open):
-        yield Message("holds.skips", items=sample.skipped)
+        yield Message("holds.skips", items=sample.skipped, get=_way_to_labels(sample))
         return
     # An admission that the finished waves gave is not undone by beginning another.
     finished = sample.until(int(left_open.min()) - 1)

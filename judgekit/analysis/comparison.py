@@ -34,10 +34,10 @@ def differences(sample: Sample, judges: Sequence[JudgeResult]) -> list[Compariso
     if sample.design.selected_on_human:
         return []
     shown = pairs if len(judges) <= _ALL_PAIRS else pairs[: len(judges) - 1]
-    return list(filter(None, (_difference(sample, *pair, TAIL / len(pairs)) for pair in shown)))
+    return list(filter(None, (_difference(sample, *pair, len(pairs)) for pair in shown)))
 
 
-def _difference(sample: Sample, first: str, second: str, tail: float) -> Comparison | None:
+def _difference(sample: Sample, first: str, second: str, pairs: int) -> Comparison | None:
     """Estimate the difference in κ from each row's influence on the one, less its influence on the other."""
     both, scale = sample.judged(first) & sample.judged(second), sample.answer.scale
     n = int(np.count_nonzero(both & sample.counted))
@@ -61,9 +61,11 @@ def _difference(sample: Sample, first: str, second: str, tail: float) -> Compari
     centre = weights @ influence[taken] / weights.sum()
     steps = max(min(len(scale.values), FEW) - 1, 1) if scale.ordered else 1
     possible = [(centre + side / chance / steps**2, 1) for side in (-1, 1)]
-    bounds = part.ratio(first, influence, np.ones(len(taken)), (-2, 2), possible, (TAIL, tail))
+    tail = sample.tail(first)
+    tails = (tail, min(tail, TAIL / pairs))
+    bounds = part.ratio(first, influence, np.ones(len(taken)), (-2, 2), possible, tails)
     (low, wide_low), (high, wide_high) = bounds.low, bounds.high
-    wide = (wide_low, wide_high) if tail < TAIL else ()
+    wide = (wide_low, wide_high) if tails[1] < TAIL else ()
     difference = Interval(*map(rounded, (bounds.value, low, high, *wide)))
     return Comparison(
         first=first, second=second, n=n, difference=difference, clear=bool(wide_low > 0 or wide_high < 0)

@@ -17,9 +17,13 @@ Status = Literal["admitted", "inconclusive", "unvalidated", "stale", "rejected"]
 """Only a study's step can be `unvalidated` or `stale`."""
 BEST_FIRST: tuple[Status, ...] = ("admitted", "inconclusive", "unvalidated", "stale", "rejected")
 Outcome = Literal["passed", "failed", "open"]
-Action = Literal["estimate", "clarify_codebook", "revise", "label", "settle", "improve", "sample"]
+Action = Literal[
+    "estimate", "clarify_codebook", "revise", "label", "settle", "improve", "sample", "add_items"
+]
 Basis = Literal["judge corrected by labels", "labels alone"]
 CODEBOOK = "holds.codebook"
+SHORTAGES = ("holds.rare_label", "holds.no_items_left")
+"""The holds of a pool that is labelled in full, and too small to decide."""
 
 
 def rounded(value: Any) -> float | None:
@@ -28,19 +32,24 @@ def rounded(value: Any) -> float | None:
 
 
 class Interval(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A figure and its 95% confidence bounds; None where it is undefined."""
+    """A figure and its one 95% interval, which allows for any waves. None where it is undefined."""
 
     value: float | None
     low: float | None
     high: float | None
     gate_low: float | None = None
     gate_high: float | None = None
-    """The bounds that decide, where waves or a choice among judges make them differ from the 95% ones."""
+    """The bounds that decide, where waves or a choice among judges set their level. Only JSON has them."""
 
     @classmethod
     def of(cls, bounds: "Bounds") -> Self:
         """Take the value, and the bounds at the first tail."""
         return cls(rounded(bounds.value), rounded(bounds.low[0]), rounded(bounds.high[0]))
+
+    def times(self, factor: float) -> Self:
+        """Return the figure and its interval in other units."""
+        figures = (self.value, self.low, self.high)
+        return type(self)(*(None if one is None else rounded(one * factor) for one in figures))
 
     @property
     def deciding(self) -> tuple[float | None, float | None]:
@@ -67,6 +76,12 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     says: str
     """The figure's meaning, in words."""
 
+    @property
+    def too_close(self) -> bool:
+        """Whether it is open although its interval is clear of the limits, since the test asks for more."""
+        plain = outcome(self.interval.times(1), self.least, self.most)
+        return self.outcome == "open" and plain != outcome(self.interval, self.least, self.most)
+
 
 def outcome(interval: Interval, least: float, most: float | None = None) -> Outcome:
     """Pass when the deciding bounds lie inside the limits, and fail when they lie wholly outside."""
@@ -76,6 +91,39 @@ def outcome(interval: Interval, least: float, most: float | None = None) -> Outc
     if high < least or (most is not None and low > most):
         return "failed"
     return "passed" if low >= least and (most is None or high <= most) else "open"
+
+
+def given_outcome(interval: Interval, least: float, most: float | None = None) -> Interval:
+    """Cut from an interval the values that the test has ruled out, so that it never contradicts the test."""
+    low, high, gate_low, gate_high = interval.low, interval.high, interval.gate_low, interval.gate_high
+    if low is None or high is None or gate_low is None or gate_high is None:
+        return interval
+    found = outcome(interval, least, most)
+    if found == "passed":
+        low, high = max(low, least), high if most is None else min(high, most)
+    elif found == "failed":
+        low, high = (low, min(high, gate_high)) if gate_high < least else (max(low, gate_low), high)
+    return msgspec.structs.replace(interval, low=low, high=high)
+
+
+def clearance(checks: Sequence[Check]) -> float:
+    """Return how far the checks are decided: the distance from the limit, in margins of the deciding bound.
+
+    It is that of the closest limit if all passed, of the furthest if some failed, and otherwise zero.
+    """
+    failed = [check for check in checks if check.outcome == "failed"]
+    found = []
+    for check in failed or checks:
+        value, (low, high) = check.interval.value, check.interval.deciding
+        if check.outcome == "open" or value is None or low is None or high is None:
+            return 0.0
+        limits = [check.least] if check.most is None else [check.least, check.most]
+        if failed:
+            limits = [min(limits, key=lambda limit: abs(limit - value))]
+        found += [
+            abs(value - one) / max(value - low if value > one else high - value, 1e-9) for one in limits
+        ]
+    return max(found) if failed else min(found, default=0.0)
 
 
 class Decision(Result, kw_only=True):
@@ -123,6 +171,8 @@ def decide(
             summary = Message("holds.summary", reason=reasons[0])
         if holds or open_rows:
             action = "label" if open_rows else "settle"
+        if holds and holds[0].code in SHORTAGES:
+            action = "add_items"
     else:
         status, action, reasons = "admitted", "estimate", [*map(_reason, checks)]
     if any(hold.code == CODEBOOK for hold in holds):

@@ -33,7 +33,8 @@ def _width(found: Estimate) -> float:
 
 def _figures(sample: Sample, judge: JudgeResult | None, of: object) -> Estimate:
     wanted, name = sample.answer.estimand(of), None if judge is None else judge.name
-    found, signalled = _estimate(sample, name, wanted)
+    tail = sample.tail(name, judge.checks if judge is not None else ())
+    found, signalled = _estimate(sample, name, wanted, tail)
     notes, left_open = list(sample.notes), int(sample.unsettled.sum()) - sample.skipped
     if sample.skipped:
         notes.append(Message("notes.skips_at_worst", items=sample.skipped))
@@ -45,7 +46,7 @@ def _figures(sample: Sample, judge: JudgeResult | None, of: object) -> Estimate:
         notes.append(Message("notes.unreached", where=sample.design.unreached_where))
     slices = []
     for column, value, part in sample.sliced:
-        one = _estimate(part, name, wanted)[0]
+        one = _estimate(part, name, wanted, tail)[0]
         if not has_figures(sample, part, name):
             one = UNDEFINED
         slices.append(
@@ -77,7 +78,7 @@ def _figures(sample: Sample, judge: JudgeResult | None, of: object) -> Estimate:
     )
 
 
-def _estimate(whole: Sample, judge: str | None, wanted: int | None) -> tuple[Interval, bool]:
+def _estimate(whole: Sample, judge: str | None, wanted: int | None, tail: float) -> tuple[Interval, bool]:
     """Return the interval, and whether a signal narrowed it. Unreached rows may have any label."""
     sample, scale, selected = whole.reached, whole.answer.scale, whole.design.selected_on_human
     if not sample.counted.any():
@@ -86,7 +87,7 @@ def _estimate(whole: Sample, judge: str | None, wanted: int | None) -> tuple[Int
     def solve(part: Sample) -> tuple[float, float, float, bool]:
         weighted = part.weighted(judge)
         ratio = agreement.mean(weighted.table) if wanted is None else agreement.rate(weighted.table, wanted)
-        [found] = weighted.bounds([ratio])
+        [found] = weighted.bounds([ratio], [tail])
         return float(found.value), float(found.low[0]), float(found.high[0]), weighted.signalled
 
     value, low, high, signalled = solve(sample)

@@ -41,6 +41,7 @@ class JudgedVariable:
             size=weight if sample.design.weighted_pool else None,
             possible=values[scale.counted],
             counted=scale.counted[sample.label.clip(0)],
+            tail=sample.tail(judge.name, judge.checks),
         )
 
     def between(self, column: str, classes: Categories) -> Inference:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from math import ceil
 from numbers import Real
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from judgekit.analysis.decision import clearance
 from judgekit.analysis.draw import allocate
 from judgekit.analysis.results import JudgeResult
 from judgekit.analysis.sample import Sample
@@ -170,11 +170,19 @@ def _to_width(result: JudgeResult, sample: Sample, width: float | None) -> int |
     shown = result.metrics[sample.answer.GATED[-1]]
     if width is None or shown.low is None or shown.high is None:
         return None
-    room = width**2
+    between = np.zeros(())
     if result.confusion is not None:
         joint, (low, high) = np.array(result.confusion.shares).T, sample.answer.scale.limits
         points = (sample.answer.scale.values[:, None] - low) / (high - low or 1)
         sums, shares = joint @ points if sample.answer.scale.ordered else joint, joint.sum(1, keepdims=True)
         between = (sums**2 / np.maximum(shares, 1e-12)).sum(0) - sums.sum(0) ** 2
-        room -= (2 * 1.96) ** 2 * between.max() / result.items
-    return max(ceil(result.labels * ((shown.high - shown.low) ** 2 / room - 1)), 0) if room > 0 else None
+        between = between.max() / result.items
+    return planning.labels_for_width(
+        width,
+        result.labels,
+        shown.high - shown.low,
+        float(between),
+        sample.interim(result.name),
+        sample.tried,
+        clearance(result.checks),
+    )

@@ -8,14 +8,15 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from judgekit.analysis import batches, signals
+from judgekit.analysis.decision import Check, clearance
 from judgekit.analysis.design import Categories, Design
 from judgekit.analysis.policy import Policy
 from judgekit.answers.base import MISSING, SKIP, AnswerType, Pairs
 from judgekit.errors import InputError
 from judgekit.messages import Message, option
-from judgekit.stats import designs, planning
+from judgekit.stats import designs, planning, spending
 from judgekit.stats.designs import Rows, WeightedSample
-from judgekit.stats.engine import TAIL, Bounds, Codes, Index, Mask, Values
+from judgekit.stats.engine import Bounds, Codes, Index, Mask, Values
 from judgekit.stats.selected import selected_on_label
 from judgekit.stats.spending import InterimAnalysis
 
@@ -164,6 +165,11 @@ class Sample:
         """The rows that can still be drawn."""
         return np.asarray((self.wave == 0) & (self.label == MISSING))
 
+    @property
+    def exhausted(self) -> bool:
+        """Whether every item has been answered, so that more labels take more items."""
+        return not self.design.weighted_pool and not (self.label == MISSING).any()
+
     @cached_property
     def labels(self) -> int:
         return int(np.count_nonzero(self.label >= 0))
@@ -209,7 +215,7 @@ class Sample:
 
     # The sequential test
 
-    def interim(self, judge: str) -> InterimAnalysis | None:
+    def interim(self, judge: str | None) -> InterimAnalysis | None:
         """Return where the waves stand, or None if the rows were not drawn in waves."""
         if self.design.wave is None or not self.wave.any():
             return None
@@ -217,14 +223,21 @@ class Sample:
         answered = np.bincount(self.wave[self.label != MISSING], minlength=len(drawn))
         return InterimAnalysis.of(drawn[1:].tolist(), answered[1:].tolist(), self.horizon(judge))
 
-    def verdict_shares(self, judge: str) -> Values:
+    def tail(self, judge: str | None, checks: Sequence[Check] = ()) -> float:
+        """Return the tail probability of every reported interval, given the judge's `checks`.
+
+        A slice takes that of its whole pool.
+        """
+        return spending.reported(self.interim(judge), max(self.tried, 1), clearance(checks))
+
+    def verdict_shares(self, judge: str | None) -> Values:
         """Return the pool's share of each verdict that counts. Labels do not change them."""
         scale, verdict = self.answer.scale, self.verdict(judge)
         verdict = np.where(np.append(scale.counted, False)[verdict], verdict, MISSING)
         banded = designs.bands(verdict, self.design.count, 100) if scale.ordered else verdict
         return np.asarray(np.bincount(banded + 1, self.design.count, 2)[1:] / self.items())
 
-    def horizon(self, judge: str) -> float:
+    def horizon(self, judge: str | None) -> float:
         """Return the labels in one unit of the sequential test's time."""
         shares, policy = self.verdict_shares(judge), self.policy
         return planning.horizon(shares, min_kappa=policy.min_kappa, max_bias=policy.max_bias)
@@ -283,7 +296,7 @@ class Sample:
         bottom: Values,
         limits: tuple[float, float],
         possible: Sequence[tuple[float, float]],
-        tails: Sequence[float] = (TAIL,),
+        tails: Sequence[float],
     ) -> Bounds:
         """Estimate the pool's mean of `top` over that of `bottom`, as `stats.designs.of_values` does."""
         rows = replace(self.rows(judge), verdict=self.bands(judge))

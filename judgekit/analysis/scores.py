@@ -14,7 +14,7 @@ from judgekit.answers.choice import Choice
 from judgekit.messages import Message
 from judgekit.stats import scores
 from judgekit.stats.designs import crossed
-from judgekit.stats.engine import TAIL, Index, Mask, Values
+from judgekit.stats.engine import Index, Mask, Values
 
 _BINS = 5
 _TRAINING = 1 / 3  # of the labels choose the threshold, and the others test it
@@ -37,7 +37,9 @@ def _assess(
     rows = np.arange(len(score)) if unreached is None else np.flatnonzero(~unreached)
     own, weights = score[rows], sample.weights(judge)
     used, positive = sample.counted & ~np.isnan(own), (sample.label == sample.answer.positive_code) * 1.0
-    auroc = scores.auroc(own[used], positive[used], weights[used], sample.clusters()[used])
+    auroc = scores.auroc(
+        own[used], positive[used], weights[used], sample.clusters()[used], sample.tail(judge)
+    )
     result = Score(name=name, n=int(used.sum()), metrics={"auroc": Interval(*map(rounded, auroc))})
     if np.nanmin(score) >= 0 and np.nanmax(score) <= 1:
         _calibrate(result, sample, judge, np.nan_to_num(own), used, weights)
@@ -61,15 +63,16 @@ def _calibrate(
 ) -> None:
     """Add the Brier score, the reliability curve and the expected calibration error."""
     positive = (sample.label == sample.answer.positive_code) * 1.0
+    tail = sample.tail(judge)
     worst = np.maximum(score, 1 - score)[used].max() ** 2
     brier = sample.ratio(
-        judge, used * (score - positive) ** 2, used.astype(float), (0, 1), [(0, 1), (worst, 1)]
+        judge, used * (score - positive) ** 2, used.astype(float), (0, 1), [(0, 1), (worst, 1)], [tail]
     )
     place, gaps = np.minimum((score * _BINS).astype(int), _BINS - 1), np.zeros(3)
     for at in np.unique(place[used]).tolist():
         inside = (used & (place == at)) * 1.0
         mean = float(weights @ (inside * score) / (weights @ inside))
-        rate = sample.ratio(judge, inside * positive, inside, (0, 1), [(0, 1), (1, 1)], (TAIL, TAIL / _BINS))
+        rate = sample.ratio(judge, inside * positive, inside, (0, 1), [(0, 1), (1, 1)], (tail, tail / _BINS))
         result.calibration.append(
             ScoreBin(at / _BINS, (at + 1) / _BINS, int(inside.sum()), round(mean, 12), Interval.of(rate))
         )

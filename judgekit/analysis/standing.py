@@ -8,7 +8,7 @@ import numpy as np
 
 from judgekit.analysis import batches
 from judgekit.analysis.admission import top_up_for
-from judgekit.analysis.decision import Check
+from judgekit.analysis.decision import Check, clearance
 from judgekit.analysis.results import JudgeResult
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.validation import assess_all
@@ -80,9 +80,9 @@ def due(sample: Sample, judges: Sequence[Standing]) -> Due:
 
 def _standing(sample: Sample, judge: str, result: JudgeResult | None) -> Standing:
     horizon, interim = sample.horizon(judge), sample.interim(judge)
-    levels = None if interim and interim.open else spending.levels(interim, sample.tried)
-    checks = [] if result is None else result.checks
-    z = np.array([one for check in checks for one in _z(check, levels)] or [np.nan])
+    checks, wave_open = [] if result is None else result.checks, bool(interim and interim.open)
+    tails = spending.tails(interim, sample.tried, clearance(checks))
+    z = np.array([one for check in checks for one in _z(check, tails, wave_open)] or [np.nan])
     wanted = int(planning.next_wave(z.min(), sample.drawn, horizon, sample.tried))
     if result is None:
         return Standing(
@@ -107,15 +107,15 @@ def _standing(sample: Sample, judge: str, result: JudgeResult | None) -> Standin
     return Standing(judge, result, z, horizon, wanted, reason, barred, top_up if wanted else 0)
 
 
-def _z(check: Check, levels: spending.Levels | None) -> list[float]:
-    """Read z from the deciding bounds; without `levels`, as while a wave is open, from the 95% ones."""
+def _z(check: Check, tails: spending.Tails, wave_open: bool) -> list[float]:
+    """Read z from the deciding bounds; while a wave is open, from the reported ones."""
     one = check.interval
-    value, (low, high) = one.value, one.deciding if levels else (one.low, one.high)
+    value, (low, high) = one.value, (one.low, one.high) if wave_open else one.deciding
     limits = [(check.least, 1)] + ([] if check.most is None else [(check.most, -1)])
     if value is None or low is None or high is None:
         return [np.nan] * len(limits)
-    tails = levels or spending.levels(None)
+    levels = (tails.reported,) * 2 if wave_open else (tails.admit, tails.reject)
     return [
-        side * float(planning.above(limit, value, low, high, tails[side * (value - limit) < 0]))
+        side * float(planning.above(limit, value, low, high, levels[side * (value - limit) < 0]))
         for limit, side in limits
     ]

@@ -19,6 +19,8 @@ def of_classes(answer: AnswerType, pairs: Pairs, tails: Sequence[float]) -> Meas
     weighted, figures, by_class = _figures(answer, pairs, tails)
     table, leading = weighted.table, _leading_class(answer)
     judge, people = table.margin(table.verdict), table.margin(table.label)
+    if leading in by_class:
+        by_class[leading] = figures["bias"]
     says = Message("checks.kappa", agreement=float(figures["agreement"].value), chance=float(judge @ people))
     gated = [Gated("kappa", figures["kappa"], says, Message("checks.poor_agreement"))]
     for code, bias in (by_class if leading is None else {leading: figures["bias"]}).items():
@@ -86,11 +88,23 @@ def _figures(
     found = weighted.bounds(
         [*ratios.values(), *(formulas.bias(weighted.table, code) for code in codes)], tails
     )
-    return (
-        weighted,
-        dict(zip(ratios, found, strict=False)),
-        dict(zip(codes, found[len(ratios) :], strict=True)),
-    )
+    figures = dict(zip(ratios, found, strict=False))
+    for name in ("kappa", "alpha"):
+        figures[name] = _above_chance(weighted, ratios[name], figures[name], tails)
+    return weighted, figures, dict(zip(codes, found[len(ratios) :], strict=True))
+
+
+def _above_chance(weighted: WeightedSample, ratio: Ratio, found: Bounds, tails: Sequence[float]) -> Bounds:
+    """Bound a coefficient from below where a class is so rare that Fieller's method cannot.
+
+    Doubt about the verdicts' shares can take a coefficient to zero, but only errors can take it below.
+    """
+    if not (found.low < 0).any() or not found.value > 0:
+        return found
+    strata = replace(weighted.strata, share_squares=0 * weighted.strata.share_squares)
+    [known] = replace(weighted, strata=strata).bounds([ratio], tails)
+    bounded = (found.low <= ratio.floor) | ((found.low < 0) & (known.low >= 0))
+    return found._replace(low=np.where(bounded, np.minimum(known.low, 0), found.low))
 
 
 def _leading_class(answer: AnswerType) -> int | None:
@@ -109,11 +123,11 @@ def _ratios(answer: AnswerType, table: Table) -> dict[str, Ratio]:
     if leading is not None:
         for formula in (formulas.sensitivity, formulas.specificity, formulas.precision):
             ratios[formula.__name__] = formula(table, leading)
-        ratios["human_rate"] = table.ratio(table.label == leading)
-        ratios["judge_rate"] = table.ratio(table.verdict == leading)
+        ratios["human_rate"] = table.share_of(table.label == leading)
+        ratios["judge_rate"] = table.share_of(table.verdict == leading)
     if not scale.continuous:
         ratios["agreement"] = formulas.agreement(table)
-        ratios["baseline"] = table.ratio(table.label == table.margin(table.label).argmax())
+        ratios["baseline"] = table.share_of(table.label == table.margin(table.label).argmax())
     if not scale.ordered:
         ratios["ac1"] = formulas.ac1(table)
     return ratios

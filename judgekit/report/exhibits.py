@@ -112,10 +112,7 @@ def _row(name: str, check: Check, at: int = 0) -> Row:
 
 
 def _plot(title: str, caption: str, axis: str, rows: list[Row], shape: str, path: bool = False) -> Intervals:
-    if any(row.interval.deciding != (row.interval.low, row.interval.high) for row in rows):
-        caption += " Thick bars are 95% intervals, and thin ones the bounds that decide."
-    else:
-        caption += " Bars are 95% intervals."
+    caption += " Bars are 95% intervals."
     if len(rows) > _ROWS:
         caption += f" The first {_ROWS} of {len(rows):,} are drawn."
     return Intervals(title, caption.strip(), axis, rows[:_ROWS], shape, path)
@@ -206,7 +203,7 @@ def _slices(step: StepFindings, judge: JudgeResult) -> Iterator[ReportElement]:
         rows = [
             Row(
                 f"{one.name} ({one.n:,})",
-                one.bias if deciding is not None else Interval(one.bias.value, one.bias.low, one.bias.high),
+                one.bias,
                 "failed" if one.fault else outcomes.get(f"{column}={one.name}", ""),
                 (-most, most),
             )

@@ -145,12 +145,6 @@ class Findings:
     def outcomes(self) -> list[MetricResult]:
         return [*self.releases, *self.analyses]
 
-    @property
-    def adjusted(self) -> bool:
-        """Whether a decision was made on other bounds than the 95% ones."""
-        checks = (check for step in self.steps for check in step.decision.checks)
-        return any(check.interval.gate_low is not None for check in checks)
-
 
 def gated(judge: JudgeResult) -> dict[str, Check]:
     """Return the check behind each gated figure: of several classes' biases, the worst."""

@@ -7,7 +7,7 @@ from judgekit.report import terminal
 from judgekit.report.findings import Findings, StepFindings, gated, limit, tool
 from judgekit.report.study import figure, labels_alone
 from judgekit.report.terminal import bounded
-from judgekit.report.wording.checks import deciding, form, named
+from judgekit.report.wording.checks import form, named
 from judgekit.report.wording.holds import without_advice
 from judgekit.study.metrics import MetricResult
 from judgekit.words import count
@@ -106,11 +106,10 @@ def _rule(step: StepFindings, judge: JudgeResult, checks: list[Check]) -> str:
     allowed_for = ["looks after each wave"] if judge.waves else []
     if tried > 1:
         allowed_for.append(f"the {tried} judges tried")
-    adjusted = [f"{named(one.name)} {deciding(one)}" for one in checks if one.interval.gate_low is not None]
-    if allowed_for and adjusted:
-        rule += (
-            f"; adjusted for {' and '.join(allowed_for)}, the deciding bounds were {' and '.join(adjusted)}"
-        )
+    if allowed_for:
+        rule += f", at a level adjusted for {' and '.join(allowed_for)}"
+    if judge.waves > 1:
+        rule += "; the intervals are repeated confidence intervals, widened to hold given the stopping rule"
     return f"{rule}."
 
 

@@ -13,7 +13,7 @@ from judgekit.labeling.task import title
 from judgekit.report import exhibits, methods, plots, status, study, terminal
 from judgekit.report.findings import Findings
 from judgekit.report.markup import clean
-from judgekit.report.wording.checks import deciding
+from judgekit.report.wording.checks import too_close
 from judgekit.words import count
 
 _FIELD = 4000  # the most characters shown of one field
@@ -64,7 +64,7 @@ def html(findings: Findings) -> str:
         "causes": methods.causes,
         "shortened": _shortened,
         "field": lambda name: title(clean(name)),
-        "deciding": deciding,
+        "too_close": too_close,
         "svg": lambda plot: Markup(plots.inline(plot, next(serial))),
     }
     environment.tests["grid"] = lambda exhibit: isinstance(exhibit, exhibits.Grid)

@@ -140,7 +140,6 @@ def _range(plot: Intervals) -> tuple[float, float]:
             row.interval.value,
             row.interval.low,
             row.interval.high,
-            *row.interval.deciding,
             *(row.allowed or ()),
         )
         if end is not None
@@ -156,16 +155,12 @@ def _range(plot: Intervals) -> tuple[float, float]:
 def _bars(
     axes: Axes, rows: list[Row], places: list[float], *, upright: bool = False, size: float = 6
 ) -> None:
-    """Draw one artist for each outcome and kind of bar, so that many rows cost little more than few."""
+    """Draw one artist for each outcome, so that many rows cost little more than few."""
     lines = axes.vlines if upright else axes.hlines
     for outcome, (colour, marker) in _MARKS.items():
         own = [(at, row.interval) for at, row in zip(places, rows, strict=True) if row.outcome == outcome]
-        for width, bounds in (
-            (0.9, [(at, *one.deciding) for at, one in own if one.gate_low is not None]),
-            (size / 2.2, [(at, one.low, one.high) for at, one in own]),
-        ):
-            if known := [each for each in bounds if None not in each]:
-                lines(*zip(*known, strict=True), color=colour, linewidth=width, zorder=3)
+        if known := [(at, one.low, one.high) for at, one in own if None not in (one.low, one.high)]:
+            lines(*zip(*known, strict=True), color=colour, linewidth=size / 2.2, zorder=3)
         if points := [
             (at, one.value) if upright else (one.value, at) for at, one in own if one.value is not None
         ]:

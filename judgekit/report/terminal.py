@@ -17,7 +17,7 @@ from judgekit.analysis.results import (
     Validation,
 )
 from judgekit.messages import command, option
-from judgekit.report.wording.checks import deciding, form, limit, named
+from judgekit.report.wording.checks import bracket, form, limit, named, too_close
 from judgekit.words import count, safe, shortened
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def judge_lines(judge: JudgeResult, name: str, below: Sequence[str]) -> list[str
     lines += aligned([check_cells(check) for check in shown], right=[2])
     if more := len(checks) - len(shown):
         lines.append(f"  and {count(more, 'more check')}, which the JSON lists")
-    return lines + wrapped(*judge.holds, *below, uncounted(judge))
+    return lines + wrapped(too_close(checks), *judge.holds, *below, uncounted(judge))
 
 
 def further_figures(judge: JudgeResult) -> list[list[str]]:
@@ -164,9 +164,9 @@ def _details(judge: JudgeResult) -> list[str]:
 
 
 def check_cells(check: Check) -> list[str]:
-    """Return a check's cells, with the bounds that decide."""
+    """Return a check's cells."""
     value = "" if check.interval.value is None else f"{check.interval.value:{form(check.name)}}"
-    return [check.says, named(check.name), value, deciding(check), limit(check), check.outcome]
+    return [check.says, named(check.name), value, bracket(check), limit(check), check.outcome]
 
 
 def _confusion(table: Confusion) -> list[str]:
@@ -272,6 +272,10 @@ def next_step(result: Validation) -> str:
                 '. If the present labels were a random sample, first put 1 beside each in a column "jk_wave"'
             )
         return f"label about {best.labels_needed:,} more; {how}."
+    if best.action == "add_items":
+        about = f"about {best.labels_needed:,} " if best.labels_needed else ""
+        where = "" if best.groups is None else " from other groups"
+        return f"every item is labelled, so add {about}more items{where}, or improve the judge."
     return {
         "clarify_codebook": "clarify the codebook, and label again.",
         "label": f"label the {count(best.unanswered, 'drawn row')} left open, and validate again.",

@@ -95,6 +95,10 @@ class Table:
         """Return the ratio of the means of `top` and `bottom` over the cells that are `inside`."""
         return Ratio(top * self.inside, bottom * self.inside, floor)
 
+    def share_of(self, cells: Mask) -> Ratio:
+        """Return the share that these cells have of those `inside`, as a figure of the pool."""
+        return self.ratio(cells)._replace(of_pool=True)
+
     @cached_property
     def points(self) -> tuple[Values, Values]:
         """Each cell's label and verdict, rescaled to [0, 1].
@@ -152,7 +156,8 @@ def agreement(table: Table) -> Ratio:
 
 def bias(table: Table, positive: int) -> Ratio:
     """Return the judge's rate of the positive label minus the people's. Above zero is over-credulous."""
-    return table.ratio((table.verdict == positive) * 1.0 - (table.label == positive), floor=-1)
+    excess = (table.verdict == positive) * 1.0 - (table.label == positive)
+    return table.ratio(excess, floor=-1)._replace(of_errors=True)
 
 
 def shift(table: Table) -> Ratio:
@@ -178,13 +183,14 @@ def precision(table: Table, positive: int) -> Ratio:
 
 def rate(table: Table, label: int) -> Ratio:
     """Return the prevalence of a label among the items that are not excluded, with or without a verdict."""
-    return Ratio((table.label == label).astype(float), table.scale.counted[table.label].astype(float))
+    counted = table.scale.counted[table.label].astype(float)
+    return Ratio((table.label == label).astype(float), counted, of_pool=True)
 
 
 def mean(table: Table) -> Ratio:
     """Return the people's mean grade, over the same items as `rate`."""
     counted = table.scale.counted[table.label].astype(float)
-    return Ratio(table.scale.values[table.label] * counted, counted, *table.scale.limits)
+    return Ratio(table.scale.values[table.label] * counted, counted, *table.scale.limits, of_pool=True)
 
 
 def _chance_match(table: Table, people: Values, judge: Values) -> Values:

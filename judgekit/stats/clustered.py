@@ -185,6 +185,7 @@ def interval(
     group: Index,
     limits: Limits,
     unseen: float = 0,
+    tail: float = TAIL,
 ) -> Effect:
     """Compute the cluster-robust 95% interval of any estimate from its influence function.
 
@@ -202,6 +203,8 @@ def interval(
         The range of the estimate, as in `mean`.
     unseen : float, default=0
         Further variance, for errors that the sample may have missed.
+    tail : float, default=0.025
+        The probability in each tail.
 
     Returns
     -------
@@ -223,7 +226,7 @@ def interval(
         return Effect(shown, np.nan, np.nan)
     groups = 1 / float(share @ share)
     variance = ((np.bincount(group, influence) / (1 - share)) ** 2).sum() + unseen
-    t = -scipy.special.stdtrit(max(groups - 1, 1), TAIL)
+    t = -scipy.special.stdtrit(max(groups - 1, 1), tail)
     if limits is None:
         return Effect(value, float(value - t * variance**0.5), float(value + t * variance**0.5))
     # A beta interval at the effective sample size (Korn and Graubard 1998). At an end of the range the
@@ -233,8 +236,8 @@ def interval(
     prior = (0.5 / groups) ** 2
     centre = min(max(place, 0.25 / groups), 1 - 0.25 / groups)
     scaled_variance = variance / width**2 + prior * (2 * place - 1) ** 2 + 1e-18
-    n = centre * (1 - centre) / scaled_variance * (scipy.special.ndtri(TAIL) / t) ** 2
+    n = centre * (1 - centre) / scaled_variance * (scipy.special.ndtri(tail) / t) ** 2
     low, high = floor + width * scipy.special.betaincinv(
-        n * place + 0.5, n * (1 - place) + 0.5, [TAIL, 1 - TAIL]
+        n * place + 0.5, n * (1 - place) + 0.5, [tail, 1 - tail]
     )
     return Effect(shown, min(float(low), shown), max(float(high), shown))

@@ -11,10 +11,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from judgekit.stats.clustered import Effect, interval
 from judgekit.stats.effects import Fit
-from judgekit.stats.engine import Index, Mask, Values
+from judgekit.stats.engine import TAIL, Index, Mask, Values
 
 Statistic = Callable[[Index, Values, Values], Fit]
 """A function of row numbers in the pool, the judged variable's value in each, and their weights."""
@@ -42,6 +43,8 @@ class Judged:
     """The values that a label can take, by default those seen."""
     counted: Mask | None = None
     """False where a label puts its item outside the population."""
+    tail: float = TAIL
+    """The probability in each tail of an interval."""
 
 
 def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> list[Effect]:
@@ -74,6 +77,8 @@ def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> 
     group = np.arange(n) if pool.group is None else pool.group
     # For each verdict, the mean design weight of a labelled row beyond the row's own share of the pool.
     drawn = np.bincount(band, weight * np.maximum(weight - own, 0)) / of_band
+    # After waves, the samples that were admitted are those that hid their errors.
+    errors = _UNSEEN_ERRORS * (scipy.special.ndtri(pool.tail) / scipy.special.ndtri(TAIL)) ** 4
     found = []
     for value, influence, pull in zip(fit.value, fit.influence.T, fit.pull.T, strict=True):
         each, real = by_row(influence / weights.sum())
@@ -84,8 +89,8 @@ def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> 
         # The pseudo-count of errors falls on the rows in proportion to the squared effect of an error there.
         harm = ((each - guess[:, None]) ** 2).sum(1) / max(len(points) - 1, 1)
         likely = np.bincount(band, own * harm**2) / np.maximum(np.bincount(band, own * harm), 1e-300)
-        unseen = _UNSEEN_ERRORS * min(1, 3 / len(likely)) * float(drawn**2 @ likely)
-        found.append(interval(value, total, leverage, group, fit.limits, unseen))
+        unseen = errors * min(1, 3 / len(likely)) * float(drawn**2 @ likely)
+        found.append(interval(value, total, leverage, group, fit.limits, unseen, pool.tail))
     return found
 
 

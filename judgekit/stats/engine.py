@@ -26,6 +26,9 @@ Mask = NDArray[np.bool_]
 
 TAIL = 0.025  # each tail of a 95% interval
 _TINY = 1e-12
+# The product of a block's two margins fades out at this many items of the pool, and between these shares
+# of it. Set by `benchmarks.coverage` (`whole`).
+_SMALL_BLOCK, _RARE_BLOCK = 30, (0.15, 0.35)
 
 
 class Ratio(NamedTuple):
@@ -35,6 +38,11 @@ class Ratio(NamedTuple):
     denominator: Values
     floor: float = 0.0
     ceiling: float = 1.0
+    of_pool: bool = False
+    """Whether it describes the pool, and not the judge. No test selects on the pool's shares, so their part
+    of its margin is never wider than at `TAIL`."""
+    of_errors: bool = False
+    """Whether it counts only the errors. A block that shows few then hides the doubt about its share."""
 
 
 class Bounds(NamedTuple):
@@ -45,8 +53,9 @@ class Bounds(NamedTuple):
     high: Values
 
 
-Inflation = Callable[[Values, Values], Values]
-"""The design effect, as a function of a contrast's value in each cell and of the tail probabilities."""
+Inflation = Callable[[Values, Values, Values, Values], tuple[Values, Values]]
+"""The design effects of each stratum's labels and of the pool's shares, from each cell's contrast and
+denominator, and the tail probabilities of the two parts."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +103,9 @@ class _Summary(NamedTuple):
     value: Values  # the estimate, the floor, the ceiling, and the estimate clipped to them
     room: Values  # from the estimate down to the floor, and up to the ceiling
     inflation: Values
+    share_inflation: Values
+    share_tails: Values
+    of_errors: Values
     c: Values
     d: Values
     cc: Values
@@ -122,6 +134,12 @@ class _Solver:
         self.single = self.n < 1.5
         self.unbias = np.where(self.single, 0.0, self.n / (self.n - 1) * (block_n - 1) / block_n)
         self.pool_n = 1 / np.maximum(strata.share_squares.sum(-1), _TINY)
+        # The squared relative error of each block's share, where it is rare and has few items in the pool.
+        share = strata.share @ self.member
+        relative = (strata.share_squares @ self.member) / np.maximum(share, _TINY) ** 2
+        self.scarce = np.maximum(relative - 1 / _SMALL_BLOCK, 0) * np.interp(share, _RARE_BLOCK, (1, 0))
+        if strata.inflation:  # the design effect has its own allowance for unseen errors
+            self.scarce = np.zeros_like(share)
 
     def _sum(self, cells: Values) -> Values:
         return np.add.reduceat(cells, self.starts, axis=-1)
@@ -154,10 +172,14 @@ class _Solver:
             for sign in (1, -1)
         ]
         extreme_c, extreme_d = np.moveaxis(np.array(extremes), 0, 1)
-        inflation = strata.inflation(c, self.tails) if strata.inflation else np.ones_like(self.tails)
+        tails = np.maximum(self.tails, TAIL) if ratio.of_pool else self.tails
+        inflation = np.ones_like(tails)[..., None], np.ones_like(tails)
+        if strata.inflation:
+            inflation = strata.inflation(c, d, self.tails, tails)
+        parts = (*inflation, tails, np.full_like(tails, ratio.of_errors))
         shown = np.clip(value, ratio.floor, ratio.ceiling)
         limits = np.stack(np.broadcast_arrays(value, ratio.floor, ratio.ceiling, shown))
-        return _Summary(limits, room, inflation, mean_c, mean_d, cc, cd, dd, extreme_c, extreme_d)
+        return _Summary(limits, room, *parts, mean_c, mean_d, cc, cd, dd, extreme_c, extreme_d)
 
     def solve(self, s: _Summary) -> list[Bounds]:
         """Find both bounds at once, along the axes (statistic, side, tail, runs…, stratum).
@@ -170,7 +192,6 @@ class _Solver:
 
         c, cd = sides(s.c, -s.c), sides(s.cd, -s.cd)
         d, cc, dd = (moment[:, None, None] for moment in (s.d, s.cc, s.dd))
-        inflation = s.inflation[:, None]
         extreme_c = np.moveaxis(sides(s.extreme_c, -s.extreme_c), 3, 0)
         extreme_d = np.moveaxis(s.extreme_d[:, None, None], 3, 0)
         room, total = s.room[:, :, None], (self.strata.share * d).sum(-1)
@@ -181,18 +202,18 @@ class _Solver:
             mean, extremes = c + t * d, extreme_c + t * extreme_d
             low, high = np.minimum(extremes.min(0), mean), np.maximum(extremes.max(0), mean)
             variance = np.maximum(cc + t * (2 * cd + t * dd), 0)
-            left: Values = step * total - self._margin(mean, variance, low, high, inflation)
+            left: Values = step * total - self._margin(mean, variance, low, high, s)
             return left
 
-        step = _root(surplus, room * np.ones_like(inflation))
+        step = _root(surplus, room * np.ones_like(s.share_tails[:, None]))
         value, floor, ceiling, shown = np.moveaxis(s.value[:, :, None], 1, 0)
         low, high = (np.clip(end, floor, ceiling) for end in (value - step[:, 0], value + step[:, 1]))
         return list(map(Bounds, shown[:, 0], low, high))
 
-    def _margin(self, mean: Values, variance: Values, low: Values, high: Values, inflation: Values) -> Values:
+    def _margin(self, mean: Values, variance: Values, low: Values, high: Values, s: _Summary) -> Values:
         """Return the lower margin of error of the pool's mean, by MOVER, from each stratum's moments."""
         share, member, weight = self.strata.share, self.member, self.weight
-        n = self.n / inflation[..., None]
+        n = self.n / s.inflation[:, None]
         centre, spread = _with_prior(mean, variance * self.n * self.unbias, low, high, n, self.prior)
         estimate, shrunk, least, most = ((weight * x) @ member for x in (mean, centre, low, high))
         if self.single.any():
@@ -208,11 +229,13 @@ class _Solver:
         doubt = self.n**-0.5
         least, most = (mean + doubt * (low - mean)).min(-1), (mean + doubt * (high - mean)).max(-1)
         between = (self.strata.share_squares * (mean - overall[..., None]) ** 2).sum(-1) * self.pool_n
-        pool_n = self.pool_n / inflation
+        pool_n = self.pool_n / s.share_inflation[:, None]
         shrunk, spread = _with_prior(overall, between, least, most, pool_n, 1.0)
-        shares = _jeffreys(overall, shrunk, spread / pool_n, least, most, self.tails)
+        shares = _jeffreys(overall, shrunk, spread / pool_n, least, most, s.share_tails[:, None])
 
-        squares = (labels**2).sum(-1) + shares**2
+        # A block's errors are its share times its error rate, so their margins multiply too (Goodman 1960).
+        product = (s.of_errors * scipy.special.ndtri(s.share_tails) ** 2)[:, None, ..., None] * self.scarce
+        squares = (labels**2 * (1 + product)).sum(-1) + shares**2
         # Strata without labels get worst-case bounds. Under undercoverage these are a bias, and add linearly.
         gaps = share * ~self.seen * (mean - low)
         if self.strata.unreached:

@@ -5,6 +5,7 @@ that limit. `spending` has the stopping boundaries. Before there is a label, z c
 the expected sample of an assumed judge, put through `engine`.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from math import ceil
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from judgekit.stats import agreement
 from judgekit.stats.allocation import moments, neyman, reference, toward_limit
 from judgekit.stats.designs import WeightedSample, tabulated
 from judgekit.stats.engine import TAIL, Mask, Ratio, Values
-from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
+from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels, reported
 
 # Information time is counted in horizons. `benchmarks.labels` set _FIRST, _PACE, _END and _HOPE together with
 # the boundaries: its part `saving` gives the mean sample size, and `errors` the error rates.
@@ -155,18 +156,51 @@ def labels_needed(
 
     Margins of error are taken to shrink as 1 / √n, and the result is None if the number is out of reach. In a
     sequential design, the nominal level is that of the look which will decide. While a wave is open, pass the
-    95% bounds: the deciding ones lie too far out in the tails to be scaled.
+    reported bounds: the deciding ones lie too far out in the tails to be scaled.
     """
     growth = max((abs(value - bound) / max(abs(value - limit), 1e-9)) ** 2 for value, bound, limit in margins)
     total = n * growth
     if looks is not None and looks.answered and total < _OUT_OF_REACH:
         boundary, level = (ADMIT, levels(looks).admit) if admit else (REJECT, levels(looks).reject)
-        now = -ndtri(TAIL if looks.open else level)
+        now = -ndtri(reported(looks) if looks.open else level)
         for _ in range(4):
             end = max(total, looks.drawn) / looks.horizon
             total = n * growth * (float(boundary.threshold(end, 0.75 * end)) / now) ** 2
         total = max(total, n + looks.open)
     return max(ceil(total - n), 1) if total < _OUT_OF_REACH else None
+
+
+def labels_for_width(
+    width: float,
+    n: int,
+    now: float,
+    between: float,
+    looks: InterimAnalysis | None,
+    tried: int,
+    clearance: float,
+) -> int | None:
+    """Estimate the further labels, in one wave, for a reported interval of this width. None if none would do.
+
+    With `n` labels, the part of the width that they narrow is `now`. `between` is the variance that they
+    leave, of the verdicts' shares. The wave changes the interval's level, so the size is found by bisection.
+    """
+    variance = (now / 2 / ndtri(reported(looks, tried, clearance))) ** 2 * n
+
+    def enough(more: int) -> bool:
+        then = looks
+        if looks is not None and more > looks.open:
+            drawn = looks.answered + more
+            then = InterimAnalysis(drawn, drawn, looks.drawn, looks.horizon)
+        stricter = ndtri(levels(then, tried).admit) / ndtri(levels(looks, tried).admit)
+        # The judge may be as poor as its deciding bound, so only the clearance beyond that grows.
+        grown = max(clearance, (clearance - 1) * np.sqrt(1 + more / n))
+        tail = reported(then, tried, float(grown / stricter))
+        squares = ndtri(tail) ** 2 * variance / (n + more) + ndtri(TAIL) ** 2 * between
+        return bool(2 * np.sqrt(squares) <= width)
+
+    if enough(0):
+        return 0
+    return bisect_left(range(int(_MOST)), True, key=enough) if enough(int(_MOST)) else None
 
 
 class Assumed(NamedTuple):

@@ -5,10 +5,10 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from judgekit.stats import clustered, effects
 from judgekit.stats.clustered import Effect
-from judgekit.stats.engine import Index, Values
+from judgekit.stats.engine import TAIL, Index, Values
 
 
-def auroc(score: Values, positive: Values, weights: Values, group: Index) -> Effect:
+def auroc(score: Values, positive: Values, weights: Values, group: Index, tail: float = TAIL) -> Effect:
     """Estimate the area under the ROC curve, with a cluster-robust interval.
 
     The area is (δ + 1) / 2 for Cliff's δ, so its influence function is half of δ's.
@@ -19,7 +19,7 @@ def auroc(score: Values, positive: Values, weights: Values, group: Index) -> Eff
     fit = effects.cliffs_delta(positive, score, weights)
     value = roc_auc_score(positive, score, sample_weight=weights)
     influence, leverage = weights * fit.influence[:, 0] / 2, weights * fit.pull[:, 0] ** 2
-    return clustered.interval(value, influence, leverage, group, (0, 1))
+    return clustered.interval(value, influence, leverage, group, (0, 1), tail=tail)
 
 
 def threshold(score: Values, positive: Values, weights: Values, max_bias: float) -> float | None:

@@ -9,6 +9,10 @@ reaches 1/α with probability α at most. This is the mixture sequential probabi
 Looks that are a wave apart miss the crossings between them, so the boundary is lowered by a multiple of the
 square root of the last wave's size (the overshoot correction: Siegmund 1985). Admission and rejection are two
 one-sided tests, each with its own α.
+
+The test stops on the samples that flatter the judge, so a plain 95% interval covers too seldom among the runs
+that are admitted. The intervals that are reported after waves are therefore repeated confidence intervals
+(Jennison and Turnbull 1989), at the level for admission.
 """
 
 from collections.abc import Sequence
@@ -26,6 +30,11 @@ from judgekit.stats.engine import TAIL, Values
 _OVERSHOOT = 0.4
 _CURTAIL = 2.3  # standard deviations by which a wave's open labels would have to go wrong to undo a decision
 _MID_WAVE = 0.01  # the share of α kept for evidence that is overwhelming long before a wave ends
+# Only the luckiest samples are admitted early, so until the first of these information times a reported
+# interval reaches at least the first z, which falls to the second. Set by `benchmarks.admission`.
+_EARLY_TIMES, _EARLY_Z = (5, 9), (3.0, 2.6)
+_SETTLED = 0.25  # under this share of the labels, the earlier waves' part in the selection fades
+_BEYOND_DOUBT = (1.4, 1.7)  # and it fades between these clearances
 
 
 class Boundary(NamedTuple):
@@ -117,6 +126,40 @@ def levels(looks: InterimAnalysis | None, tried: int = 1) -> Levels:
     if looks is None or not looks.answered:
         return Levels(TAIL / tried, TAIL)
     return Levels(_level(looks, ADMIT, tried), _level(looks, REJECT, 1))
+
+
+class Tails(NamedTuple):
+    """One-sided tail probabilities: of the interval that is reported, and of the bounds that decide."""
+
+    reported: float
+    admit: float
+    reject: float
+
+
+def tails(looks: InterimAnalysis | None, tried: int = 1, clearance: float = 0.0) -> Tails:
+    """Return all the tail probabilities of this look."""
+    return Tails(reported(looks, tried, clearance), *levels(looks, tried))
+
+
+@lru_cache(maxsize=4096)
+def reported(looks: InterimAnalysis | None, tried: int = 1, clearance: float = 0.0) -> float:
+    """Return the tail probability at which an interval covers 95%, given the waves and an admission.
+
+    A table and a single wave are fixed samples, with plain intervals. A last wave that dwarfs the earlier
+    ones is nearly that. Nor does a decision select samples if any likely sample would have given it, as a
+    large `clearance` shows: the distance from the limit, in margins of the deciding bound.
+
+    >>> reported(InterimAnalysis(answered=300, drawn=300, before=0, horizon=17))
+    0.025
+    """
+    if looks is None or not looks.before:
+        return TAIL
+    end, before = looks.drawn / looks.horizon, looks.before / looks.horizon
+    z = max(float(ADMIT.threshold(end, before, tried)), float(np.interp(end, _EARLY_TIMES, _EARLY_Z)))
+    weight = min(np.sqrt(before / end / _SETTLED), 1.0)
+    if end > _EARLY_TIMES[-1]:
+        weight *= np.interp(clearance, _BEYOND_DOUBT, (1, 0))
+    return TAIL if not weight else float(ndtr(weight * -z + (1 - weight) * ndtri(TAIL)))
 
 
 def _level(looks: InterimAnalysis, boundary: Boundary, tried: int) -> float:

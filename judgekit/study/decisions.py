@@ -195,7 +195,7 @@ def _mark_if_stale(record: "StepRecord", judge: "JudgeResult") -> None:
 def _toward_a_decision(record: "StepRecord", best: "JudgeResult") -> Message:
     from judgekit.analysis.draw import allocate
 
-    if len(record.summary.drawn) == record.summary.items and not best.holds:
+    if best.action == "add_items" or (len(record.summary.drawn) == record.summary.items and not best.holds):
         return Message("next.more_items", needed=best.labels_needed)
     if best.holds and best.labels_needed is None:
         return Message("next.settle")

@@ -20,7 +20,7 @@ from judgekit.measures.context_gap import recovery, sources, views
 from judgekit.measures.context_gap.probes import atoms_of, important
 from judgekit.measures.context_gap.recovery import GRADES, UNGRADED, UNKNOWN, GradedAnswers
 from judgekit.messages import Message, command, option
-from judgekit.stats.engine import Mask
+from judgekit.stats.engine import TAIL, Mask
 
 SignedViews = list[tuple[int, str, Mask]]
 """A sum of recoveries: the sign, the view and the probes of each."""
@@ -41,7 +41,9 @@ class ValidProbes:
             [item.meta | {"session": item.group, "category": probe.category} for item, probe, _ in valid]
         ).fillna("")
         self.everything = np.ones(len(valid), bool)
-        labels = _labels(inputs.admitted("gap-grade")) if valid else {}
+        grader = inputs.admitted("gap-grade") if valid else None
+        labels = _labels(grader) if grader else {}
+        self.tail = grader.sample.tail(grader.judge.name, grader.judge.checks) if grader else TAIL
         task = np.unique([item.meta["task"] for item, _, _ in valid], return_inverse=True)[1]
         weight = np.array([probe.weight for _, probe, _ in valid])
         self.views: dict[str, GradedAnswers] = {}
@@ -63,7 +65,7 @@ class ValidProbes:
                 signed.append((sign, whole._replace(weight=whole.weight * rows)))
             else:
                 signed.append((sign, GradedAnswers._make(column[rows] for column in whole)))
-        found, corrected = recovery.estimate(signed)
+        found, corrected = recovery.estimate(signed, self.tail)
         value, low, high = map(rounded, found)
         count = int(np.any([rows for *_, rows in terms], axis=0).sum())
         note = Message("context_gap.pooled") if pooled else ""

@@ -72,10 +72,13 @@ def correct(answers: GradedAnswers) -> GradeCorrection:
     return GradeCorrection(share, mass, squares, np.broadcast_to(reach, mass.shape), residual, score)
 
 
-def estimate(terms: Sequence[tuple[int, GradedAnswers]]) -> tuple[clustered.Effect, bool]:
+def estimate(
+    terms: Sequence[tuple[int, GradedAnswers]], tail: float = engine.TAIL
+) -> tuple[clustered.Effect, bool]:
     """Estimate a sum of recoveries, each with the sign +1 or -1. No answer may be in two of them.
 
-    Also tell whether labels corrected every term. With one task, the bounds are NaN.
+    Also tell whether labels corrected every term. With one task, the bounds are NaN. `tail` is that of the
+    labels' margin, which allows for the waves that admitted the grader.
     """
     terms = sorted(terms, key=lambda term: -term[0])
     tasks = np.arange(max(answers.task.max() for _, answers in terms) + 1)
@@ -96,12 +99,14 @@ def estimate(terms: Sequence[tuple[int, GradedAnswers]]) -> tuple[clustered.Effe
         return clustered.Effect(value, np.nan, np.nan), corrected
     with_errors = clustered.interval(0, influence + errors, fewest, tasks, None).high
     # The first margin allows for errors that the labels missed; the second, for errors that come in tasks.
-    below, above = np.maximum(np.hypot(_label_margins(signs, corrections), of_tasks), with_errors).tolist()
+    below, above = np.maximum(
+        np.hypot(_label_margins(signs, corrections, tail), of_tasks), with_errors
+    ).tolist()
     low, high = max(value - below, -signs.count(-1)), min(value + above, signs.count(1))
     return clustered.Effect(value, low, high), corrected
 
 
-def _label_margins(signs: list[int], corrections: list[GradeCorrection]) -> tuple[float, float]:
+def _label_margins(signs: list[int], corrections: list[GradeCorrection], tail: float) -> tuple[float, float]:
     """Return how far below and above the estimate people's grades of these same answers may put it."""
     share, mass, squares, reach, *_ = (np.concatenate(part, None) for part in zip(*corrections, strict=True))
     total = share.sum()
@@ -110,5 +115,5 @@ def _label_margins(signs: list[int], corrections: list[GradeCorrection]) -> tupl
     # The uncertainty of the grades' shares is the jackknife's, so here they are exact.
     strata = Strata(np.arange(len(mass)) // 3, mass, squares, share / total, 0 * share, np.arange(len(share)))
     score = total * reach * np.repeat(signs, _UNLABELLED.size)
-    [bounds] = engine.bounds(strata, [Ratio(score, np.ones(len(mass)), -total, total)])
+    [bounds] = engine.bounds(strata, [Ratio(score, np.ones(len(mass)), -total, total)], [tail])
     return float(bounds.value - bounds.low[0]), float(bounds.high[0] - bounds.value)

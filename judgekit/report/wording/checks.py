@@ -14,6 +14,8 @@ NAMES = {
     "baseline": "the commonest label's share",
 }
 
+TOO_CLOSE = "too close to it for the test, which allows for further looks, other judges and rare errors"
+
 poor_agreement = "poor agreement"
 over_credulous = "over-credulous"
 too_strict = "too strict"
@@ -53,8 +55,8 @@ def form(figure: str) -> str:
     return "+.2f" if figure in ("bias", "mean_shift") else ".2f"
 
 
-def deciding(check: Check) -> str:
-    low, high = check.interval.deciding
+def bracket(check: Check) -> str:
+    low, high = check.interval.low, check.interval.high
     return "" if low is None or high is None else f"[{low:{form(check.name)}}, {high:{form(check.name)}}]"
 
 
@@ -63,10 +65,17 @@ def limit(check: Check) -> str:
 
 
 def reason(check: Check) -> str:
-    """Word a check as one sentence, with the bounds that decided it."""
-    bounds = deciding(check)
+    """Word a check as one sentence, with its interval."""
+    bounds = bracket(check)
     if not bounds:
         return check.says
     opening = {"failed": f"{check.fault}: ", "open": "not yet certain: ", "passed": ""}[check.outcome]
     figure = f"{named(check.name)} {check.interval.value:{form(check.name)}}"
-    return f"{opening}{check.says} ({figure} {bounds}, {limit(check)})"
+    why = f", and {TOO_CLOSE}" if check.too_close else ""
+    return f"{opening}{check.says} ({figure} {bounds}, {limit(check)}{why})"
+
+
+def too_close(checks: Sequence[Check]) -> str:
+    """Say why checks are open whose intervals are clear of their limits. Empty if there are none."""
+    names = list(dict.fromkeys(named(check.name) for check in checks if check.too_close))
+    return f"{' and '.join(names)}: clear of the limit, but {TOO_CLOSE}" if names else ""

@@ -37,13 +37,21 @@ no_threshold = Hold(
 one_label = Hold(
     "one label throughout",
     'people gave only "{label}", so agreement beyond chance cannot be shown',
-    "Label items of the other kinds",
+    "To decide, {get} items of the other kinds",
 )
 one_group = Hold(
     "one group only",
     "every label is from the same group, which says nothing of how groups differ",
-    "Label items of others, or give `none` as the group if the items are independent",
+    "To decide, {get} items of others, or give `none` as the group if the items are independent",
 )
+rare_label = Hold(
+    "too few items of one kind",
+    "every item is labelled, but κ rests on the {items:#item} that people call {labels:quoted}{within}",
+)
+no_items_left = Hold("more items needed", "every item is labelled, and only {items:,} count{within}")
+within = ", in {groups:#group}"
+get_labels = "label"
+get_items = "add"
 unlabelled_strata = Hold(
     "part of the pool is unchecked",
     "{share:.0%} of the items have a verdict or stratum on which nothing is labelled",
@@ -67,7 +75,7 @@ skips = Hold(
     "skips could overturn it",
     "people skipped, could not tell or were tied on {items:#item}, "
     "and the judge is not admitted if it erred on those",
-    "Settle them, or label more",
+    "Settle them, or {get} more items",
 )
 open_rows = Hold(
     "open rows could overturn it",

@@ -78,9 +78,7 @@ adjudicated = "the agreed one where there is one, and otherwise {otherwise}"
 little_overlap = "The raters share too few items to test the codebook. Have two label {least} or more."
 
 # Figures
-judges_tried = (
-    "{judges} judges were tried on these labels, so the bounds that admit one are wider than 95% ones."
-)
+judges_tried = "{judges} judges were tried on these labels, so it takes more evidence to admit one."
 skips_at_worst = "The interval allows for any label on the {items:#item} that people skipped or were tied on."
 open_rows = "The interval allows for any label on the {items:#item} left open."
 finished_waves = "The {labels:#label} of the last wave will narrow the interval once that wave is finished."
