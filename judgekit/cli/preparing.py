@@ -68,7 +68,9 @@ def ingest(
     ] = None,
     forget: Annotated[
         bool,
-        typer.Option("--forget", help="In a fresh clone, go on without drawn items whose logs are gone."),
+        typer.Option(
+            "--forget", help="Go on without the logs and tables that are gone, or not in this copy."
+        ),
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:

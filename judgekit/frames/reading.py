@@ -184,7 +184,10 @@ def _kind(options: TableOptions, score: Names) -> type[AnswerType]:
 
 def _noting_overrides(sample: Sample, frame: pd.DataFrame, options: TableOptions) -> Sample:
     """Note each limit that is looser than the policy which the frame carries, or the caller gave."""
-    policy = recorded.options(frame, {}, False).get("policy") or options.get("policy")
+    carried: Mapping[str, Any] = recorded.options(frame, {}, False)
+    if "loosened" in carried:
+        sample = replace(sample, notes=[Message("policy.carried", said=carried["loosened"]), *sample.notes])
+    policy = carried.get("policy") or options.get("policy")
     changes = sample.policy.loosened_from(policy) if policy else {}
     if (
         not policy
@@ -193,7 +196,8 @@ def _noting_overrides(sample: Sample, frame: pd.DataFrame, options: TableOptions
     ):
         return sample
     earlier = validation.best_judge(replace(sample, policy=policy))
-    note = Message("policy.overridden", changes=changes, today=earlier and earlier.status)
+    assert earlier is not None
+    note = Message("policy.overridden", changes=changes, today=earlier.status)
     return replace(sample, notes=[note, *sample.notes])
 
 

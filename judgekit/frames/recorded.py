@@ -39,9 +39,13 @@ class Recorded(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_
     strata: list[str] = []
     signal: list[str] = []
     by: list[str] = []
+    loosened: str = ""
+    """What the study says of a policy that was loosened after labels were seen."""
 
 
-def with_design(frame: pd.DataFrame, sample: Sample, judge: str, origin: str) -> pd.DataFrame:
+def with_design(
+    frame: pd.DataFrame, sample: Sample, judge: str, origin: str, loosened: str = ""
+) -> pd.DataFrame:
     """Add the columns from which `reading.read` makes this sample again, with the one judge.
 
     The frame's labels are in `human`, and its verdicts in `judge`.
@@ -72,6 +76,7 @@ def with_design(frame: pd.DataFrame, sample: Sample, judge: str, origin: str) ->
         settled |= {"labels": answer.classes, "positive": answer.positive, "exclude": answer.exclude}
     recorded = Recorded(
         origin=origin,
+        loosened=loosened,
         own=columns.named(frame, "judge"),
         scale=answer.SCALE,
         policy=sample.policy,

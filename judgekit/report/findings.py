@@ -138,7 +138,7 @@ class Findings:
     def loosened(self) -> list[str]:
         """The statements of limits that were loosened, in a study or for one run."""
         notes = (note for step in self.steps if step.result is not None for note in step.result.notes)
-        for_a_run = [note for note in notes if getattr(note, "code", "") == "policy.overridden"]
+        for_a_run = [note for note in notes if getattr(note, "code", "").startswith("policy.")]
         return [*filter(None, (step.loosened for step in self.steps)), *for_a_run]
 
     @property

@@ -156,6 +156,9 @@ def not_ready(
         return Message("study.lacking", items=len(summary.lacking)), Message("next.restore_items")
     if table := parts.changed_table(study, step, summary):
         return Message("record.table_changed", table=table), Message("next.ingest_again", table=table)
+    if file := parts.changed_import(study, summary):
+        again = Message("next.import_again", step=step.name, file=file)
+        return Message("record.import_changed", file=file), again
     if not summary.whole:
         return Message("record.not_whole"), Message("next.gather")
     other_waves = summary.draws and summary.draws != [wave.id for wave in study.waves(step)]

@@ -16,7 +16,7 @@ from judgekit.judging.runner import Sink
 from judgekit.judging.step import Step, Verdict
 from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary
 from judgekit.messages import Message, command, option
-from judgekit.study import extraction, pool, step_items, workers
+from judgekit.study import extraction, parts, pool, step_items, workers
 from judgekit.study.folder import StudyFolder
 
 _AskMany = Callable[[list[Item]], tuple[list[Verdict], RunSummary]]
@@ -147,6 +147,7 @@ def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | No
         step = study.step(step.name)
         given = {item_id: verdicts[key] for key, item_id in owners.items()}
         fingerprint = study.fingerprint(step, name)
+        parts.remember_import(study, name, path)
         with pool.changing(study), _storing(study, step, fingerprint) as sink:
             for _, item, held in step_items.judged(study, step, fingerprint):
                 if item.id in given or not held:

@@ -113,7 +113,7 @@ def record(study: StudyFolder, step: Step, *new: LedgerEntry) -> None:
     shared = _read(study.reports / _FILE)
     held = _own(study, step, study.waves(step), shared)
     added = [entry for entry in new if entry not in held and _as_first_released(entry) not in held]
-    if not added and all(entry in shared for entry in held):
+    if new and not added and all(entry in shared for entry in held):
         return
     for path in _copies(study, step):
         present = _read(path)

@@ -124,8 +124,8 @@ def lost_waves(entries: list[LedgerEntry], labelled: Collection[str]) -> list[Le
     )
 
 
-def restore_waves(study: StudyFolder, step: Step) -> None:
-    """Put back the deleted files of each labelled wave that this copy of the study drew."""
+def restore(study: StudyFolder, step: Step) -> None:
+    """Put back what was deleted of the ledger, and of the labelled waves that this copy drew."""
     folder, labelled = study.samples(step), _labelled(study, step)
     for lost in lost_waves(ledger.entries(study, step), labelled):
         kept = sorted((study.private / "waves" / lost.draw).glob("*"))
@@ -133,6 +133,7 @@ def restore_waves(study: StudyFolder, step: Step) -> None:
         is_next = any(path.name == f"wave-{len(waves) + 1:03}.json" for path in kept)
         if is_next and not labelled.isdisjoint(lost.items):
             manifests.copy(kept, folder)
+    ledger.record(study, step)
 
 
 def unblinded_elsewhere(study: StudyFolder, step: Step, entries: list[LedgerEntry]) -> set[str]:

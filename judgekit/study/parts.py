@@ -105,6 +105,29 @@ def remember(study: StudyFolder, origin: str, table: IngestedTable) -> IngestedT
     return table
 
 
+def origin_of(study: StudyFolder, path: Path) -> str:
+    """Name a file inside the study by its place there, so that the folder can be moved or copied."""
+    whole = path.resolve()
+    return (whole.relative_to(study.root) if whole.is_relative_to(study.root) else whole).as_posix()
+
+
+def remember_import(study: StudyFolder, judge: str, path: Path) -> None:
+    found = imports(study) | {judge: (public_name(study, origin_of(study, path)), stamp_of(path))}
+    files.replace(study.private / "imports", msgspec.json.encode(found))
+
+
+def imports(study: StudyFolder) -> dict[str, tuple[str, str]]:
+    """Return the name and the stamp of the file from which this copy imported each judge's verdicts."""
+    path = study.store_path.with_name("imports")
+    return msgspec.json.decode(path.read_bytes(), type=dict[str, tuple[str, str]]) if path.exists() else {}
+
+
+def changed_import(study: StudyFolder, summary: "Summary") -> str | None:
+    """Name a file of verdicts that has changed since they were imported."""
+    found = ((name, study.root / name, stamp) for name, stamp in summary.imported.values())
+    return next((name for name, path, stamp in found if path.is_file() and stamp_of(path) != stamp), None)
+
+
 def stamp_of(path: Path) -> str:
     """Hash a file's lines, whatever their order and their ends."""
     with path.open("rb") as file:
@@ -165,13 +188,26 @@ def _masked(tags: Mapping[str, str]) -> dict[str, str]:
 
 
 def succeeding(parts: list[PoolPart], before: list[PoolPart]) -> list[PoolPart]:
-    """Give each table the stamps of the versions that it replaces."""
+    """Give each table the stamps of the versions that it replaces, also under another name."""
     stamps = defaultdict[str, set[str]](set)
     for part in before:
         stamps[part.name] |= {part.stamp, *part.earlier}
+    of_renamed = set[str]().union(*(stamps[name] for name in stamps.keys() - {part.name for part in parts}))
     return [
-        replace(part, earlier=sorted(stamps[part.name] - {part.stamp})) if part.stamp else part
+        replace(part, earlier=sorted(stamps.get(part.name, of_renamed) - {part.stamp}))
+        if part.stamp
+        else part
         for part in parts
+    ]
+
+
+def latest(parts: list[PoolPart]) -> list[PoolPart]:
+    """Leave out each table that another has replaced."""
+    revised = [part for part in parts if part.earlier]
+    return [
+        part
+        for part in parts
+        if not any(part.stamp in other.earlier and other.stamp not in part.earlier for other in revised)
     ]
 
 

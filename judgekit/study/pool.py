@@ -104,6 +104,7 @@ def summarize(study: StudyFolder, step: Step, pool: Pool) -> Summary:
         _lacking(study, step, set(cells), before),
         draws=[wave.id for wave in waves],
         parts=parts.succeeding(parts.own(study, step), before.parts if before else []),
+        imported={name: file for name, file in parts.imports(study).items() if name in study.running(step)},
     )
 
 
@@ -228,7 +229,7 @@ def changing(study: StudyFolder, *, summarized: bool = True) -> Iterator[None]:
     """Wrap a change to items or verdicts, so that the summaries follow it even if it stops half-way."""
     steps = study.labelled_steps() if summarized else []
     for step in steps:
-        looks.restore_waves(study, step)
+        looks.restore(study, step)
         missing_parts(study, step)  # notes what this copy holds before the change takes any of it away
     had = {step.name: {part.key for part in parts.own(study, step)} for step in steps}
     copies = [_copy(study, step) for step in study.steps.values()]

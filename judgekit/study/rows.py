@@ -127,12 +127,11 @@ def ingest_table(
     """
     rows, store, stored = _read(study, table), study.store, parts.stored_tables(study)
     if isinstance(table, Path):
-        title, whole, stamp = table.name, table.resolve(), parts.stamp_of(table)
-        # A table inside the study is known by its place there, so that the folder can be moved or copied.
-        origin = (whole.relative_to(study.root) if whole.is_relative_to(study.root) else whole).as_posix()
+        title, origin, stamp = table.name, parts.origin_of(study, table), parts.stamp_of(table)
     else:
         title, origin, stamp = "DataFrame", FRAME + str(sorted(tags.items())), ""
-    akin = _akin(study, rows, origin, tags, stored)
+    identity = rows.first_identity(tags)
+    akin = _akin(study, rows, origin, identity, stored)
     if not stamp and origin not in stored:
         origin = next((other for other in akin if other.startswith(FRAME)), origin)
     replaced = [other for other in akin if other != origin and is_gone(study, other)]
@@ -144,7 +143,6 @@ def ingest_table(
         if (stamp and part.stamp == stamp) or (part.name == name and tags.items() <= part.tags.items())
     ]
     earlier += [stored[other] for other in akin]
-    identity = rows.first_identity(tags)
     # The tags that were given win only where the labels were made under them.
     if earlier and not (tags and tags != earlier[0].identity.tags and _has_any(rows, identity, drawn)):
         identity, tags = earlier[0].identity, (stored[akin[0]].tags if akin else {}) | earlier[0].tags | tags
@@ -182,16 +180,19 @@ def _has_any(rows: _Rows, identity: RowIdentity, items: Collection[str]) -> bool
 
 
 def _akin(
-    study: StudyFolder, rows: _Rows, origin: str, tags: dict[str, str], stored: dict[str, IngestedTable]
+    study: StudyFolder, rows: _Rows, origin: str, identity: RowIdentity, stored: dict[str, IngestedTable]
 ) -> list[str]:
     """List the stored tables of which this one is a version or a copy, starting with its own origin."""
+    tags = identity.tags
     own = [origin] if origin in stored and tags.items() <= stored[origin].tags.items() else []
-    # Tags tell a table apart from another that is still there.
-    candidates = [
-        other
-        for other in sorted(stored, key=lambda other: other != origin)
-        if other not in own and (other == origin or is_gone(study, other) or not (tags or own))
-    ]
+
+    def is_candidate(other: str) -> bool:
+        # Tags tell a table apart from one that is still there, and a copy with the same ids needs no search.
+        differs = stored[other].tags or stored[other].identity != identity
+        return other == origin or is_gone(study, other) or bool(differs and not tags and not own)
+
+    others = sorted(stored.keys() - {*own}, key=lambda other: (other != origin, other))
+    candidates = list(filter(is_candidate, others))
     if not candidates or not len(rows.frame):
         return own
     keys = [key.strip().lstrip("0") for key in rows.texts(rows.key)]
@@ -208,9 +209,9 @@ def _akin(
         same = sum(hash((key, *text)) in whole_rows for key, text in zip(old_keys, old_texts, strict=True))
         alike = max(sum(key in known_keys for key in old_keys), len({*map(hash, old_texts)} & shown))
         retagged = any(stored[other].tags.get(key, value) != value for key, value in tags.items())
-        if (same >= enough and (other == origin or not retagged)) or (
-            alike >= enough and is_gone(study, other) and stored[other].tags == tags
-        ):
+        is_version = same >= enough and (other == origin or not retagged)
+        takes_its_place = alike >= enough and is_gone(study, other) and stored[other].tags == tags
+        if is_version or takes_its_place:
             found.append(other)
     return [*own, *found]
 

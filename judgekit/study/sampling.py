@@ -45,7 +45,7 @@ def sample(
     """Draw the next wave, by default of the size that the plan calls for. Returns it and its manifest."""
     seed = study.settings.seed if seed is None else seed
     with study.lock():
-        looks.restore_waves(study, step)
+        looks.restore(study, step)
         summary, items = current(study, step)
         pool.refresh(study, step, items)
         record = StepRecord(study, step, summary)

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from judgekit.study.manifests import Manifest
-from judgekit.study.parts import PoolPart
+from judgekit.study.parts import PoolPart, latest
 
 Cell = tuple[str | int | None, ...]
 """The values of `Summary.columns`, the first of which is the cohort."""
@@ -49,6 +49,8 @@ class Summary(msgspec.Struct, frozen=True):
     """The `id` of each wave."""
     parts: list[PoolPart] = []
     """The tables or sessions that the items come from."""
+    imported: dict[str, tuple[str, str]] = {}
+    """For each judge whose verdicts came from a file, that file's path and the hash of its lines."""
 
     def verdicts(self, judge: str) -> Counter[str | int | None]:
         """Count the items by verdict; None stands for a missing one."""
@@ -66,13 +68,14 @@ class Summary(msgspec.Struct, frozen=True):
 def merged(summaries: list[Summary], waves: list[Manifest], fingerprints: dict[str, str]) -> Summary:
     """Join the summaries of merged branches. If they count different pools, the result is not `whole`."""
     placed = [_renumbered(each, waves) for each in summaries]
-    first = max(placed, key=lambda each: (each.fingerprints == fingerprints, each.items))
-    alike = [
-        each for each in placed if (each.fingerprints, each.columns) == (first.fingerprints, first.columns)
-    ]
+    parts = {part.key: part for part in latest([part for each in placed for part in each.parts])}
+    # The rows of a table that the other branch has replaced may have been taken out on purpose.
+    current = [each for each in placed if all(part.key in parts for part in each.parts)]
+    first = max(current or placed, key=lambda each: (each.fingerprints == fingerprints, each.items))
+    design = first.fingerprints, first.columns
+    alike = [each for each in current if (each.fingerprints, each.columns) == design]
     rows = {row.id: row for each in alike for row in each.drawn}
     draws = {draw for each in placed for draw in each.draws}
-    parts = {part.key: part for each in placed for part in each.parts}
     whole = len(alike) == len(placed) and all(
         each.whole
         and (each.counts, each.unjudged) == (first.counts, first.unjudged)

@@ -81,7 +81,9 @@ def verdicts(snapshot: Snapshot, name: str, columns: Sequence[str]) -> pd.DataFr
         frame[["judge", "human"]] = frame[["judge", "human"]].replace(decided.step.merge)
     first = ["item_id", "group", "judge", "human"]
     origin = digest(name, list(decided.record.drawn))
-    frame = with_design(frame[[*first, *frame.columns.drop(first)]], sample, judge.name, origin)
+    frame = with_design(
+        frame[[*first, *frame.columns.drop(first)]], sample, judge.name, origin, str(decided.loosened or "")
+    )
     frame.attrs = {"label_sources": snapshot.study.settings.label_sources, "exclude": decided.step.exclude}
     frame.attrs["loosened"] = [*map(str, snapshot.loosened)]
     return frame

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from judgekit.messages import Message, command, option
+from judgekit.messages import Message, command, on_command_line, option
 
 ingest = "{judgekit ingest PATH}"
 ingest_more = "ingest more logs"
@@ -19,6 +19,7 @@ _ORDER = [
     "ingest_again",
     "restore_items",
     "gather",
+    "import_again",
     "judge",
     "name_model",
     "retry",
@@ -36,6 +37,10 @@ def restore_items() -> str:
 
 def ingest_again(table: str) -> str:
     return f"{command('ingest', table)}, then {command('judge')}"
+
+
+def import_again(step: str, file: str) -> str:
+    return command("judge", step, **{"from" if on_command_line() else "source": file})
 
 
 def restore_wave() -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 _Changes = Mapping[str, tuple[object, object]]
 
+carried = "{said}"
 from_study = "The limits are the study's, from {file}."
 
 

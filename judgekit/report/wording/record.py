@@ -6,6 +6,7 @@ from judgekit.messages import command, option
 from judgekit.words import count, listed
 
 table_changed = "{table} has changed since it was ingested"
+import_changed = "{file} has changed since its verdicts were imported"
 not_whole = "the summary of its pool leaves out items or verdicts that another copy of the study added"
 clashing = (
     "{labels:,} labels of wave {wave} cannot count: it was drawn on another branch, for another judge or "

@@ -74,8 +74,9 @@ class IngestingVerbs(Verbs):
         ----------
         paths : str, Path, list of those, or DataFrame
             Logs, folders of logs, or tables. A relative path starts at the working directory, and `~` is
-            expanded. A table replaces the rows that came from the same file. A DataFrame replaces the rows
-            that came from a DataFrame with the same `tag`, and its index is ignored.
+            expanded. A table replaces the rows that came from the same file, also under an earlier name. A
+            DataFrame replaces the rows that came from a DataFrame with the same `tag`, and its
+            index is ignored.
         id : str, optional
             The column that names a table's rows. By default `item_id` or `id`, or else a row is known by its
             text. It is saved in `judgekit.toml`.
@@ -83,9 +84,9 @@ class IngestingVerbs(Verbs):
             The column of the clusters that a table's rows belong to, by default `group`. It is saved too.
         tag : dict, optional
             Marks for these items, such as `{"arm": "control"}`, to slice or compare by. Tags also tell apart
-            two tables that use the same ids.
+            two tables that use the same ids. Items keep the tags that they already have.
         forget : bool, default=False
-            In a fresh clone, go on without the drawn items whose logs are gone.
+            Go on without the logs and tables that this copy lacks, and the tables whose files are gone.
         scheduler : str, optional
             The address of a Dask cluster to spread the reading of logs over.
 
