@@ -1,6 +1,6 @@
 """Only a random sample admits: the decision on a judge, given what befell the pool after the draw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -8,7 +8,7 @@ import numpy as np
 
 from judgekit.analysis import batches
 from judgekit.analysis.assessment import assess
-from judgekit.analysis.decision import Interval, Status, decide
+from judgekit.analysis.decision import Check, Interval, decide, outcome
 from judgekit.analysis.estimation import estimate
 from judgekit.analysis.results import JudgeResult
 from judgekit.analysis.sample import Sample
@@ -19,13 +19,11 @@ _NEGLIGIBLE = 0.01  # a share of the pool that can move no rate or bias by more 
 _SMALL = 0.05  # a larger share needs labels, even if the judge would be admitted with any labels on it
 
 
-def decide_on(
-    sample: Sample, judge: str, holds: Sequence[Message] = (), held_as: Status = "inconclusive"
-) -> JudgeResult:
+def decide_on(sample: Sample, judge: str, holds: Sequence[Message] = ()) -> JudgeResult:
     """Assess a judge as `assess` does, allowing for mended verdicts, deleted rows and unchecked batches."""
     if judge in sample.design.mended:
         holds = [*holds, Message("holds.mended", judge=judge)]
-    found = _with_batches(sample, judge, holds, held_as)
+    found = _with_batches(sample, judge, holds)
     incomplete = sample.unsettled.any() or sample.unchecked.any() or sample.deleted
     if incomplete and found.n and "human_rate" in found.metrics and sample.answer.positive_code is not None:
         judged = replace(sample, slices={}).only(np.flatnonzero(sample.judged(judge)))
@@ -34,24 +32,67 @@ def decide_on(
     return found
 
 
-def _with_batches(sample: Sample, judge: str, holds: Sequence[Message], held_as: Status) -> JudgeResult:
-    found = _with_missing_labels(sample, judge, holds, held_as)
+def _with_batches(sample: Sample, judge: str, holds: Sequence[Message]) -> JudgeResult:
+    found = _with_missing_labels(sample, judge, holds)
     if not sample.unchecked.any():
         return found
     share = sample.share(sample.unchecked)
     if found.status == "rejected" or (found and share <= _SMALL):
         return found
-    checked = _with_missing_labels(sample.only(np.flatnonzero(~sample.unchecked)), judge, holds, held_as)
+    checked = _with_missing_labels(sample.only(np.flatnonzero(~sample.unchecked)), judge, holds)
     if share <= _NEGLIGIBLE and not sample.for_gate().slices:
         return msgspec.structs.replace(checked, items=found.items) if checked else found
     top_up = batches.top_up(sample, checked.checks)
     if not top_up:  # people skipped all of them
         return found
     hold = Message(UNCHECKED, items=sample.items(sample.unchecked), share=share, top_up=top_up)
-    found = _held(found, [hold, *found.holds], held_as)
+    found = _held(found, [hold, *found.holds])
     if found.action == "settle":
         found.action, found.labels_needed = "sample", top_up
     return found
+
+
+def with_worst_cases(sample: Sample, found: JudgeResult) -> JudgeResult:
+    """Widen an undecided judge's intervals to allow for any label on the skipped, open and deleted rows."""
+    sample = sample.restored
+    if found.status != "inconclusive" or not found.n or not sample.unsettled.any():
+        return found
+    cases = [
+        assess(replace(sample, label=np.where(sample.unsettled, one, sample.label)), found.name)
+        for one in sample.answer.at_worst(sample.label, sample.verdict(found.name))
+    ]
+
+    def widened(check: Check) -> Check:
+        same = (one for case in cases for one in case.checks if (one.name, one.of) == (check.name, check.of))
+        interval = _hull(check.interval, (one.interval for one in same))
+        passed = check.outcome == "passed" == outcome(interval, check.least, check.most)
+        return msgspec.structs.replace(check, interval=interval, outcome="passed" if passed else "open")
+
+    found.checks = [*map(widened, found.checks)]
+    gated = {check.interval.value: check.interval for check in found.checks if check.name == "bias"}
+    for name, one in found.metrics.items():
+        if name != "human_rate":  # which is the estimate's
+            found.metrics[name] = _hull(one, (case.metrics.get(name, one) for case in cases))
+    if "bias" in found.metrics:  # of several classes' biases, the cases may each show another
+        found.metrics["bias"] = gated.get(found.metrics["bias"].value, found.metrics["bias"])
+    for name, one in found.class_bias.items():
+        found.class_bias[name] = _hull(one, (case.class_bias.get(name, one) for case in cases))
+    for at, part in enumerate(found.slices):
+        part.bias = _hull(part.bias, (case.slices[at].bias for case in cases))
+        part.kappa = _hull(part.kappa, (case.slices[at].kappa for case in cases))
+    return _held(found, found.holds)
+
+
+def _hull(interval: Interval, others: Iterable[Interval]) -> Interval:
+    """Return the interval, widened to hold the others."""
+    every = [interval, *others]
+
+    def extreme(name: str, pick: Callable[[Iterable[float]], float]) -> float | None:
+        bounds = (getattr(one, name) for one in every)
+        return None if getattr(interval, name) is None else pick(one for one in bounds if one is not None)
+
+    sides = {"low": min, "high": max, "gate_low": min, "gate_high": max}
+    return Interval(interval.value, *(extreme(name, pick) for name, pick in sides.items()))
 
 
 def top_up_for(result: JudgeResult) -> int:
@@ -59,11 +100,9 @@ def top_up_for(result: JudgeResult) -> int:
     return sum(hold.values["top_up"] for hold in result.holds if hold.code == UNCHECKED)
 
 
-def _with_missing_labels(
-    sample: Sample, judge: str, holds: Sequence[Message], held_as: Status
-) -> JudgeResult:
+def _with_missing_labels(sample: Sample, judge: str, holds: Sequence[Message]) -> JudgeResult:
     """Assess with each deleted row put back as an open one, and name why labels that matter are missing."""
-    found = assess(sample.restored, judge, holds, held_as)
+    found = assess(sample.restored, judge, holds)
     if sample.deleted:
         found.items, found.unanswered = sample.items(), int(sample.open.sum())
         cause, code = Message("holds.deleted_rows", items=sample.deleted), "holds.open_rows"
@@ -71,11 +110,9 @@ def _with_missing_labels(
         cause, code = Message("holds.passed_over", items=sample.items(sample.unsettled)), "holds.skips"
     else:
         return found
-    return _held(found, [cause if one.code == code else one for one in found.holds], held_as)
+    return _held(found, [cause if one.code == code else one for one in found.holds])
 
 
-def _held(found: JudgeResult, holds: Sequence[Message], held_as: Status) -> JudgeResult:
-    decision = decide(
-        found.checks, holds, held_as=held_as, labels_needed=found.labels_needed, open_rows=found.unanswered
-    )
+def _held(found: JudgeResult, holds: Sequence[Message]) -> JudgeResult:
+    decision = decide(found.checks, holds, labels_needed=found.labels_needed, open_rows=found.unanswered)
     return msgspec.structs.replace(found, **msgspec.structs.asdict(decision))

@@ -10,7 +10,6 @@ from judgekit.analysis.decision import (
     UNDEFINED,
     Check,
     Interval,
-    Status,
     decide,
     given_outcome,
     outcome,
@@ -32,10 +31,8 @@ _SMALL_SLICE = 30  # with fewer items, not even perfect agreement bounds the bia
 _RARE_ITEMS, _RARE_SHARE = 50, 0.1  # under both, a class is named as the cause of a wide interval for κ
 
 
-def assess(
-    sample: Sample, judge: str, holds: Sequence[Message] = (), held_as: Status = "inconclusive"
-) -> JudgeResult:
-    """Measure a judge and decide on it. `holds` stand in its way already, and give the status `held_as`."""
+def assess(sample: Sample, judge: str, holds: Sequence[Message] = ()) -> JudgeResult:
+    """Measure a judge and decide on it. `holds` stand in its way already."""
     interim, answer, reached = sample.interim(judge), sample.answer, sample.reached
     tails, n, holds = spending.tails(interim, sample.tried), reached.paired(judge), list(holds)
     found, checks, slices, slice_checks = Measurement({}, []), list[Check](), list[Slice](), list[Check]()
@@ -70,7 +67,7 @@ def assess(
     labelled, group, open_rows = sample.label >= 0, sample.design.group, int(np.count_nonzero(sample.open))
     random = np.count_nonzero(sample.wave[labelled]) if interim and interim.answered else sample.labels
     needed = _labels_needed(int(random), checks, interim)
-    decision = decide(checks, holds, held_as=held_as, labels_needed=needed, open_rows=open_rows)
+    decision = decide(checks, holds, labels_needed=needed, open_rows=open_rows)
     unweighted = {} if table is None else answer.unweighted(table)
     return JudgeResult(
         **msgspec.structs.asdict(decision),

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from judgekit.analysis import comparison
-from judgekit.analysis.admission import decide_on
-from judgekit.analysis.decision import CODEBOOK, Interval, Status
+from judgekit.analysis.admission import decide_on, with_worst_cases
+from judgekit.analysis.decision import CODEBOOK, Interval
 from judgekit.analysis.results import JudgeResult, Raters, Score, Validation
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING
@@ -24,13 +24,12 @@ def validate(
     scores: Mapping[str, Values] | None = None,
     seed: int = 0,
     holds: Sequence[Message] = (),
-    held_as: Status = "inconclusive",
 ) -> Validation:
-    """Assess and compare the judges, and any `scores`. `holds` and `held_as` are those of `decide_on`."""
+    """Assess and compare the judges, and any `scores`. `holds` stand in the way of each already."""
     answer, agreement = sample.answer, among_raters(sample)
     holds = [*holds, *_codebook_holds(sample, agreement)]
     judges = comparison.ranked(
-        [decide_on(sample, name, holds, held_as) for name in sample.judges], answer.GATED[0]
+        [with_worst_cases(sample, decide_on(sample, name, holds)) for name in sample.judges], answer.GATED[0]
     )
     comparisons = comparison.differences(sample.reached, judges) if "kappa" in answer.GATED else []
     scored, notes = list[Score](), list(sample.notes)

@@ -52,7 +52,9 @@ def validated(source: TableSample) -> Validation:
     found = validation.validate(source.sample, scores=source.scores(), seed=source.given.get("seed", 0))
     sample = source.sample
     if sample.drawn and sample.judges and found.ranked[0].status == "inconclusive":
-        wave = standing.due(sample, standing.standings(sample, found.judges))
+        wave = standing.due(
+            sample, standing.standings(sample, () if sample.restored.unsettled.any() else found.judges)
+        )
         found.next_wave = min(wave.n, sample.items(wave.among))
         found.no_wave = "" if wave.n else wave.reason
     return found.reporting(source.report)

@@ -206,8 +206,10 @@ def test_a_figure_from_the_labels_allows_for_any_label_on_the_rows_that_people_l
     frame = subtle_failures_left_open(pool(0.3))
     rate = judgekit.estimate(edit(frame))
     assert rate.low < frame["truth"].mean() < rate.value - 0.1
-    shown = result(edit(frame)).metrics["human_rate"]
-    assert (shown.low, shown.high) == (rate.low, rate.high)
+    shown = result(edit(frame)).metrics
+    assert (shown["human_rate"].low, shown["human_rate"].high) == (rate.low, rate.high)
+    assert shown["kappa"].low < cohen_kappa_score(frame["truth"], frame["judge"]) < shown["kappa"].value - 0.2
+    assert shown["bias"].low < 0 < shown["bias"].high
 
 
 def test_beginning_a_further_wave_does_not_widen_the_figure():
