@@ -33,6 +33,7 @@ RATED = [
     (Scene("five grades", graded(np.array([1.0, 2, 4, 2, 1]), 0.65, 0)), {}),
     (binary(0.5, 2 / 3), {}),  # κ 0.6 against a rater
     (binary(0.5, 0.2), {"errs": 0.5, "hard": True}),  # the same, with a tie on half of the judge's errors
+    (Scene("five numbers", graded(np.array([1.0, 2, 4, 2, 1]), 0.65, 0), "interval"), {}),
 ]
 
 
@@ -64,7 +65,7 @@ def raters(scene: Scene, how: dict, runs: int) -> Iterator[str]:
 
 
 def main(part: str, runs: str, *numbers: str) -> None:
-    for at in map(int, numbers or range(len(LEANING))):
+    for at in map(int, numbers or range(len(RATED if part == "raters" else LEANING))):
         if part == "raters":
             lines = list(raters(*RATED[at], int(runs)))
         else:

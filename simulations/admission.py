@@ -17,11 +17,12 @@ class Scene(NamedTuple):
     name: str
     shares: np.ndarray
     """By [verdict, label]. More than two labels are grades."""
+    scale: str = "ordinal"
 
     @property
     def options(self) -> dict[str, object]:
         size = len(self.shares)
-        return {"scale": "ordinal", "labels": list(range(size))} if size > 2 else {"positive": 1}
+        return {"scale": self.scale, "labels": list(range(size))} if size > 2 else {"positive": 1}
 
     @property
     def truth(self) -> np.ndarray:

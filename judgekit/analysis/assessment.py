@@ -274,4 +274,6 @@ def _confusion(sample: Sample, table: Table) -> Confusion | None:
         np.bincount(cell, x[given], size**2).reshape(size, size) for x in (table.count, table.weights)
     )
     shares = np.nan_to_num(shares / shares.sum()).round(12)
+    # A tied item is divided among cells, so the counts are rounded in a way that keeps their total.
+    counts = np.diff(np.rint(counts.cumsum() + 1e-9), prepend=0).reshape(size, size)
     return Confusion(list(sample.answer.names), counts.astype(int).tolist(), shares.tolist())

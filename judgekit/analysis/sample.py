@@ -38,6 +38,8 @@ class Sample:
     raters: Mapping[str, Codes] = field(default_factory=dict)
     """Each rater's own labels."""
     ties: int = 0
+    tied: Codes | None = None
+    """As in `Consensus`: the labels that count equally in place of a row's `label`, which is the first."""
     adjudicated: bool = False
     """Whether an agreed label, where there is one, stands in place of the raters' consensus."""
     slices: Mapping[str, Categories] = field(default_factory=dict)
@@ -82,6 +84,8 @@ class Sample:
         rows = np.arange(len(self.label))
         whole = self.only(np.append(rows, np.repeat(rows, self.design.deleted)))
         whole.label[len(rows) :] = MISSING
+        if whole.tied is not None:
+            whole.tied[len(rows) :] = MISSING
         for overlap in filter(lambda one: one is not None, whole.overlaps.values()):
             overlap[len(rows) :, 0] = 0  # type: ignore[index]  # no element is matched
         return replace(whole, design=replace(whole.design, deleted=None))
@@ -260,6 +264,7 @@ class Sample:
             design.group,
             features,
             undercovered=undercovered,
+            tied=self.tied,
         )
 
     def pairs(self, judge: str) -> Pairs:

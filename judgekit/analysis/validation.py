@@ -16,6 +16,7 @@ from judgekit.stats import raters
 from judgekit.stats.engine import Values
 
 _OVERLAP = 20  # the items that raters must share before their α alone counts against the codebook
+_CAREFUL = 0.1  # the share of items on which two raters differ if each errs on 5%
 
 
 def validate(
@@ -83,8 +84,7 @@ def among_raters(sample: Sample) -> Raters | None:
     if not shared.any():
         return None
     alpha = Interval.of(raters.alpha(given[:, shared], scale, None if group is None else group[rows[shared]]))
-    # On a few shared items, only an interval wholly under the limit is evidence against the codebook.
-    evidence = alpha.value if shared.sum() >= _OVERLAP else alpha.high
+    differ = (given.max(0) > np.where(given >= 0, given, given.max()).min(0))[shared]
     rule = Message(sample.answer.CONSENSUS)
     return Raters(
         names=list(sample.raters),
@@ -92,8 +92,24 @@ def among_raters(sample: Sample) -> Raters | None:
         alpha=alpha,
         ties=sample.ties,
         rule=Message("notes.adjudicated", otherwise=rule) if sample.adjudicated else rule,
-        codebook_at_fault=evidence is not None and evidence < sample.policy.min_kappa,
+        codebook_at_fault=_at_fault(alpha, int(differ.sum()), len(differ), sample.policy.min_kappa),
     )
+
+
+def _at_fault(alpha: Interval, differ: int, shared: int, least: float) -> bool:
+    """Tell whether the raters, who `differ` on some of their `shared` items, agree too little.
+
+    Careful raters also have a low α, by chance on a few items or where a label is rare. It is no fault while
+    they seldom differ, and while α allows a judge to agree with each at `least`: that takes its square.
+    """
+    if alpha.value is None or alpha.high is None:
+        return False
+    if alpha.high < least * abs(least):
+        return True
+    by_chance = _CAREFUL * shared + 3 * (_CAREFUL * (1 - _CAREFUL) * shared) ** 0.5
+    # On a few shared items, only an interval wholly under the limit is evidence against the codebook.
+    evidence = alpha.value if shared >= _OVERLAP else alpha.high
+    return evidence < least and differ > max(by_chance, shared * (1 - least) / 2)
 
 
 def _codebook_holds(sample: Sample, agreement: Raters | None) -> list[Message]:

@@ -35,7 +35,7 @@ SortKeys = Callable[["Index"], Sequence["NDArray[Any]"]]
 MISSING = -1
 """The code of an empty cell, or of a judge's abstention."""
 SKIP = -2
-"""The code of a person's skip or "can't tell", and of a tie between raters."""
+"""The code of a person's skip or "can't tell"."""
 
 
 class UnreadableAnswerError(ValueError):
@@ -82,6 +82,9 @@ class Consensus(NamedTuple):
     ties: int = 0
     widened: tuple[AnswerType, Codes] | None = None
     """If the labels hold new values, the answer type that has them, and the new code of each old one."""
+    tied: Codes | None = None
+    """For each item, the labels that count equally in its place, padded with -1. None if no item has any.
+    Where only one label can be used, it is the first."""
 
 
 @dataclass(frozen=True)
@@ -269,17 +272,27 @@ class AnswerType(ABC):
 
     def combine(self, given: Codes, sort_keys: SortKeys) -> Consensus:
         """Combine raters' codes, an array of raters by items, into the label that most gave."""
+        import numpy as np
+
         from judgekit.stats import raters
 
-        found, tied = raters.plurality(given, len(self.classes))
-        return Consensus(found, int(tied.sum()))
+        leaders = raters.leaders(given, len(self.classes))
+        split = (leaders[:, 1:] >= 0).any(1)
+        label = np.where(split, MISSING, leaders[:, 0])
+        return Consensus(label, int(split.sum()), tied=raters.in_turn(leaders, sort_keys))
 
-    def settle(self, labels: Mapping[str, Mapping[str, Label]], sort_keys: SortKeys) -> list[Label | None]:
-        """Combine each item's labels, which are by rater, as `combine` does. None stands for a tie."""
+    def encode_raters(self, labels: Mapping[str, Mapping[str, Label]]) -> tuple[list[str], Codes]:
+        """Return the raters of some items' labels, and their codes as `combine` takes them."""
         import numpy as np
 
         raters = sorted({rater for said in labels.values() for rater in said}) or [""]
-        given = np.stack([self.encode(said.get(rater) for said in labels.values()) for rater in raters])
+        return raters, np.stack(
+            [self.encode(said.get(rater) for said in labels.values()) for rater in raters]
+        )
+
+    def settle(self, labels: Mapping[str, Mapping[str, Label]], sort_keys: SortKeys) -> list[Label | None]:
+        """Combine each item's labels, which are by rater, as `combine` does. None stands for a tie."""
+        raters, given = self.encode_raters(labels)
         found = self.combine(given, sort_keys).label
         givers = (given == found).argmax(0)
         settled = zip(labels.values(), givers, found, strict=True)

@@ -79,10 +79,12 @@ class Generated(AnswerType):
         return [(piece, self.positive) for piece in pieces(item, answer)]
 
     def measure(self, pairs: Pairs, tails: Sequence[float]) -> Measurement:
-        from judgekit.stats.designs import of_values
+        import numpy as np
 
-        label = pairs.rows.label
-        accepted, counted = (label == self.positive_code) * 1.0, self.scale.counted[label.clip(0)] * 1.0
+        from judgekit.stats.designs import by_label, of_values
+
+        accepted = by_label(pairs.rows, np.eye(len(self.classes))[self.positive_code])
+        counted = by_label(pairs.rows, self.scale.counted.astype(float))
         weighted, ratio = of_values(pairs.rows, accepted, counted, (0, 1), [(0, 1), (1, 1)])
         [share] = weighted.bounds([ratio], tails)
         says = Message("checks.accepted", share=float(share.value))

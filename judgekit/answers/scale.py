@@ -52,6 +52,8 @@ class OrdinalScale(OneLabel):
             given = middle.widened[1][given]
         mostly_excluded = excluded.sum(0) > (grades >= 0).sum(0)
         label = np.where(mostly_excluded, np.where(excluded, given, MISSING).max(0), middle.label)
+        if middle.tied is not None:
+            middle.tied[mostly_excluded] = MISSING
         return middle._replace(label=label)
 
     def _middle(self, grades: Codes, sort_keys: SortKeys) -> Consensus:
@@ -60,12 +62,10 @@ class OrdinalScale(OneLabel):
         from judgekit.stats import raters
 
         lower, upper = raters.middles(grades)
-        split = np.flatnonzero(lower != upper)
-        if split.size:
-            # Always taking the lower would pull the people's mean down, and make a fair judge look lenient.
-            alternate = split[np.lexsort((*sort_keys(split), upper[split], lower[split]))[1::2]]
-            lower[alternate] = upper[alternate]
-        return Consensus(lower)
+        tied = raters.in_turn(np.column_stack([lower, np.where(upper > lower, upper, MISSING)]), sort_keys)
+        if tied is None or np.count_nonzero(upper > lower) == 1:  # a lone item has the usual low median
+            return Consensus(lower)
+        return Consensus(np.where(upper > lower, tied[:, 0], lower), tied=tied)
 
     def measure(self, pairs: Pairs, tails: Sequence[float]) -> Measurement:
         from judgekit.answers import agreement

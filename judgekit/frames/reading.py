@@ -112,7 +112,9 @@ def read(
         (answer, codes, notes), overlaps = coding.code_labels(frame, found, kind, options), {}
     if not len(frame):
         refuse(frame, "the table has no rows. Give one with a row for each item.")
-    answer, codes, label, ties = _agreed(frame, found, answer, codes)
+    answer, codes, label, ties, tied = _agreed(frame, found, answer, codes)
+    if tied is None:
+        label, tied = recorded.ties(frame, answer, label)
     recorded.check_labels(frame, label)
     if "jk_skip" in frame.columns:
         label = np.where(columns.flags(frame, "jk_skip") & (label < 0), SKIP, label)
@@ -126,6 +128,7 @@ def read(
         overlaps=overlaps,
         raters={str(name): codes[name] for name in found.raters},
         ties=ties,
+        tied=tied,
         adjudicated=found.consensus is not None,
         slices=slices(frame, options.get("by")) if validating or policy.max_slice_bias is not None else {},
         signals=signals(frame, options.get("signal")),
@@ -213,19 +216,20 @@ def _policy(options: TableOptions) -> Policy:
 
 def _agreed(
     frame: pd.DataFrame, found: roles.Roles, answer: AnswerType, codes: dict[str, Codes]
-) -> tuple[AnswerType, dict[str, Codes], Codes, int]:
+) -> tuple[AnswerType, dict[str, Codes], Codes, int, Codes | None]:
     """Give each row one label: the table's own consensus where it has one, and otherwise the raters'.
 
-    Returns the answer type and the codes, which gain any new means, the labels, and the number of ties.
+    Returns the answer type and the codes, which gain any new means, the labels, the number of ties, and
+    the tied labels.
     """
     raters = [codes[name] for name in found.raters]
     if found.consensus is None and len(raters) == 1:
-        return answer, codes, raters[0], 0
+        return answer, codes, raters[0], 0, None
     label = (
         np.full(len(frame), MISSING, np.int32) if found.consensus is None else codes[found.consensus].copy()
     )
     if not raters:
-        return answer, codes, label, 0
+        return answer, codes, label, 0, None
     rows = np.flatnonzero((label == MISSING) & np.logical_or.reduce([one != MISSING for one in raters]))
 
     def sort_keys(some: Index) -> list[np.ndarray]:
@@ -238,4 +242,9 @@ def _agreed(
         answer, recode = consensus.widened
         label, codes = recode[label], {name: recode[one] for name, one in codes.items()}
     label[rows] = np.where(consensus.label >= 0, consensus.label, SKIP)
-    return answer, codes, label, consensus.ties
+    tied = None
+    if consensus.tied is not None:
+        tied = np.full((len(frame), consensus.tied.shape[1]), MISSING, np.int32)
+        tied[rows] = consensus.tied
+        label = np.where(tied[:, 0] >= 0, tied[:, 0], label)
+    return answer, codes, label, consensus.ties, tied

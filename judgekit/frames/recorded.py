@@ -12,7 +12,7 @@ from judgekit.analysis.design import Categories
 from judgekit.analysis.policy import Policy
 from judgekit.analysis.sample import Sample
 from judgekit.answers import spelling
-from judgekit.answers.base import MISSING, SKIP
+from judgekit.answers.base import MISSING, SKIP, AnswerType
 from judgekit.frames import clusters, coding, columns, roles
 from judgekit.frames.columns import refuse
 from judgekit.frames.options import TableOptions
@@ -20,6 +20,7 @@ from judgekit.stats.engine import Codes
 
 OPTIONS = "jk_options"
 """The column in which a frame carries its own options, as JSON."""
+_TIED = "jk_tied_"  # and a number: the places in `Recorded.labels` of the labels that raters are tied on
 
 
 class Recorded(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -59,6 +60,8 @@ def with_design(
         "jk_weight": None if design.weight is None else np.where(drawn, design.weight, np.nan),
         "jk_group": None if design.group is None else np.where(design.group >= 0, design.group, np.nan),
     }
+    for at, codes in enumerate(() if sample.tied is None else sample.tied.T, 1):
+        made[f"{_TIED}{at}"] = np.where(codes >= 0, codes, np.nan)
     if sample.free.any():
         made["jk_share"] = np.where(labelled, replace(sample, signals={}).weights(judge), np.nan)
     if spelling.PLACEHOLDERS.intersection(map(spelling.key, answer.names)):
@@ -102,6 +105,19 @@ def options(frame: pd.DataFrame, given: Mapping[str, Any], added_judges: bool) -
         found["judge"] = roles.find(frame[["judge", *added]], None, None, False, True).judges
     further = [name for name in columns.as_list(given.get("by")) if f"jk_by_{name}" not in recorded.by]
     return cast(TableOptions, found | dict(given) | {"by": [*recorded.by, *further]})
+
+
+def ties(frame: pd.DataFrame, answer: AnswerType, label: Codes) -> tuple[Codes, Codes | None]:
+    """Return the labels and the tied labels of a study's frame. A tie that has since been settled is none."""
+    names = [str(name) for name in frame if str(name).startswith(_TIED)]
+    recorded = _read(frame) if names else None
+    if recorded is None:
+        return label, None
+    codes = np.append(answer.encode(recorded.labels), MISSING)
+    tied = codes[frame[sorted(names)].astype(float).fillna(-1).to_numpy(int)]
+    # Of two middle grades, the frame shows the first.
+    tied[(label != MISSING) & ~((label == tied[:, 0]) & answer.scale.ordered)] = MISSING
+    return np.where(tied[:, 0] >= 0, tied[:, 0], label), tied
 
 
 def check_labels(frame: pd.DataFrame, label: Codes) -> None:

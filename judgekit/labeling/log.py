@@ -224,12 +224,17 @@ class LabelLog:
         lines.append(self.folder / "carried-over.jsonl", [_CarryOver(old, new) for old, new in pairs])
 
     def resolve(
-        self, *, sources: Collection[str] = ("human",), codebook: str, shown: Mapping[str, str] | None = None
+        self,
+        *,
+        sources: Collection[str] = ("human",),
+        codebook: str,
+        shown: Mapping[str, str] | None = None,
+        merge: Mapping[str, str] | None = None,
     ) -> dict[str, Resolved]:
         """Work out what counts for every item that has a standing record, by id.
 
         `codebook` is the present `codebook_hash`. `shown` gives the present `Task.shown` of the items whose
-        labels hold only for the very text that was labelled.
+        labels hold only for the very text that was labelled. Raters agree whose labels `merge` makes one.
         """
         earlier = defaultdict(set)
         for pair in lines.read(self.folder / "carried-over.jsonl", _CarryOver)[0]:
@@ -258,10 +263,12 @@ class LabelLog:
         for record in self.present():
             if record.event != "withdrawn":
                 by_item[record.item].append(record)
-        return {item: _resolve(by_item[item], cause) for item in sorted(by_item)}
+        return {item: _resolve(by_item[item], cause, merge or {}) for item in sorted(by_item)}
 
 
-def _resolve(records: list[LabelRecord], cause: Callable[[LabelRecord], str]) -> Resolved:
+def _resolve(
+    records: list[LabelRecord], cause: Callable[[LabelRecord], str], merge: Mapping[str, str]
+) -> Resolved:
     answers: dict[str, LabelRecord] = {}
     adjudications, left_out = [], set()
     # The last one stands, but a skip never hides an answer, nor a model's answer a person's.
@@ -280,12 +287,13 @@ def _resolve(records: list[LabelRecord], cause: Callable[[LabelRecord], str]) ->
     causes = Counter(
         why for why, rater in sorted(left_out) if rater not in answers or answers[rater].label is None
     )
-    state = _state([settled] if settled else answers.values())
+    state = _state([settled] if settled else answers.values(), merge)
     return Resolved(state, answers, settled, dict(causes))
 
 
-def _state(answers: Collection[LabelRecord]) -> State:
-    votes = Counter(canonical(answer.label) for answer in answers if answer.label is not None)
+def _state(answers: Collection[LabelRecord], merge: Mapping[str, str]) -> State:
+    labels = (canonical(answer.label) for answer in answers if answer.label is not None)
+    votes = Counter(merge.get(label, label) for label in labels)
     if votes:
         leaders = [*votes.values()].count(max(votes.values()))
         return "tied" if leaders > 1 else "labelled"

@@ -91,7 +91,8 @@ class Queue:
     def resolve(self, also: Iterable[str] = ()) -> dict[str, Resolved]:
         """Work out what counts for each item. `also` names further sources to count."""
         shown = {item: task.shown for item, task in self.tasks.items()} if self.pinned else None
-        return self.log.resolve(sources={*self.sources, *also}, codebook=self.hash, shown=shown)
+        sources, merge = {*self.sources, *also}, self.step.merge
+        return self.log.resolve(sources=sources, codebook=self.hash, shown=shown, merge=merge)
 
     def hashes(self, item: str) -> tuple[str, str]:
         """Return the hashes of the codebook and of the item's text, as they are now."""

@@ -110,7 +110,7 @@ def uncounted(judge: JudgeResult) -> str:
     said_above = any(hold.code == "holds.missing_verdicts" for hold in judge.holds)
     counts = {
         "without a verdict": 0 if said_above else judge.missing,
-        "skipped or tied": judge.skipped,
+        "skipped": judge.skipped,
         "excluded": judge.excluded,
         "drawn and not labelled yet": judge.unanswered,
     }

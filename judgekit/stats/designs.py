@@ -17,6 +17,7 @@ from judgekit.stats.agreement import Scale, Table
 from judgekit.stats.dependence import Dependence, Members
 from judgekit.stats.engine import TAIL, Bounds, Codes, Index, Mask, Ratio, Strata, Values
 from judgekit.stats.signal import calibrate
+from judgekit.stats.ties import TiedCells, mean_over
 
 FEW = 12  # up to this many labels, each is taken as possible in every stratum, and each verdict is a block
 # The prior's weight on an ordered scale, in labels. It is under Jeffreys's 1, because the prior lies at the
@@ -69,8 +70,16 @@ class Rows:
     """Auxiliary variables for calibration. Each is made on demand, so that only one is in memory."""
     gross_errors: bool = False
     """Whether any grade is possible at any verdict. The gate assumes so; reported intervals do not."""
+    tied: Codes | None = None
+    """For each row, the labels that its raters are tied on, padded with -1. `label` is then the first."""
     undercovered: bool = False
     """Whether it is known that some strata have no label because they could not be drawn."""
+
+
+def by_label(rows: Rows, values: Values) -> Values:
+    """Return the value of each labelled row's label, or the mean over the labels that it is tied on."""
+    own = values[rows.label.clip(0)]
+    return own if rows.tied is None else np.where(rows.tied[:, 0] >= 0, mean_over(rows.tied, values), own)
 
 
 def distinct(keys: Codes, size: int) -> tuple[Index, Index]:
@@ -134,13 +143,23 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
     allowed[:, 0] |= ~allowed.any(1)
     at, column = np.nonzero(allowed)
     labels, verdicts = len(scale.values), int(max(typical.max(), verdict.max())) + 2
+    tied = np.full((len(taken), 1), -1) if rows.tied is None else rows.tied[taken]
+    tie, side = np.nonzero(tied >= 0)
     keys = [
         (within * labels + label) * verdicts + verdict + 1,
         (at * labels + possible[at, column]) * verdicts + typical[at] + 1,
+        (within[tie] * labels + tied[tie, side]) * verdicts + verdict[tie] + 1,
     ]
     found, cell = distinct(np.concatenate(keys), len(pool) * labels * verdicts)
-    cell, unseen = cell[: len(taken)], cell[len(taken) :]
+    cell, unseen, sides = np.split(cell, [len(taken), len(taken) + len(at)])
     cell_stratum, cell_label = np.divmod(found // verdicts, labels)
+    ties = None
+    if len(tie):
+        split, tied = np.flatnonzero(tied[:, 0] >= 0), np.full(tied.shape, -1)
+        tied[tie, side] = sides
+        ties = TiedCells.of(cell_stratum, tied[split])
+        cell[split] = len(found) + np.arange(len(split))
+        cell, unseen, cell_stratum = ties.place[cell], ties.place[unseen], cell_stratum[ties.members[:, 0]]
 
     block = distinct(band + 1 if len(np.unique(band)) <= FEW + 1 else (band >= 0) * 1, int(band.max()) + 2)[1]
     fit = None
@@ -149,13 +168,13 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
         columns = ((_totals(stratum, x, rows.count, len(pool)), x[taken]) for x in signals)
         target = (label[:, None] == support) * 1.0 if scale.categorical else scale.values[label, None]
         fit = calibrate(columns, target, within, block[within], part, pool)
-    mass = np.bincount(cell, part if fit is None else fit.part, len(found)).astype(float)
+    mass = np.bincount(cell, part if fit is None else fit.part, len(cell_stratum)).astype(float)
     if (n == 0).any():
         borrowed = _borrowed(label, weights, band[within], band, support, scale) * allowed[:, :-1]
         borrowed = np.column_stack([borrowed / borrowed.sum(1, keepdims=True), np.zeros(len(pool))])
         np.add.at(mass, unseen, borrowed[at, column] * (n[at] == 0))
 
-    squares = np.bincount(cell, part**2, len(found)).astype(float)
+    squares = np.bincount(cell, part**2, len(cell_stratum)).astype(float)
     share_squares, unreached = pool_squares / pool.sum() ** 2, rows.undercovered or _unreached(n, pool, band)
     prior = _ORDERED_PRIOR if scale.ordered else 1.0
     strata = Strata(cell_stratum, mass, squares, share, share_squares, block, unreached, prior)
@@ -164,9 +183,11 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
         sizes = np.ones(len(stratum)) if rows.count is None else rows.count
         everyone = labelled if rows.weighted_pool else Members(stratum, sizes / pool.sum(), rows.group, sizes)
         strata = replace(strata, inflation=Dependence(labelled, everyone, cell, strata, fit))
-    count = np.bincount(cell, minlength=len(found)).astype(float)
-    table = Table(cell_label, found % verdicts - 1, strata.weights, count, scale)
-    return WeightedSample(table, strata, weights=weights, signalled=fit is not None)
+    shares, count = strata.weights, np.bincount(cell, minlength=len(cell_stratum)).astype(float)
+    if ties:
+        shares, count = ties.divide(shares), ties.divide(count)
+    table = Table(cell_label, found % verdicts - 1, shares, count, scale)
+    return WeightedSample(table, strata, ties.lift if ties else None, weights, signalled=fit is not None)
 
 
 def bands(verdict: Codes, count: Values | None, labels: int) -> Codes:
@@ -268,7 +289,7 @@ def of_values(
     order = np.argsort(contrast, stable=True)
     label = np.full(len(taken), -1)
     label[taken] = np.argsort(order)[codes[: taken.sum()]]
-    design = stratified(replace(rows, label=label), Scale(contrast[order], of_verdicts=False))
+    design = stratified(replace(rows, label=label, tied=None), Scale(contrast[order], of_verdicts=False))
     if limits is None:
         own = pairs.real[pairs.imag != 0] / pairs.imag[pairs.imag != 0]
         limits = (own.min(), own.max()) if len(own) else (0.0, 0.0)

@@ -3,13 +3,15 @@
 Labels are an array of [rater, item], with a negative code where a rater gave none.
 """
 
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from judgekit.stats.agreement import Scale
 from judgekit.stats.designs import Rows, distinct, of_values
-from judgekit.stats.engine import Bounds, Codes, Index, Mask, Values
+from judgekit.stats.engine import Bounds, Codes, Index, Values
 
 # The `krippendorff` package builds arrays of rows × values² cells: 745 GiB for the case of 1,000 values in
 # `benchmarks.validate_speed`. Within these two limits it adds at most about 5 ms and 25 MB.
@@ -24,15 +26,33 @@ def _votes(labels: Codes, size: int) -> tuple[Index, Index, Index]:
     return found // size, found % size, np.bincount(place, minlength=len(found))
 
 
-def plurality(labels: Codes, size: int) -> tuple[Index, Mask]:
-    """Return each item's plurality vote (-1 for a tie or no label), and whether it was tied."""
+def leaders(labels: Codes, size: int) -> Index:
+    """Return, for each item, the labels with the most votes in rising order, padded with -1."""
     item, label, votes = _votes(labels, size)
-    most, winner = np.zeros(labels.shape[1], np.intp), np.full(labels.shape[1], -1)
+    most = np.zeros(labels.shape[1], np.intp)
     np.maximum.at(most, item, votes)
-    leads = votes == most[item]
-    winner[item[leads]] = label[leads]
-    tied = np.bincount(item[leads], minlength=labels.shape[1]) > 1
-    return np.where(tied, -1, winner), tied
+    item, label = item[votes == most[item]], label[votes == most[item]]
+    place = np.arange(len(item)) - np.searchsorted(item, item)
+    found = np.full((labels.shape[1], place.max(initial=0) + 1), -1)
+    found[item, place] = label
+    return found
+
+
+def in_turn(choices: Index, keys: Callable[[Index], Sequence[NDArray[Any]]]) -> Index | None:
+    """Keep the rows that have several choices, and let like rows put each choice first in turn.
+
+    Always taking the first would bias whatever needs one label an item. `keys` put like beside like.
+    Returns None if no row has several.
+    """
+    count = (choices >= 0).sum(1)
+    split = np.flatnonzero(count > 1)
+    if not len(split):
+        return None
+    split = split[np.lexsort((*keys(split), *choices[split].T[::-1]))]
+    columns = (np.arange(len(split))[:, None] + np.arange(choices.shape[1])) % count[split, None]
+    tied = np.full(choices.shape, -1)
+    tied[split] = np.where(choices[split] >= 0, np.take_along_axis(choices[split], columns, 1), -1)
+    return tied
 
 
 def middles(labels: Codes) -> Index:

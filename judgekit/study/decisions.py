@@ -237,4 +237,5 @@ def _flag_rate(record: "StepRecord", flag: str) -> "tuple[int, Estimate]":
     label = sample.label.copy()
     label[: len(record.drawn)] = answer.encode(map(marks.get, record.drawn))
     marked = replace(sample, answer=answer, label=label, design=design, verdicts={}, signals={}, slices={})
+    marked = replace(marked, tied=None)
     return [*marks.values()].count("yes"), estimate(marked, None)

@@ -22,6 +22,7 @@ def labels_of(study: StudyFolder, step: Step) -> tuple[dict[str, Resolved], list
         sources=study.settings.label_sources,
         codebook=codebook_hash(step, study.codebook(step)),
         shown={row.id: row.shown for row in summary.drawn if row.shown} if summary else None,
+        merge=step.merge,
     )
     return resolved, log.damage
 

@@ -21,9 +21,9 @@ from judgekit.judging.step import Step
 from judgekit.labeling.log import Resolved
 from judgekit.messages import Message
 from judgekit.stats import reuse
-from judgekit.stats.engine import Index, Values
+from judgekit.stats.engine import Codes, Index, Values
 from judgekit.study import drift, ledger, looks
-from judgekit.study.consensus import agreed
+from judgekit.study.consensus import agreed, overlap, tied
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
 from judgekit.study.manifests import DrawnItem, Manifest
@@ -193,10 +193,12 @@ class StepRecord:
     @cached_property
     def labels(self) -> dict[str, Label | None]:
         """The one label of each item that counts. None is a skip or a tie."""
+        return agreed(self.step.answer_type, self.counted, self._verdicts)
+
+    @cached_property
+    def _verdicts(self) -> list[Codes]:
         places = self._places(list(self.counted))
-        return agreed(
-            self.step.answer_type, self.counted, [one[places] for one in self._by_cell.verdicts.values()]
-        )
+        return [one[places] for one in self._by_cell.verdicts.values()]
 
     @cached_property
     def _by_cell(self) -> Sample:
@@ -265,12 +267,17 @@ class StepRecord:
         labels, said = [self.labels.get(item) for item in rows], self.counted
         skipped = [item in said and self.labels[item] is None for item in rows]
         label = spread(np.where(skipped, SKIP, answer.encode(labels)), MISSING)
+        split, shared = tied(answer, said, self._verdicts), None
+        if split:
+            untied = np.full_like(next(iter(split.values())), MISSING)
+            shared = spread([split.get(item, untied) for item in rows], MISSING)
+            label = np.where(shared[:, 0] >= 0, shared[:, 0], label)
         given = [said[item].labels if item in said else {} for item in rows]
         raters, overlaps = {}, {}
         if answer.raters_write:
             for number, judge in enumerate(self.judges):
                 verdicts = (self._rows[item].sets[number] for item in rows)
-                overlaps[judge] = spread(answer.overlap(labels, verdicts), 0.0)
+                overlaps[judge] = spread(overlap(answer, map(said.get, rows), verdicts), 0.0)
         elif any(len(one) > 1 for one in given):
             for rater in sorted(set().union(*given)):
                 raters[f"human: {rater}"] = spread(answer.encode(one.get(rater) for one in given), MISSING)
@@ -314,7 +321,8 @@ class StepRecord:
             design=design,
             overlaps=overlaps,
             raters=raters,
-            ties=sum(len(one) > 1 and tied for one, tied in zip(given, skipped, strict=True)),
+            ties=sum(self.labels[item] is None for item in split),
+            tied=shared,
             adjudicated=True,
             slices={name: self.column(name, places) for name in self.step.by},
             notes=notes,

@@ -189,7 +189,7 @@ def test_raters_who_disagree_put_the_fault_on_the_codebook():
     assert result.decision == "inconclusive" and "codebook is at fault" in result.judges[0].reasons[0]
 
 
-def test_a_tie_is_a_skip_unless_the_table_settles_it():
+def test_a_tie_counts_and_is_no_tie_where_the_table_settles_it():
     rows = {
         ("yes", "yes", None, "yes"): 9,
         ("no", None, None, "no"): 9,
@@ -199,8 +199,8 @@ def test_a_tie_is_a_skip_unless_the_table_settles_it():
     result = judgekit.validate(counted(rows, ["human_1", "human_2", "human", "judge"]))
     assert (result.raters.ties, result.judges[0].skipped, result.judges[0].n, result.raters.n) == (
         2,
-        2,
-        19,
+        0,
+        21,
         12,
     )
 

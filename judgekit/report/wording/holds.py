@@ -73,8 +73,7 @@ missing_verdicts = Hold(
 )
 skips = Hold(
     "skips could overturn it",
-    "people skipped, could not tell or were tied on {items:#item}, "
-    "and the judge is not admitted if it erred on those",
+    "people skipped or could not tell {items:#item}, and the judge is not admitted if it erred on those",
     "Settle them, or {get} more items",
 )
 open_rows = Hold(

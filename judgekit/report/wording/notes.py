@@ -71,15 +71,15 @@ def where_unnamed(columns: list[str]) -> str:
 
 
 # Raters
-plurality = "the label that most raters gave; a tie counts as a skip"
-median = "the raters' median, or of two middle grades, the lower and the upper in turn"
+plurality = "the label that most raters gave; tied labels count equally"
+median = "the raters' median, where two middle grades count equally"
 mean = "the raters' mean"
 adjudicated = "the agreed one where there is one, and otherwise {otherwise}"
 little_overlap = "The raters share too few items to test the codebook. Have two label {least} or more."
 
 # Figures
 judges_tried = "{judges} judges were tried on these labels, so it takes more evidence to admit one."
-skips_at_worst = "The interval allows for any label on the {items:#item} that people skipped or were tied on."
+skips_at_worst = "The interval allows for any label on the {items:#item} that people skipped."
 open_rows = "The interval allows for any label on the {items:#item} left open."
 finished_waves = "The {labels:#label} of the last wave will narrow the interval once that wave is finished."
 unchecked = "The interval allows for any label on the {items:#item} that came after the draw."
