@@ -5,6 +5,7 @@ policy by each command that draws or takes labels: by then anyone can see the de
 """
 
 import shutil
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -137,19 +138,26 @@ def restore(study: StudyFolder, step: Step) -> None:
 
 
 def unblinded_elsewhere(study: StudyFolder, step: Step, entries: list[LedgerEntry]) -> set[str]:
-    """Return the items whose labels were shown in a wave that is not, or no longer, one of the step's.
-
-    A step whose labels are the very same as this one's is a copy of it, whatever its name and its prompt.
-    """
+    """Return the items whose labels were open to view in a wave that is not, or no longer, the step's."""
     found = {item for one in entries if one.event == "spent" and not one.wave for item in one.items}
-    draws = {one.draw for one in entries}
-    others = [one for one in ledger.unblindings(study) if one.items and one.draw not in draws]
-    for name in {one.step for one in others}:
-        ours, theirs = _labels(study, step.name), _labels(study, name)
-        pairs = [(ours[item], theirs[item]) for item in ours.keys() & theirs.keys()]
-        if len(pairs) >= _SHARED and len(set(pairs)) > 1 and all(one == other for one, other in pairs):
-            found |= {item for one in others if one.step == name for item in one.items}
-    return found
+    draws = {one.draw for one in entries if one.wave}
+    shown = defaultdict[str, set[str]](set)
+    for one in ledger.unblindings(study):
+        if one.draw not in draws and one.step != step.name:
+            shown[one.step].update(one.items)
+    # A step that was renamed in the settings alone has left its development items behind.
+    for folder in study.root.glob("samples/*/"):
+        if folder.name not in study.steps:
+            waves = (wave for wave in manifests.load(folder) if wave.id not in draws)
+            shown[folder.name].update(item.id for wave in waves for item in wave.items if item.dev)
+    return found.union(*(items for name, items in shown.items() if items and _same_labels(study, step, name)))
+
+
+def _same_labels(study: StudyFolder, step: Step, other: str) -> bool:
+    """Tell whether another step has the very same labels, and so asks the same question under any prompt."""
+    ours, theirs = _labels(study, step.name), _labels(study, other)
+    pairs = [(ours[item], theirs[item]) for item in ours.keys() & theirs.keys()]
+    return len(pairs) >= _SHARED and len(set(pairs)) > 1 and all(one == other for one, other in pairs)
 
 
 def _labels(study: StudyFolder, name: str) -> dict[str, str]:

@@ -106,7 +106,7 @@ def compute(
                 f"{metric.name} is figured from logs, and none is here. Run `{command('ingest', 'PATH')}`."
             )
         with study.lock():
-            pool.require_whole(study, study.labelled_steps())
+            pool.require_whole(study, filter(study.source, study.labelled_steps()))
             if lacking := logs_read.shortfall(study):
                 raise InputError(lacking)
         values = metric.compute(StudyInputs(snapshot, list(by)))

@@ -188,6 +188,10 @@ def _delete(*names):
     return act
 
 
+def _revert(project):
+    assert git(project, "checkout", "reports", "annotation") == 0
+
+
 def _rename(*moved, keep=False):
     def act(project):
         step = SETTINGS.partition("[steps.quality]")[2]
@@ -212,7 +216,7 @@ FORGETTING = {
     "delete reports": _delete("reports", ".judgekit"),
     "delete samples and reports": _delete("samples", "reports", ".judgekit"),
     "delete samples and labels": _delete("samples", "annotation", ".judgekit"),
-    "revert the ledger": lambda project: git(project, "checkout", "reports", "annotation"),
+    "revert the ledger": _revert,
     "rename": _rename("samples", "annotation"),
     "rename in the settings alone": _rename(),
     "copy": _rename("samples", "annotation", keep=True),
@@ -233,6 +237,17 @@ def test_labels_that_a_judge_was_tuned_on_never_admit_it(_tuned, tmp_path, act):
     project.label(step=step)
     (judge,) = project.json("validate", step)[1]["judges"]
     assert judge["decision"] != "admitted" and (judge["metrics"]["kappa"]["value"] or 0) < 0.6
+
+
+def test_development_labels_do_not_count_for_a_revised_judge_under_a_new_name(admitted):
+    dev = {item.id for item in admitted.study.waves(admitted.study.step("quality"))[0].items if item.dev}
+    _rename()(admitted)
+    admitted.edit("right?", "correct?")
+    admitted.ok("judge")
+    admitted.wave(300, step="right")
+    drawn = {item.id for item in admitted.study.waves(admitted.study.step("right"))[0].items}
+    assert labels_counted(admitted) == len(drawn - dev) < 250
+    assert "annotation/quality holds the labels of a step" in admitted.run("gate")[1]
 
 
 def test_commands_that_only_read_change_no_file(admitted):
