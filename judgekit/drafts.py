@@ -3,8 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from judgekit import failures
 
 
 @contextmanager
@@ -15,9 +17,11 @@ def replacing(file: Path) -> Iterator[Path]:
     """
     draft = file.with_name(f".{os.urandom(4).hex()}.{file.name}")
     try:
-        yield draft
-        if file.exists():
-            shutil.copymode(file, draft)
-        draft.replace(file)
+        with failures.at(file):
+            yield draft
+            if file.exists():
+                shutil.copymode(file, draft)
+            draft.replace(file)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # a read-only disk refuses even to delete what is not there
+            draft.unlink()

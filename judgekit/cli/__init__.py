@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from judgekit import failures
+from judgekit.cli.streams import checked_output, last_words
 from judgekit.errors import InputError, WithheldError, exit_status
 from judgekit.messages import command_line
 from judgekit.words import safe
@@ -55,12 +57,29 @@ def app(*names: str) -> typer.Typer:
 
 
 def main() -> None:
+    """Run a command. Bad input and a failure of the disk, a database or a pipe exit with status 2."""
     # A pipe on Windows is not UTF-8 by default, and results hold κ and α.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(*(name for name in sys.argv[1:2] if name in _COMMANDS))(prog_name="judgekit")
-    except (InputError, WithheldError) as error:
-        print(safe(error, lines=True), file=sys.stderr)
+        with checked_output():
+            app(*(name for name in sys.argv[1:2] if name in _COMMANDS))(prog_name="judgekit")
+    except Exception as error:
+        if not (message := _explained(error)):
+            raise
+        last_words(safe(message, lines=True))
+        if sys.argv[1:2] == ["hook"]:
+            sys.exit(1)
         sys.exit(exit_status(error.decision) if isinstance(error, WithheldError) else 2)
+
+
+def _explained(error: Exception) -> str:
+    """Return what to tell the user, or "" for a bug, which keeps its traceback."""
+    if isinstance(error, InputError | WithheldError):
+        return str(error)
+    if isinstance(error, OSError):
+        # Every write of ours names its file, and libraries write only temporary ones.
+        return f"{error.filename or 'A temporary file or a connection'}: {failures.cause(error)}"
+    # The cache of replies words its own failures, which leaves the study's database.
+    return failures.of_database(error, ".judgekit/study.sqlite", failures.STORE_DAMAGED)

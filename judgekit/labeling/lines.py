@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
-from judgekit import limits
+from judgekit import failures, limits
+from judgekit.drafts import replacing
 from judgekit.errors import InputError, check_version
 
 VERSION = 1
@@ -38,22 +39,28 @@ def read(path: Path, kind: type[T]) -> tuple[list[T], list[str]]:
 
 
 def append(path: Path, records: Iterable[msgspec.Struct]) -> None:
-    """Add the records, and return once they are on disk. The caller holds the study's lock."""
+    """Add all the records or none, and return once they are on disk. The caller holds the study's lock."""
     path.parent.mkdir(parents=True, exist_ok=True)
     rules = path.parent / ".gitattributes"
     if not rules.exists() or not rules.stat().st_size:
-        rules.write_bytes(b"*.jsonl merge=union\n")
+        with replacing(rules) as draft:
+            draft.write_bytes(b"*.jsonl merge=union\n")
     versioned = [{"version": VERSION} | msgspec.to_builtins(record) for record in records]
-    with path.open("a+b") as file:
+    content = msgspec.json.Encoder().encode_lines(versioned)
+    with failures.at(path), path.open("a+b", buffering=0) as file:
         file.seek(0)
-        tail = file.read().rpartition(b"\n")[2]
+        tail, size = file.readall().rpartition(b"\n")[2], file.tell()
         if tail and _is_whole(tail):
-            file.write(b"\n")
+            content = b"\n" + content
         elif tail:
-            file.truncate(file.tell() - len(tail))
-        file.write(msgspec.json.Encoder().encode_lines(versioned))
-        file.flush()
-        os.fsync(file.fileno())
+            size = file.truncate(size - len(tail))
+        try:
+            while content:
+                content = content[file.write(content) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)
+            raise
 
 
 def _is_whole(line: bytes) -> bool:

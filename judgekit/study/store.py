@@ -10,6 +10,7 @@ import msgspec
 import zstandard
 from msgspec.structs import replace
 
+from judgekit import failures
 from judgekit.errors import InputError, check_version
 from judgekit.items import Item, digest_bytes
 from judgekit.judging.step import Verdict
@@ -84,9 +85,7 @@ class Store(sqlite3.Connection):
             super().__init__(path, timeout=60, check_same_thread=False)
             (found,) = self.execute("PRAGMA user_version").fetchone()
         except sqlite3.DatabaseError as error:
-            raise InputError(
-                f"{path}: {error}. It holds no labels: delete it, then ingest and judge again."
-            ) from None
+            raise InputError(failures.of_database(error, path, failures.STORE_DAMAGED) or error) from None
         check_version(found, FORMAT, path)
         self.format: int = found or FORMAT
         if not found:

@@ -9,6 +9,7 @@ from pathlib import Path
 import charset_normalizer
 import pandas as pd
 
+from judgekit import failures
 from judgekit.errors import InputError
 from judgekit.messages import Message
 from judgekit.tables import delimited, grid, records
@@ -76,7 +77,7 @@ def naming(path: Path) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}. Check the path and its permissions.") from None
+        raise InputError(f"{path}: {failures.cause(error)}") from None
 
 
 def open_table(path: str | PathLike[str], expect: Sequence[str] = ()) -> TableFile:
