@@ -18,6 +18,9 @@ def replacing(file: Path) -> Iterator[Path]:
     draft = file.with_name(f".{os.urandom(4).hex()}.{file.name}")
     try:
         with failures.at(file):
+            # A rename would ignore that the file is read-only.
+            if file.exists() and not os.access(file, os.W_OK):
+                file.open("ab").close()
             yield draft
             if file.exists():
                 shutil.copymode(file, draft)

@@ -1,9 +1,9 @@
 """Failures of the disk, a database or a pipe, each in one line: the place, the cause and the way out."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
 
 _FREE_SPACE = "Free some space, and run this again."
 _WRITABLE = "Check its permissions, or work in a copy that you can write to."
@@ -25,19 +25,22 @@ _DATABASE_WAYS_OUT = {
     "PERM": _WRITABLE,
     "CANTOPEN": "Check that you can write to it and to its folder, and that the disk has space.",
 }
+_LXML_ERRORS = {f"IO_{name}": number for number, name in errno.errorcode.items()}
 _DAMAGED = ("CORRUPT", "NOTADB")
 STORE_DAMAGED = "It holds no labels: delete it, then ingest and judge again."
 
 
 @contextmanager
-def at(place: str | PathLike[str]) -> Iterator[None]:
+def at(place: str | os.PathLike[str]) -> Iterator[None]:
     """Give an OSError this place as its file name. A failed write has none, and a draft's means nothing."""
     try:
         yield
-    except OSError as error:
-        if error.errno is None:
+    except Exception as error:
+        # lxml, which writes a workbook's sheets, has an error of its own with a text such as IO_ENOSPC.
+        number = error.errno if isinstance(error, OSError) else _LXML_ERRORS.get(str(error))
+        if number is None:
             raise
-        raise OSError(error.errno, error.strerror, str(place)) from None
+        raise OSError(number, os.strerror(number), str(place)) from None
 
 
 def cause(error: OSError) -> str:

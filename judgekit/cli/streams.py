@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
 from typing import Any, TextIO
 
 from judgekit import failures
@@ -39,7 +40,7 @@ class _CheckedStream:
 
 @contextmanager
 def checked_output() -> Iterator[None]:
-    """Let a command finish its work though it cannot print, and then raise InputError in place of its exit."""
+    """Let a command finish its work though it cannot print, and then raise InputError."""
     if not (sys.stdout and sys.stderr):  # the caller has closed them
         yield
         return
@@ -60,6 +61,9 @@ def checked_output() -> Iterator[None]:
 
 def last_words(message: str) -> None:
     """Print why a command ends, if standard error still takes it."""
+    if sys.stderr is sys.__stderr__:
+        # What a failure left half-written fails again, with a traceback, as Python cleans up.
+        sys.unraisablehook = lambda _: None
     try:
         print(message, file=sys.stderr, flush=True)
     except OSError:
@@ -68,5 +72,5 @@ def last_words(message: str) -> None:
 
 def _discard(stream: TextIO) -> None:
     """Send the stream nowhere. Python would otherwise fail again as it exits, with another status."""
-    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+    with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())

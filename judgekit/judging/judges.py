@@ -62,6 +62,11 @@ class Judge(ABC):
         """Whether it can be asked about any item, as stress tests need, or only looks verdicts up."""
         return not any(isinstance(member, ColumnJudge | ImportedJudge) for member in self.members)
 
+    @property
+    def can_see_labels(self) -> bool:
+        """Whether its verdicts come from the user's table, file or code, any of which labels can reach."""
+        return not self.reads_items or any(not each.is_built_in for each in self.functions)
+
     def problems(self) -> Iterable[str]:
         """Yield what is wrong with this judge for its step, each with its way out."""
         return ()
@@ -119,6 +124,10 @@ class FunctionJudge(Judge):
         module, _, function = path.partition(":")
         return module, function
 
+    @property
+    def is_built_in(self) -> bool:
+        return self._target[0].startswith("judgekit.")
+
     @cached_property
     def files(self) -> FunctionFiles:
         """The files that the fingerprint covers, as they were when first asked for."""
@@ -166,7 +175,7 @@ class FunctionJudge(Judge):
 
     def _shown(self, item: Item) -> dict[str, str]:
         # judgekit's own rules send nothing anywhere, and their reasons are masked like any other.
-        mask = str if self._target[0].startswith("judgekit.") else prompt.masked
+        mask = str if self.is_built_in else prompt.masked
         names = [name for name in item.fields if name not in self.step.more]
         return masking.mask_fields(item.fields, names, mask)
 

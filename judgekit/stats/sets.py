@@ -130,8 +130,8 @@ _Postings = dict[int, None]
 class _Index:
     """An inverted index of some right texts, which finds one that is similar to a left text.
 
-    Stems are filtered by prefix and position, as in a set-similarity join. Where numbers or file names rule out
-    more texts than stems do, those are used.
+    Stems are filtered by prefix and position, as in a set-similarity join. Where numbers or file names rule
+    out more texts than stems do, those are used.
     """
 
     def __init__(self, left: list[_Text], right: list[_Text], members: Iterable[int]) -> None:

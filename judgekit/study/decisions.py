@@ -108,7 +108,7 @@ def _decide(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecis
 
     record = StepRecord(study, step, summary)
     sample, left_out = record.compact, _left_out(record)
-    more_labels = Message("next.label" if sample.open.any() else "next.sample")
+    more_labels = Message("next.label", step=step.name) if sample.open.any() else Message("next.sample")
     if not any(sample.judged(judge)[sample.label >= 0].any() for judge in sample.judges):
         if any({"model", "simulated"} & said.left_out.keys() for said in record.resolved.values()):
             more_labels = Message("next.or_accept", action=more_labels)
@@ -213,6 +213,12 @@ def _left_out(record: "StepRecord") -> list[Message]:
     for wave in (wave for wave in record.waves if wave.clashes):
         labels = sum(item.id in record.resolved for item in wave.items)
         notes.append(Message("record.clashing", labels=labels, wave=wave.wave))
+        set_aside -= labels
+    for wave in (wave for wave in record.waves if wave.wave in record.late and not wave.clashes):
+        labels = sum(item.id in record.resolved for item in wave.items)
+        notes.append(
+            Message("study.late_verdicts", labels=labels, wave=wave.wave, judges=record.late[wave.wave])
+        )
         set_aside -= labels
     if record.weeded or set_aside > 0:
         notes.append(

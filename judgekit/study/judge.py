@@ -16,7 +16,7 @@ from judgekit.judging.runner import Sink
 from judgekit.judging.step import Step, Verdict
 from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary
 from judgekit.messages import Message, command, option
-from judgekit.study import extraction, parts, pool, step_items, workers
+from judgekit.study import blinding, extraction, parts, pool, step_items, workers
 from judgekit.study.folder import StudyFolder
 
 _AskMany = Callable[[list[Item]], tuple[list[Verdict], RunSummary]]
@@ -60,7 +60,7 @@ def judge(
         )
     _require_items_and_judges(study, steps)
     runs: list[RunSummary] = []
-    with study.lock(), pool.changing(study):
+    with study.lock(), _changing_verdicts(study, steps):
         for step in filter(study.fingerprints, steps):
             _make_items(study, step)
             for name in study.running(step):
@@ -70,6 +70,18 @@ def judge(
                 if runs[-1].unfinished:
                     return runs
     return runs
+
+
+@contextmanager
+def _changing_verdicts(study: StudyFolder, steps: list[Step]) -> Iterator[None]:
+    """Wrap a change of verdicts. The summaries follow it, and so does the record of the blind verdicts."""
+    earlier = [blinding.earlier_answers(study, step) for step in steps]
+    try:
+        with pool.changing(study):
+            yield
+    finally:
+        for step, answers in zip(steps, earlier, strict=True):
+            blinding.record_verdicts(study, step, answers)
 
 
 def _run(
@@ -148,7 +160,7 @@ def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | No
         given = {item_id: verdicts[key] for key, item_id in owners.items()}
         fingerprint = study.fingerprint(step, name)
         parts.remember_import(study, name, path)
-        with pool.changing(study), _storing(study, step, fingerprint) as sink:
+        with _changing_verdicts(study, [step]), _storing(study, step, fingerprint) as sink:
             for _, item, held in step_items.judged(study, step, fingerprint):
                 if item.id in given or not held:
                     sink(

@@ -34,7 +34,7 @@ def changed_verdicts(summary: "Summary", wave: Manifest, judge: str) -> list[tup
     return [
         (item.id, cells[item.id][now])
         for item in wave.items
-        if item.id in cells and item.verdicts[was] not in (None, cells[item.id][now])
+        if item.id in cells and item.verdicts[was] != cells[item.id][now]
     ]
 
 

@@ -7,7 +7,7 @@ that has fewer items or verdicts than the summary counts never writes over it.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from zlib import crc32
@@ -63,7 +63,7 @@ def summary(study: StudyFolder, step: Step) -> Summary | None:
 
 def load(study: StudyFolder, step: Step) -> Pool:
     """Load the pool, from its copy beside the database if nothing has changed. The caller holds the lock."""
-    if _copy(study, step).exists():
+    with suppress(FileNotFoundError, msgspec.DecodeError):
         kept = msgspec.msgpack.decode(_copy(study, step).read_bytes(), type=Pool)
         if kept.key == _key(study, step):
             return kept

@@ -23,6 +23,7 @@ from judgekit.messages import Message
 from judgekit.stats import reuse
 from judgekit.stats.engine import Codes, Index, Values
 from judgekit.study import drift, ledger, looks
+from judgekit.study.blinding import Blinding
 from judgekit.study.consensus import agreed, overlap, tied
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
@@ -96,10 +97,18 @@ class StepRecord:
         return item.id in self.resolved and self.resolved[item.id].state != "open"
 
     @cached_property
+    def late(self) -> dict[int, list[str]]:
+        """By wave, the judges whose verdicts its labels may have shaped. Such a wave does not count."""
+        blinding = Blinding(self.study, self.step, self.summary)
+        return {wave.wave: judges for wave in self.waves if (judges := blinding.late(wave))}
+
+    @cached_property
     def _unseen(self) -> set[str]:
         """The held-out set: the drawn items whose disagreements cannot have shaped the present judges."""
         found, spent = set(), [each for each in self._ledger if each.event == "spent"]
-        for wave in (wave for wave in self.waves if wave.wave not in self.weeded and not wave.clashes):
+        for wave in (
+            wave for wave in self.waves if wave.wave not in {*self.weeded, *self.late} and not wave.clashes
+        ):
             revised = {self.versions[judge] for judge in self.judges if not self._drawn_for(wave, judge)}
             read = {item for each in spent if revised - {*each.judges.values()} for item in each.items}
             found |= {item.id for item in wave.items if not (revised and item.dev)} - read
@@ -124,9 +133,13 @@ class StepRecord:
     @cached_property
     def _weights(self) -> dict[str, float]:
         """For labels drawn from other strata than today's: each one's weight within its batch."""
-        runs = groupby(
-            self.waves, lambda wave: (wave.fingerprints, wave.pool, [each.name for each in wave.strata])
-        )
+
+        def design(wave: Manifest) -> object:
+            # Verdicts that change under one fingerprint make other strata of the same names.
+            as_drawn = [self._drawn_for(wave, judge) for judge in self.judges]
+            return wave.fingerprints, as_drawn, wave.pool, [each.name for each in wave.strata]
+
+        runs = groupby(self.waves, design)
         rounds, weights = [list(waves) for _, waves in runs], dict[str, float]()
         items = [[item for wave in waves for item in wave.items] for waves in rounds]
         batches = self.cells[BATCH].tolist()

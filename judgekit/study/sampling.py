@@ -11,7 +11,7 @@ from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.judging.step import Step
 from judgekit.messages import Message, command
-from judgekit.study import looks, manifests, pool, step_items
+from judgekit.study import blinding, looks, manifests, pool, step_items
 from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import progress_of
@@ -91,6 +91,7 @@ def sample(
         path = manifests.save(study.samples(step), manifest, new)
         looks.enter_draw(study, step, record.versions)
         pool.after_draw(study, step, items)
+        blinding.record_draw(study, step)
     return msgspec.structs.replace(wave, wave=number), path
 
 

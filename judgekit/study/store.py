@@ -256,6 +256,11 @@ class Store(sqlite3.Connection):
         ).fetchone()
         return row and _verdict(row[0])
 
+    def answers(self, fingerprint: str) -> dict[str, object]:
+        """Return a judge's last answer on each item, whatever has become of the item since."""
+        rows = self.execute("SELECT item, body FROM verdicts WHERE fingerprint = ?", (fingerprint,))
+        return {item: _verdict(body).answer for item, body in rows}
+
     def put_verdicts(self, source: str, fingerprint: str, verdicts: Iterable[tuple[str, Verdict]]) -> None:
         self.executemany(
             "REPLACE INTO verdicts SELECT ?, id, hash, ?, ? FROM items WHERE source = ? AND id = ?",

@@ -117,7 +117,7 @@ def _json(source: TableFile, cells: dict[str, list[object]]) -> str:
 def _workbook(source: TableFile, cells: dict[str, list[object]], draft: Path) -> None:
     import openpyxl
 
-    from judgekit.tables.workbook import escape
+    from judgekit.tables.workbook import escape, save
 
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
         sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
@@ -132,4 +132,4 @@ def _workbook(source: TableFile, cells: dict[str, list[object]], draft: Path) ->
             cell.value = escape(value)
             if isinstance(value, str):
                 cell.data_type = "s"
-    book.save(draft)
+    save(book, draft)

@@ -172,7 +172,14 @@ def write(table: Sequence[Sequence[object]], path: Path, choices: Mapping[str, S
             sheet.data_validations.append(rule)
     for at, row in enumerate(rows):
         sheet.append([cell_of(value, heading=at == 0) for value in row])
-    book.save(path)
+    save(book, path)
+
+
+def save(book: openpyxl.Workbook, path: Path) -> None:
+    """Write a workbook through memory: a zip file that fails to close fails again when it is collected."""
+    content = io.BytesIO()
+    book.save(content)
+    path.write_bytes(content.getvalue())
 
 
 def escape(cell: object) -> object:

@@ -311,11 +311,12 @@ def test_a_step_is_stale_once_its_judges_prompt_file_has_changed(tmp_path):
 
 def test_a_step_is_stale_once_its_file_of_verdicts_has_changed(admitted):
     path, frame = admitted.root / "verdicts.csv", table()
-    frame[["id"]].assign(verdict=frame["judge_b"]).to_csv(path, index=False)
+    frame[["id"]].assign(verdict=frame["judge_a"]).to_csv(path, index=False)
     admitted.ok("judge", "--from", "verdicts.csv")
     assert admitted.run("gate")[0] == 0
     frame[["id"]].assign(verdict=frame["judge_lax"]).to_csv(path, index=False)
     status, out = admitted.run("gate")
     assert (status, "judgekit judge quality --from verdicts.csv" in out) == (4, True)
     admitted.ok("judge", "--from", "verdicts.csv")
+    admitted.wave(150)
     assert admitted.run("gate")[0] == 3

@@ -80,8 +80,10 @@ def test_a_judge_seen_only_through_the_gate_is_counted(admitted):
 
 def test_other_verdicts_under_the_same_column_are_another_judge(admitted):
     admitted.ingest(table().assign(judge_a=table()["judge_b"]))
+    assert admitted.run("gate")[0] == 4
+    admitted.wave(250)
     status, result = admitted.json("validate")
-    assert (status, result["judges"][0]["n"]) == (0, 300 - len(dev_items(admitted)))
+    assert (status, result["judges"][0]["n"]) == (0, 250)
     assert "2 judges were tried" in " ".join(result["steps"][0]["notes"])
 
 

@@ -7,7 +7,6 @@ from judgekit.messages import Message, command, on_command_line, option
 ingest = "{judgekit ingest PATH}"
 ingest_more = "ingest more logs"
 judge = "{judgekit judge}"
-label = "{judgekit label} (or `push` and `pull`, with Label Studio)"
 or_accept = "{action}; or, for a trial, accept those labels with `label_sources` in judgekit.toml"
 sample = "{judgekit sample}"
 revise = "{judgekit disagreements}, then revise the prompt or the model"
@@ -72,3 +71,7 @@ def earliest(actions: Iterable[Message | None]) -> Message | None:
     """Return the action that comes first in the loop."""
     place = {f"next.{name}": at for at, name in enumerate(_ORDER)}
     return min(filter(None, actions), key=lambda one: place.get(one.code, len(place)), default=None)
+
+
+def label(step: str) -> str:
+    return f"{command('label', step)} (or `push` and `pull`, with Label Studio)"

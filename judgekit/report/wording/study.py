@@ -22,6 +22,10 @@ set_aside = (
     "{labels:,} labels cannot count for this revised judge: their disagreements were open to view, or too "
     "little is left of their wave"
 )
+late_verdicts = (
+    "{labels:,} labels of wave {wave} cannot count for {judges:list}: its verdicts came after their items "
+    "went to raters, so the labels may have shaped them. Draw a new wave, or go back to the earlier verdicts"
+)
 gone = "{items:,} drawn items have left the pool; their labels are kept, and do not count"
 _LEFT_OUT = {
     "model": "come from a model, and only human labels count",
