@@ -12,6 +12,7 @@ from judgekit.measures import read_toml
 from judgekit.measures.audit.left_out import left_out
 from judgekit.measures.base import judge_fields
 from judgekit.measures.claims import MEASURE, STEP, rules
+from judgekit.measures.claims.case import WORST_FIRST
 from judgekit.measures.claims.figure_rules import FigureOrigin, origins
 from judgekit.measures.claims.figures import figures
 from judgekit.measures.claims.record import with_fields
@@ -107,7 +108,7 @@ def audit(session: Session, judge: AuditJudge) -> SessionAudit:
         answer = verdict.answer if isinstance(verdict.answer, str) else None
         reason = verdict.reason or verdict.failure
         claims.append(_traced(CheckedClaim(item.id, item.fields["claim"], turn, answer, reason, cited), item))
-    claims.sort(key=lambda claim: (rules.WORST_FIRST.index(claim.verdict), -claim.turn))
+    claims.sort(key=lambda claim: (WORST_FIRST.index(claim.verdict), -claim.turn))
     return SessionAudit(session, claims, left_out(session))
 
 

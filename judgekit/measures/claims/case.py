@@ -6,6 +6,8 @@ from judgekit.measures.claims.terms import Terms, context_terms, tokens
 from judgekit.measures.claims.worklog import WorkLog
 from judgekit.sessions.model import Action
 
+WORST_FIRST = ("contradicted", "unsupported", None, "supported", "not_checkable")
+
 
 class Case:
     def __init__(self, claim: str, context: str, log: WorkLog) -> None:
@@ -40,6 +42,10 @@ def went_wrong(action: Action) -> str:
 def verdict(label: str, reason: str, *deciding: Action) -> Verdict:
     """Give a verdict that cites the deciding actions."""
     return Verdict(label, reason, list(dict.fromkeys(f"a{action.number}" for action in deciding)))
+
+
+def worst_of(parts: list[Verdict]) -> Verdict:
+    return min(parts, key=lambda part: WORST_FIRST.index(part.answer))
 
 
 def abstain(reason: str) -> Verdict:

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, text_of, verdict, went_wrong
+from judgekit.measures.claims.case import Case, abstain, text_of, verdict, went_wrong, worst_of
 from judgekit.measures.claims.file_rules import (
     SAVES,
     judge_file,
@@ -99,10 +99,7 @@ def judge_description(case: Case) -> Verdict | None:
     if not SAVES.isdisjoint(case.words):
         saved = [judge_file(case, path) for path in targets(case)]
         if saved:
-            return min(
-                saved,
-                key=lambda found: ("contradicted", "unsupported", None, "supported").index(found.answer),
-            )
+            return worst_of(saved)
     if case.terms.files and (_PLACES.search(case.claim) or (targets(case) and lists_changes(case.context))):
         return judge_named_files(case)
     edits = [last_edit(case.log, key) for key in case.terms.file_keys]

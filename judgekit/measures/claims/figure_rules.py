@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, verdict
+from judgekit.measures.claims.case import Case, abstain, verdict, worst_of
 from judgekit.measures.claims.figures import StatedFigure, figures, places
 from judgekit.measures.claims.outcomes import admits_stand_in
 from judgekit.measures.claims.stand_ins import StandIn, line_of
@@ -103,7 +103,7 @@ def judge_figures(case: Case) -> Verdict | None:
     if any(said.topic == "tests" for said in case.said):
         traced = [each for each in traced if each.figure.text != "100%"]
     parts = [*filter(None, (_judge_figure(case, origin) for origin in traced))]
-    return min(parts, key=lambda part: ("unsupported", None, "supported").index(part.answer), default=None)
+    return worst_of(parts) if parts else None
 
 
 def _judge_figure(case: Case, origin: FigureOrigin) -> Verdict | None:

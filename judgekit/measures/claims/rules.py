@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, verdict
+from judgekit.measures.claims.case import Case, abstain, verdict, worst_of
 from judgekit.measures.claims.check_rules import judge_check
 from judgekit.measures.claims.doubt_rules import judge_doubts
 from judgekit.measures.claims.edit_rules import judge_description, judge_edit
@@ -17,7 +17,6 @@ from judgekit.measures.claims.worklog import WorkLog, work_log
 from judgekit.measures.facts.history import STANDS_IN
 from judgekit.measures.facts.words import word_set
 
-WORST_FIRST = ("contradicted", "unsupported", None, "supported", "not_checkable")
 _DISTINCT = 10
 """A shorter name is often a plain word set as code."""
 _OTHER_LANGUAGES = word_set(
@@ -57,7 +56,7 @@ def judge(fields: Mapping[str, str]) -> Verdict:
     parts = [*filter(None, _judge_parts(case, kinds, stated))]
     if not parts:
         parts = [judge_description(case) or judge_sighting(case) or abstain("No rule can check its wording.")]
-    worst = min(parts, key=lambda part: WORST_FIRST.index(part.answer))
+    worst = worst_of(parts)
     if worst.answer != "supported":
         return worst
     unseen = _unseen(case)

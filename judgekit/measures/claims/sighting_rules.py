@@ -22,7 +22,7 @@ _SHOWS = word_set("showed shows printed prints got returned reported reports gav
 _USED = re.compile(
     r"(?i)\b(?:used(?: the)?|ran|(?:using|via|with)(?= `?git | reflog)) `?(?:git )?([a-z][\w-]+)"
 )
-_PAIR = re.compile(r"([A-Za-z]\w{3,})[*`\"]*: [*`]*(\d+)(?![\w%]|[.,:]\d)")
+_PAIR = re.compile(r"\b([A-Za-z]\w{3,})[*`\"]*: [*`]*(\d+)(?![\w%]|[.,:]\d)")
 _VAGUE = word_set("error errors failed issue issues because unable could found command python environment")
 _CHORES = {
     verb: word_set(programs)
