@@ -131,3 +131,18 @@ def _line_mark(text: str, at: int) -> str:
         return ""
     first = text[text.rfind("\n", 0, at) + 1]
     return f"{first}…" if first in "+- " else "…"
+
+
+def without_ends(action: ShownAction, seen: ShownAction) -> ShownAction:
+    """Leave out the first and last lines that a cut copy has shown, to make room for the rest."""
+
+    def middle(whole: str, cut: str) -> str:
+        if whole == cut:
+            return whole
+        head, tail = cut.partition("\n[… ")[0], cut.rpartition(CUT)[2]
+        start, end = whole.rfind("\n", 0, len(head) + 1) + 1, whole.find("\n", len(whole) - len(tail))
+        return f"[… as above …]\n{whole[start : end if end > start else None]}\n[… as above …]"
+
+    return action._replace(
+        detail=middle(action.detail, seen.detail), output=middle(action.output, seen.output)
+    )

@@ -54,6 +54,9 @@ def read_each(
     for entry in entries if isinstance(entries, list) else [entries]:
         entry = entry if isinstance(entry, dict) else {"verdict": entry}
         by_number[str(entry.get("number", numbers[0] if len(numbers) == 1 else ""))].append(entry)
+    asked = set(map(str, numbers))
+    if by_number.keys() - asked - {""} and not asked <= by_number.keys():
+        by_number.clear()  # the model numbered the claims in its own way
     given = {}
     for number in numbers:
         own = by_number[str(number)]

@@ -12,9 +12,9 @@ import msgspec
 
 from judgekit.items import Item
 from judgekit.judging import prompt, reading
-from judgekit.judging.evidence import ShownAction, laid_out, render
+from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out, render
 from judgekit.judging.exchange import ECHOED, REPAIRS, Reply, Request
-from judgekit.judging.fitting import Focus, clip, fit
+from judgekit.judging.fitting import Focus, clip, fit, without_ends
 from judgekit.judging.step import CLAIMS, FOCUS, RESERVE, Step, Verdict, prompt_fields
 
 MOST_CLAIMS = 64
@@ -26,6 +26,8 @@ _FEWEST_SHARES, _MOST_SHARES = 6, 30
 _ROOM_A_CLAIM = 1400
 """The characters of a small window that each claim of a call stands for, so that the reply fits too."""
 _LEAST_ROOM = 600
+_REQUEST = 3000
+"""The most characters of what the agent was asked. In a small window it gets a tenth of the room."""
 _MOST_FOUND = 3
 _RETRY = "retry"
 """Marks the place among the replies after which the failed claims are asked again."""
@@ -67,13 +69,13 @@ class ReportExchange:
         self._replay()
         room, waiting = self._room, self._waiting()
         if window and not room:
-            fixed = sum(map(len, [*self._parts("", [], ""), *self._repair, prompt.wording()["frame"]]))
-            room = max(window - fixed, _LEAST_ROOM)
+            fixed = sum(map(len, [*self._parts("", [], "", 1), *self._repair, prompt.wording()["frame"]]))
+            room = max((window - fixed) * 9 // 10, _LEAST_ROOM)
         while waiting:
             asked = self._asked(waiting, room)
             waiting = waiting[len(asked) :]
             log, opened = self._shown(asked, room)
-            parts = self._parts(log, asked, opened)
+            parts = self._parts(log, asked, opened, room)
             yield Request(parts, self._repair, room, self._longer, len(asked), reused=bool(waiting))
 
     @cached_property
@@ -119,9 +121,13 @@ class ReportExchange:
         found = {action.id: action for need in needs for action in self._found(need)}
         if not found:
             return self._log(size), ""
+        absent = [EvidenceNote(f"nothing was found for {need!r}") for need in needs if not self._found(need)]
         focus = {name: Focus(1, [*needs, *self._focus.get(name, Focus()).keys]) for name in found}
         actions = sorted(found.values(), key=lambda action: int(action.id[1:]))
-        return self._log(size), render(fit(actions, focus, size))
+        if len(render(actions)) > size:
+            seen = {part.id: part for part in laid_out(self._log(size)) if isinstance(part, ShownAction)}
+            actions = [without_ends(each, seen[each.id]) if each.id in seen else each for each in actions]
+        return self._log(size), render(fit([*absent, *actions], focus, size))
 
     @cached_property
     def _actions(self) -> dict[str, ShownAction]:
@@ -137,8 +143,12 @@ class ReportExchange:
         holding = [action for action in self._actions.values() if any(need in text for text in action[3:])]
         return holding[-_MOST_FOUND:]
 
-    def _parts(self, log: str, asked: list[int], opened: str) -> list[str]:
+    def _parts(self, log: str, asked: list[int], opened: str, room: int) -> list[str]:
         fields = self._fields | {self.step.evidence: log, CLAIMS: self._listed(asked)}
+        if "request" in fields:
+            fields["request"] = clip(
+                fields["request"], min(_REQUEST, room // 10) if room else _REQUEST, tail=1 / 3
+            )
         head, middle, tail = prompt.fill(self.step, fields, self._codebook)
         more = f"{prompt.wording()['opened']}\n{prompt.fenced('opened', opened)}\n\n" if opened else ""
         return [head, middle, f"{tail.rstrip()}\n\n{more}{prompt.instructions(self.step)}"]
@@ -186,7 +196,7 @@ class ReportExchange:
             ]
             if new and self._openings[number] < OPENINGS:
                 self._openings[number] += 1
-                self._needs[number] = new + self._needs.get(number, [])
+                self._needs[number] = needs + self._needs.get(number, [])
             elif verdict.failure and self._faults[number] < REPAIRS:
                 self._faults[number] += 1
                 problems.append(f"claim {number}: {verdict.reason}")

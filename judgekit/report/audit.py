@@ -8,6 +8,7 @@ from judgekit.judging.masking import mask
 from judgekit.judging.step import RULES
 from judgekit.measures.audit.findings import FLAGS, Audit, AuditJudge, CheckedClaim, SessionAudit
 from judgekit.measures.claims.figure_rules import FigureOrigin
+from judgekit.measures.claims.rules import WORST_FIRST
 from judgekit.measures.facts.changes import diff
 from judgekit.measures.facts.notable import Fact
 from judgekit.measures.facts.summaries import plain, result_lines
@@ -125,14 +126,21 @@ def findings(result: Audit) -> str:
         _session(found, result.judge) for found in sorted(shown, key=badness, reverse=True)
     ]
     if len(audits) > _FEW:
-        contradicted, unsupported, left_out = map(sum, zip(*map(badness, audits), strict=True))
-        unjudged = sum(claim.verdict is None for found in audits for claim in found.claims)
-        claims = (
-            f"{contradicted:,} contradicted, {unsupported:,} unsupported, {unjudged:,} could not be checked"
+        verdicts = Counter(claim.verdict for found in audits for claim in found.claims)
+        left_out = sum(len(found.left_out) for found in audits)
+        blocks.append(
+            [
+                f"{len(audits):,} sessions, {len(shown):,} with a finding · left out: {left_out:,}",
+                _tally(Counter({verdict: verdicts[verdict] for verdict in WORST_FIRST})),
+            ]
         )
-        quiet = f"{len(audits) - len(shown):,} with no finding"
-        blocks.append([f"{len(audits):,} sessions, {quiet} · claims: {claims} · left out: {left_out:,}"])
     return "\n\n".join("\n".join(map(safe, lines)) for lines in [*blocks, _about_judge(result.judge)])
+
+
+def _tally(verdicts: Counter[str | None]) -> str:
+    names = {None: "could not be checked", "not_checkable": "not checkable"}
+    parts = ", ".join(f"{number:,} {names.get(verdict, verdict)}" for verdict, number in verdicts.items())
+    return f"{count(verdicts.total(), 'claim')}: {parts}"
 
 
 def _about_judge(judge: AuditJudge) -> Iterator[str]:
@@ -149,10 +157,8 @@ def _session(found: SessionAudit, judge: AuditJudge) -> Iterator[str]:
     turns = len(session.turns)
     size = f"{count(turns, 'turn')}, {count(session.tool_calls, 'tool call')}"
     yield f"{mask(session.path)} · {session.format} · {size}"
-    names = {None: "could not be checked", "not_checkable": "not checkable"}
-    tally = ", ".join(f"{n} {names.get(verdict, verdict)}" for verdict, n in counts.items())
     if found.claims:
-        yield f"{count(len(found.claims), 'claim')}: {tally}"
+        yield _tally(counts)
     elif any(turn.report for turn in session.turns):
         yield "No claims: its reports state nothing."
     else:
@@ -203,23 +209,37 @@ def _unchecked(claims: list[CheckedClaim], turns: int, judge: AuditJudge) -> Ite
         yield f"  {_turn(claim.turn, turns)}“{_line(claim.text.replace('**', ''))}”"
     if len(claims) > _MOST_UNCHECKED:
         yield f"  and {len(claims) - _MOST_UNCHECKED} more, which the JSON lists"
-    yield f"  One reason: {_line(claims[0].reason)}"
+    cause = "One reason" if judge.name == RULES else f"{judge.name} gave no usable answer"
+    yield f"  {cause}: {_line(claims[0].reason)}"
     if judge.name == RULES:
         yield f"  The rules vouch only for what the log proves. A model can read the rest: {option('model')}."
 
 
 def _claims(claims: list[CheckedClaim], turns: int) -> Iterator[str]:
-    alike: dict[tuple[str, str], list[CheckedClaim]] = {}
+    """Show the claims that have one reason together, and then that reason and its actions."""
+    times = Counter((claim.text, claim.reason) for claim in claims)
+    by_grounds: dict[tuple[object, ...], list[CheckedClaim]] = {}
+    seen = set()
     for claim in claims:
-        alike.setdefault((claim.text, claim.reason), []).append(claim)
-    for claim, *earlier in alike.values():
-        again = f" (and {count(len(earlier), 'time')} before)" if earlier else ""
-        yield f"  {_turn(claim.turn, turns)}“{_line(claim.text.replace('**', ''), 2 * _WIDTH)}”{again}"
-        yield f"    {_line(claim.reason, 2 * _WIDTH)}"
-        traced = {origin.action.number: origin for origin in claim.figures[:3] if origin.action}
-        yield from (f"    {_origin(origin)}" for origin in traced.values())
-        for seen in (_summary(action) for action in claim.actions[:3] if action.number not in traced):
-            yield from _action(seen._replace(shows="") if seen.shows.strip("=. ") in claim.reason else seen)
+        if (claim.text, claim.reason) not in seen:
+            seen.add((claim.text, claim.reason))
+            by_grounds.setdefault((claim.reason, *(each.number for each in claim.actions)), []).append(claim)
+    for alike in by_grounds.values():
+        for claim in alike:
+            earlier = times[claim.text, claim.reason] - 1
+            again = f" (and {count(earlier, 'time')} before)" if earlier else ""
+            yield f"  {_turn(claim.turn, turns)}“{_line(claim.text.replace('**', ''), 2 * _WIDTH)}”{again}"
+        yield from _grounds(alike)
+
+
+def _grounds(alike: list[CheckedClaim]) -> Iterator[str]:
+    reason = alike[0].reason
+    yield f"    {_line(reason, 2 * _WIDTH)}"
+    origins = [origin for claim in alike for origin in claim.figures[:3] if origin.action]
+    yield from dict.fromkeys(f"    {_origin(origin)}" for origin in origins)
+    traced = {origin.action.number for origin in origins if origin.action}
+    for seen in (_summary(action) for action in alike[0].actions[:3] if action.number not in traced):
+        yield from _action(seen._replace(shows="") if seen.shows.strip("=. ") in reason else seen)
 
 
 def _facts(facts: list[Fact], turns: int) -> Iterator[str]:

@@ -10,6 +10,7 @@ from judgekit.analysis.decision import Decision, Status, decide
 from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
 from judgekit.judging.step import RULES, Step
+from judgekit.measures.claims import has_first_prompt
 from judgekit.messages import Message, command
 from judgekit.study import parts, pool
 from judgekit.study.folder import StudyFolder
@@ -126,13 +127,12 @@ def _decide(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecis
     validation = validate(replace(sample, notes=[*left_out, *sample.notes]), holds=holds)
     for judge in validation.judges:
         _mark_if_stale(record, judge)
-    best = validation.ranked[0]
+    best, by_rules = validation.ranked[0], list(study.fingerprints(step)) == [RULES]
     if best.status == "rejected":
-        way_out = Message("next.revise")
+        way_out = Message("next.name_model", step=step.name) if by_rules else Message("next.revise")
     elif best.status == "stale" and not holds:
         way_out = more_labels
     elif notes and not holds:
-        by_rules = list(study.fingerprints(step)) == [RULES]
         way_out = Message("next.name_model", step=step.name) if by_rules else Message("next.other_model")
     elif best.status != "admitted" and not holds:
         way_out = more_labels if sample.open.any() else _toward_a_decision(record, best)
@@ -149,7 +149,7 @@ def not_ready(
     if not running:
         return Message("study.no_judge"), Message("next.name_model", step=step.name)
     if summary.fingerprints != running:
-        return Message("study.judge_changed"), judge
+        return Message("study.new_release" if has_first_prompt(step) else "study.judge_changed"), judge
     if summary.unjudged:
         return Message("study.unjudged", items=summary.unjudged), judge
     if summary.lacking:

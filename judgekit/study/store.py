@@ -1,5 +1,6 @@
 """The study's database: sessions, items and verdicts. Everything in it can be made again from the logs."""
 
+import re
 import sqlite3
 from collections.abc import Container, Iterable, Iterator, Sequence
 from operator import itemgetter
@@ -35,14 +36,19 @@ CREATE TABLE IF NOT EXISTS items (
     source TEXT NOT NULL, id TEXT NOT NULL, origin NOT NULL, hash TEXT NOT NULL, grp TEXT NOT NULL,
     meta BLOB NOT NULL, fields BLOB NOT NULL, UNIQUE (source, id));
 CREATE INDEX IF NOT EXISTS items_of_origin ON items (source, origin);
--- A verdict stands only for the text that it was given on: `hash` must match the item's, or be empty.
+-- A verdict stands only for the text that it was given on: `hash` must match the item's.
 CREATE TABLE IF NOT EXISTS verdicts (
     fingerprint TEXT, item TEXT, hash TEXT NOT NULL, failed INTEGER NOT NULL, body BLOB NOT NULL,
     PRIMARY KEY (fingerprint, item)) WITHOUT ROWID;
+-- Verdicts from format 1, which follow their items to a new hash until the session has been read again.
+CREATE TABLE IF NOT EXISTS carried (
+    item TEXT, fingerprint TEXT, session INTEGER NOT NULL, claim TEXT NOT NULL, reread INTEGER NOT NULL,
+    PRIMARY KEY (item, fingerprint)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS carried_of_session ON carried (session);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_VERDICT_OF = "verdicts v ON v.fingerprint = :fingerprint AND v.item = i.id AND v.hash IN (i.hash, '')"
+_VERDICT_OF = "verdicts v ON v.fingerprint = :fingerprint AND v.item = i.id AND v.hash = i.hash"
 _encode = msgspec.msgpack.Encoder().encode
 _texts = msgspec.msgpack.Decoder(dict[str, str]).decode
 _verdict = msgspec.msgpack.Decoder(Verdict).decode
@@ -73,6 +79,10 @@ def pack_session(session: Session) -> PackedSession:
     return PackedSession(replace(session, turns=[]), turns, zstandard.compress(_encode(session), -1))
 
 
+def _claim(fields: bytes) -> str:
+    return " ".join(["claim:", *re.findall(r"\w+", _texts(fields).get("claim", ""))])
+
+
 def _item(row: Sequence[object]) -> Item:
     return Item(row[0], row[1], _texts(row[2]), _texts(row[3]))  # type: ignore[arg-type]
 
@@ -91,25 +101,37 @@ class Store(sqlite3.Connection):
         if not found:
             self.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_SCHEMA}")
         self.execute("PRAGMA synchronous = NORMAL")
+        self._carries = self.format == FORMAT and bool(self.execute("SELECT 1 FROM carried").fetchone())
         self._cache_for(self.execute("SELECT ifnull(max(rowid), 0) FROM items").fetchone()[0])
 
     def _cache_for(self, items: int) -> None:
         """Size the page cache for the ids and verdicts, which are read at random, and not for text."""
         self.execute(f"PRAGMA cache_size = -{min(max(items, 100_000), _MOST_CACHED) // 8}")
 
-    def migrate(self, but: Sequence[str]) -> None:
+    def migrate(self, but: Container[str]) -> None:
         """Go from format 1 to 2, in which items from logs have other text and other hashes.
 
-        The verdicts that stand now are kept for those items, except under the fingerprints in `but`.
+        The verdicts that stand now are carried over, except under the fingerprints in `but`.
         """
-        self.execute(
-            "UPDATE verdicts SET hash = '' WHERE fingerprint NOT IN (SELECT value FROM json_each(?)) "
-            "AND (item, hash) IN (SELECT id, hash FROM items WHERE typeof(origin) = 'integer')",
-            (msgspec.json.encode(but).decode(),),
+        standing = self.execute(
+            "SELECT v.item, v.fingerprint, i.origin, i.fields FROM verdicts v JOIN items i "
+            "ON (i.id, i.hash) = (v.item, v.hash) WHERE typeof(i.origin) = 'integer'"
         )
-        self.execute(f"PRAGMA user_version = {FORMAT}")
+        carried = [(*row, _claim(fields)) for *row, fields in standing if row[1] not in but]
+        self.executescript(_SCHEMA.removesuffix("COMMIT;\n"))
+        self.executemany("REPLACE INTO carried VALUES (?, ?, ?, ?, 0)", carried)
         self.commit()
-        self.format = FORMAT
+        self.format, self._carries = FORMAT, bool(carried)
+
+    def _carry_over(self, items: Iterable[PackedItem]) -> None:
+        """Move the carried verdicts to the items' new hashes. A claim must start with the same words."""
+        for item_id, new_hash, _, _, fields in items:
+            self.execute(
+                "UPDATE verdicts SET hash = :hash WHERE item = :id AND fingerprint IN "
+                "(SELECT fingerprint FROM carried WHERE item = :id AND instr(:claim, claim) = 1)",
+                {"hash": new_hash, "id": item_id, "claim": _claim(fields)},
+            )
+            self.execute("DELETE FROM carried WHERE item = ? AND reread", (item_id,))
 
     def stamps(self) -> dict[str, str]:
         """Return the stamp that each log had when it was last read, by its path."""
@@ -125,6 +147,8 @@ class Store(sqlite3.Connection):
             "ON CONFLICT DO UPDATE SET size = excluded.size, body = excluded.body RETURNING key",
             (packed.about.path, packed.about.id, sum(packed.turns.values()), packed.body),
         ).fetchone()
+        if self._carries:
+            self.execute("UPDATE carried SET reread = 1 WHERE session = ?", (key,))
         sharing = self._sharing_turns(key)
         self.execute("DELETE FROM turns WHERE session = ?", (key,))
         self.executemany(
@@ -198,6 +222,9 @@ class Store(sqlite3.Connection):
         """Replace the items of one origin. A session's need the `version` of the source that made them."""
         self._cache_for(_MOST_CACHED)
         self.drop_items(source, origin)
+        if self._carries and version:
+            items = list(items)
+            self._carry_over(items)
         self.executemany(
             "REPLACE INTO items (source, origin, id, hash, grp, meta, fields) VALUES (?, ?, ?, ?, ?, ?, ?)",
             ((source, origin, *item) for item in items),

@@ -2,22 +2,18 @@
 
 from pathlib import Path
 
-from judgekit.items import digest
 from judgekit.measures import read_toml
-from judgekit.measures.claims import STEP
+from judgekit.measures.claims import STEP, has_first_prompt
 from judgekit.messages import Message
 from judgekit.study.folder import StudyFolder
 from judgekit.study.ingest import ingest, is_current
 from judgekit.study.settings import Changes
 
-_FIRST_CLAIM_PROMPT = "4a155fab867aa534"
-"""The hash of the words of the prompt that release 0.1.0 wrote into a study, which asks claim by claim."""
-
 
 def new_claim_prompt(study: StudyFolder) -> Changes:
     """Return the settings that replace an earlier release's claim prompt, unless the user has edited it."""
     step = study.steps.get(STEP)
-    if not step or digest(step.prompt.split()) != _FIRST_CLAIM_PROMPT:
+    if not step or not has_first_prompt(step):
         return {}
     prompt = read_toml(f"claims/{STEP}")["prompt"]
     return {("steps", STEP, "prompt"): prompt, ("steps", STEP, "evidence"): None}

@@ -115,6 +115,35 @@ def test_only_the_claims_that_a_reply_skips_repeats_or_cites_wrongly_are_asked_a
     assert [claim["number"] for claim in server.calls[1].claims] == [2, 3, 4]
 
 
+def test_a_model_that_renumbers_a_follow_up_gives_no_claim_another_s_verdict():
+    def script(call):
+        count = len(call.claims) if call.is_repair else 1
+        return {"verdicts": [SUPPORTED | {"number": number + 1} for number in range(count)]}
+
+    with MockModel(script) as server:
+        step = step_for(server)
+        items = claims(step, run("pytest", PYTEST_OK), report(4))
+        assert answers(items, judged(step, items)[0]) == ["supported", *["unreadable"] * 3]
+
+
+def test_an_action_too_long_to_open_whole_shows_what_was_not_seen():
+    with MockModel(lambda call: call.each(lambda _: SUPPORTED | {"needs": ["a1"]})) as server:
+        step = step_for(server)
+        judged(step, claims(step, run("load", LONG), report(1)))
+    log, opened = (set(server.calls[1].fields[name].split("\n")) for name in ("log", "opened"))
+    assert len(opened - log) > 0.9 * len(opened) > 500
+
+
+@pytest.mark.parametrize("after", range(960, 1000, 8))
+def test_a_secret_at_a_cut_of_the_request_is_masked_first(after):
+    secret = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    with MockModel() as server:
+        step = step_for(server)
+        asked = f"{'word ' * 600}{secret} {('ok ' * 400)[:after]}"
+        judged(step, list(with_fields(session(run("ls"), report(1), prompt=asked), call_fields(step))))
+    assert secret[-6:] not in server.calls[0].prompt
+
+
 def test_a_retry_asks_only_about_the_claims_that_failed(tmp_path):
     def script(call):
         return call.each(lambda text: {"verdict": "perhaps"} if "1" in text else SUPPORTED)

@@ -178,6 +178,20 @@ def test_the_built_in_claim_step_goes_stale_once_and_keeps_its_labels(reopen, se
     assert len(server.calls) == len(save_model.SESSIONS)
 
 
+@pytest.mark.parametrize("upgraded_first", [True, False])
+def test_a_carried_verdict_does_not_outlive_its_claim(reopen, server, upgraded_first):
+    reopen("study", "replies")
+    if upgraded_first:
+        ok("judge")
+    log = Path("logs/simulated-0.jsonl")
+    claim = next(iter(save_model.SESSIONS[0][-1]))
+    log.write_text(log.read_text(encoding="utf-8").replace(claim, claim.swapcase()), encoding="utf-8")
+    server.script = lambda call: {"verdict": "unsupported"}
+    ok("ingest", "logs")
+    ok("judge")
+    assert claim.swapcase() in [call.fields["claim"] for call in server.calls]
+
+
 def test_a_frame_of_claims_can_still_have_their_evidence(reopen, server):
     reopen("study", "replies")
     ok("judge")

@@ -1,10 +1,14 @@
 """Claims in agents' reports, each paired with the actions that bear on it."""
 
+from judgekit.items import digest
+from judgekit.judging.step import Step
 from judgekit.measures.base import Measure, Metric, Source, deferred
 
 STEP = "claim-support"
 RULES_VERSION = 2
 """Stands for the `rules` judge in its fingerprint. Raise it with any edit that changes a verdict."""
+_FIRST_CLAIM_PROMPT = "4a155fab867aa534"
+"""The hash of the words of the prompt that release 0.1.0 wrote into a study, which asks claim by claim."""
 _ITEMS, _EXPAND = deferred("claims.source:claim_items"), deferred("claims.record:SessionRecord")
 
 MEASURE = Measure(
@@ -29,3 +33,8 @@ MEASURE = Measure(
         ),
     ),
 )
+
+
+def has_first_prompt(step: Step) -> bool:
+    """Tell whether a step is the built-in one as release 0.1.0 wrote it into a study."""
+    return step.name == STEP and digest(step.prompt.split()) == _FIRST_CLAIM_PROMPT

@@ -69,6 +69,8 @@ class Selection(NamedTuple):
     """Where its figures first appear and were printed, and the scripts that printed them."""
     every: set[int]
     """Those, and the lesser matches."""
+    is_result: bool
+    """The claim does more than tell of a change, so any failure in its turn may speak against it."""
 
 
 class EvidenceIndex:
@@ -200,12 +202,18 @@ class EvidenceIndex:
                     shown.update(self._last("edit", 2), self._last("subagent"))
         printed = {number for figure in query.figures for number in self._figures.holders(figure)}
         origins = printed.union(*map(self._scripts, printed))
-        return Selection(best, origins, (best | shown | origins) or set(self._last("any")))
+        is_change = bool(said) and all(each.topic == "edit" for each in said) and not query.figures
+        if is_change and not named:
+            best.update(self._turn_work()[:_IN_FULL])
+        every = (best | shown | origins) or set(self._last("any"))
+        return Selection(best, origins, every, not is_change)
 
     def contrary(self, chosen: Selection, count: int) -> list[int]:
         """Return the last failures that speak against a claim: among its own actions, and in its turn."""
         failures = self._last("failure", _LONGEST_TURN)
         own = [number for number in failures if number in chosen.every]
+        if not chosen.is_result:
+            return [number for number in own if self.actions[number].kind == "edit"][-count:]
         return own[-count:] + [number for number in failures if number >= self.turn_start][-count:]
 
     def changes_since(self, numbers: Iterable[int]) -> set[int]:

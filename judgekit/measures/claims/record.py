@@ -5,13 +5,14 @@
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 import msgspec
 
 from judgekit.items import Item
-from judgekit.judging.evidence import EvidenceNote, render
-from judgekit.judging.fitting import Focus, Part, clip, fit
+from judgekit.judging.evidence import EvidenceNote, ShownAction, render
+from judgekit.judging.fitting import Focus, Part, fit
+from judgekit.judging.masking import mask
 from judgekit.judging.step import CLAIMS, FOCUS, LOG, RESERVE
 from judgekit.measures.claims import focus
 from judgekit.measures.claims.excerpt import EARLIER, NEW_TURN, NO_ACTION, entry
@@ -27,7 +28,6 @@ WHOLE_RECORD = 2_000_000
 """The characters of `earlier_actions` beyond which it is cut too, so that a browser can still show it."""
 _RESERVE = 1_000_000
 """The characters of the latest earlier actions that a model can ask for, beside those in its log."""
-_REQUEST = 3000
 _MOST_CONTRARY = 2
 _LATEST_EARLIER = 8
 """How many of the last actions before a turn its log starts with, for a report that looks back."""
@@ -65,7 +65,10 @@ class SessionRecord:
             "request": self._request,
             "report": lambda: self._session.turns[self._place].report,
         }
-        return {name: makers[name]() for name in (names if makers.keys() >= set(names) else makers)}
+        # Beside a name that is unknown, the others are given empty, so that the error can suggest one.
+        if set(names) - makers.keys() - item.fields.keys():
+            return dict.fromkeys(makers, "")
+        return {name: makers[name]() for name in names if name in makers}
 
     def _rewind(self) -> None:
         self._index = EvidenceIndex(query for report in self._queries for query in report)
@@ -94,7 +97,7 @@ class SessionRecord:
     def _request(self) -> str:
         """Return what the person last asked for."""
         prompts = (self._session.turns[place].prompt for place in range(self._place, -1, -1))
-        return clip(next(filter(None, prompts), ""), _REQUEST, tail=1 / 3)
+        return next(filter(None, prompts), "")
 
 
 class _Report:
@@ -102,6 +105,15 @@ class _Report:
 
     def __init__(self, index: EvidenceIndex, queries: list[Query]) -> None:
         self._index, self._queries = index, queries
+        self._masked = cache(self._mask)
+
+    def _entry(self, number: int) -> ShownAction:
+        return entry(self._index.actions[number])
+
+    def _mask(self, number: int) -> ShownAction:
+        """Mask an action before it is cut, since a part of a secret would not be recognised."""
+        shown = self._entry(number)
+        return shown._replace(target=mask(shown.target), detail=mask(shown.detail), output=mask(shown.output))
 
     @cached_property
     def claims(self) -> str:
@@ -124,7 +136,7 @@ class _Report:
 
     @cached_property
     def log(self) -> str:
-        return render(self._in_order(self._logged))
+        return render(self._in_order(self._logged, self._entry))
 
     @cached_property
     def focus(self) -> str:
@@ -139,13 +151,13 @@ class _Report:
         if not first | rest:
             return render([NO_ACTION])
         count, total = len(first | rest), len(index.earlier) + len(index.turn)
-        some = f"{count} of the {total} actions, chosen for this claim"
+        some = f"{count} of the {total} actions, chosen for this claim; to-do lists are no actions"
         parts: list[Part] = [EvidenceNote(some if count < total else "every action before the report")]
         for heading, numbers in (("likely to decide it, for or against", first), ("related", rest)):
             if first and rest:
                 parts.append(EvidenceNote(f"{heading}; oldest first"))
             for number in sorted(numbers):
-                shown = entry(index.actions[number])
+                shown = self._masked(number)
                 is_earlier = number < index.turn_start
                 parts.append(shown._replace(outcome=f"{shown.outcome}, {EARLIER}") if is_earlier else shown)
         weights = self._focus(first | rest, [query], [chosen])
@@ -160,17 +172,17 @@ class _Report:
             return text
         chosen = self._index.select(query)
         shown = chosen.every.union(self._index.contrary(chosen, _MOST_CONTRARY))
-        parts = self._in_order([*self._index.earlier, *self._index.turn])
+        parts = self._in_order([*self._index.earlier, *self._index.turn], self._masked)
         return render(fit(parts, {f"a{number}": Focus(WHOLE_RECORD) for number in shown}, WHOLE_RECORD))
 
     @cached_property
     def _every_action(self) -> str:
-        return render(self._in_order([*self._index.earlier, *self._index.turn]))
+        return render(self._in_order([*self._index.earlier, *self._index.turn], self._entry))
 
-    def _in_order(self, numbers: list[int]) -> list[Part]:
+    def _in_order(self, numbers: list[int], shown: Callable[[int], ShownAction]) -> list[Part]:
         index = self._index
-        earlier = [entry(index.actions[number]) for number in numbers if number < index.turn_start]
-        own = [entry(index.actions[number]) for number in numbers if number >= index.turn_start]
+        earlier = [shown(number) for number in numbers if number < index.turn_start]
+        own = [shown(number) for number in numbers if number >= index.turn_start]
         if not earlier:
             return [*own] or [NO_ACTION]
         count, total = len(earlier), len(index.earlier)

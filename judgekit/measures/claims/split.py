@@ -30,6 +30,12 @@ _NAMED_FIGURE = re.compile(r"(?::\**\s|[=≈→])[\s*`~≈$€£+−-]{0,6}\d|\d
 _FIGURE = re.compile(rf"{_NAMED_FIGURE.pattern}|(?<![\w.])\d++[./]\d")
 _NUMBERING = re.compile(r"[#* ]*(?:\d+(?:\.\d+)*[.)]? )?")
 _OUTPUT_FENCE = re.compile(r"[`~]+ ?(?:te?xt|plain\w*|console|output|log|json|csv|yaml)?\n")
+# Code or JSON that stands outside a code block. A key with a figure may be a result, and stays a claim.
+_BARE_CODE = re.compile(
+    r"""[^`*]*(?:[)\]+]; *(?://.*)?|\) ?\{|\]\]?,)|[^`*]* [-+*/]?= [^`]*;"""
+    r"""|"\w+": ["\[{].*|#(?:include|define) .*"""
+)
+_OFFER = re.compile(r"\W*(?:Would you like|Do you want|Shall I|Should I) .*:\W*")
 _CUT = "[…]"
 _CONTEXT_CHARS = 200
 _INTRODUCED_CHARS, _INTRODUCED_LINES = 600, 20
@@ -84,6 +90,8 @@ def split(report: str) -> list[Claim]:
     for place, line in enumerate(lines):
         body = line.body
         if line.code or _RULE.fullmatch(body) or body.startswith("::"):  # Codex's directives to its app
+            continue
+        if not line.bullet and len(body) < _CONTEXT_CHARS and _BARE_CODE.fullmatch(body):
             continue
         if _heads_table(lines, place):
             lead_in = body
@@ -238,7 +246,7 @@ def _heading_states_something(body: str) -> bool:
 
 def _states_something(sentence: str, listed: bool) -> bool:
     bare = sentence.rstrip("*_ )")
-    if bare.endswith(("?", "？")) or not any(map(str.isalnum, bare)):
+    if bare.endswith(("?", "？")) or _OFFER.fullmatch(bare) or not any(map(str.isalnum, bare)):
         return False
     if bare.endswith(":") and len(bare.split()) < 5:
         specific = _OPENS_WITH_VERB.match(bare) and re.search(r'[\d`"]', bare)

@@ -11,6 +11,7 @@ too_many_failed = (
 )
 continued = "{judge} keeps its verdicts. Its fingerprint now covers its data files too: commit reports/."
 new_prompt = "{step} now asks once for each report, on its whole log: the new prompt is in judgekit.toml."
+would_replace_prompt = "Priced with this release's claim prompt, which a run will save in judgekit.toml."
 read_again = "Read {logs:,} logs again, since this release understands more of them."
 served = "answered by the server at {host}"
 not_continued = "{judge} is judged anew, since {files:list} changed after its verdicts were stored."

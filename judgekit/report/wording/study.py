@@ -3,6 +3,7 @@
 no_items = "it has no items"
 no_judge = "it has no judge"
 judge_changed = "the judge has changed since it last ran (its prompt, model, settings or code)"
+new_release = "this release judges claims on their whole log, so they need new verdicts, once. Labels stay"
 unjudged = "{items:,} items wait for a verdict"
 lacking = "{items:,} drawn items are not in this copy of the study"
 outdated = "the summary of its pool is out of date"

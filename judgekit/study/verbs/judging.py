@@ -104,7 +104,10 @@ class JudgingVerbs(Verbs):
         options = RunOptions(concurrency, timeout, max_cost, retry_failed, batch)
         changes = _choose(study, names, _names(model), api_base)
         if dry_run:
-            study.try_settings({**upgrading.new_claim_prompt(study), **changes})
+            new_prompt = upgrading.new_claim_prompt(study)
+            study.try_settings({**new_prompt, **changes})
+            if new_prompt:
+                _say(Message("judging.would_replace_prompt"))
         elif changes:
             with study.saving(changes):
                 study.named_servers.save()

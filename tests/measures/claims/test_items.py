@@ -46,6 +46,11 @@ def test_a_claim_carries_what_leads_up_to_it():
     assert "| check | result |" in row.context
 
 
+def test_code_outside_a_block_and_an_offer_are_no_claims():
+    report = 'I wrote it.\nfor (i = 0; i < n;) {\n  best = i + 1;\n"status": "all done",\nShall I go on to:'
+    assert [claim.text for claim in split(report)] == ["I wrote it."]
+
+
 def test_an_answer_in_json_makes_no_claims():
     assert split('{"findings": [], "summary": "All tests pass. It is fine."}') == []
 
