@@ -6,6 +6,7 @@ tells that from a removal that the user asked for: only a copy that held a part 
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zlib import crc32
@@ -267,8 +268,12 @@ def shortfall(name: str, absent: list[PoolPart]) -> Message:
 
 def changed_table(study: StudyFolder, step: Step, summary: "Summary") -> str | None:
     """Name a table whose file no longer holds the cells that the summary was made from."""
+    recorded = summary.parts
+    if not recorded and step.items == ROWS and study.has_store:  # release 0.1.0 listed no parts
+        with suppress(OSError):
+            recorded = own(study, step)
     origins = {public_name(study, origin): origin for origin in tables(study)}
-    for part in (part for part in summary.parts if part.version and not part.name.startswith(FRAME)):
+    for part in (part for part in recorded if part.version and not part.name.startswith(FRAME)):
         path = study.root / origins.get(part.name, part.name)
         if path.is_file() and stamp_of(path) != part.stamp:
             from judgekit.study.rows import describe_file
@@ -277,6 +282,6 @@ def changed_table(study: StudyFolder, step: Step, summary: "Summary") -> str | N
                 version = describe_file(study, path, part).version(study, step)
             except InputError:
                 return part.name
-            if version not in (each.version for each in summary.parts):
+            if version not in (each.version for each in recorded):
                 return part.name
     return None

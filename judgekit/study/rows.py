@@ -70,9 +70,7 @@ class _Rows:
             return int(pd.util.hash_array(of_rows + 3 * _hashes(self.texts(name))).sum() >> 11)
 
         cells = {str(name): hashed(name) for name in self.frame.columns} | {GROUP: hashed(self.group)}
-        return IngestedTable(
-            len(names), stamp or digest(cells), tags, identity, cells, self.group.replace(GROUP, "")
-        )
+        return IngestedTable(len(names), stamp or digest(cells), tags, identity, cells, self.group)
 
 
 def _hashes(texts: list[str]) -> "np.ndarray":
@@ -97,8 +95,9 @@ def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
 
 
 def describe_file(study: StudyFolder, path: Path, part: PoolPart) -> IngestedTable:
-    """Describe a table's file as `ingest` would read it now."""
+    """Describe a table's file as it is now, with its rows named and grouped as they were ingested."""
     rows = _read(study, path)
+    rows.group = columns.first(rows.frame, part.group)
     return rows.describe(rows.names(part.identity), part.stamp, part.tags, part.identity)
 
 
@@ -108,9 +107,10 @@ def describe_stored(study: StudyFolder, origin: str) -> IngestedTable:
     frame = pd.DataFrame([item.fields for item in items], dtype="str")
     key = columns.first(frame, study.settings.table.id, "item_id", "id")
     tags = {name: text for name, text in items[0].meta.items() if name not in ("key", "tags")}
-    identity = _Rows(frame, key, "", []).first_identity(tags)
-    rows = _Rows(frame.assign(**{GROUP: [item.group for item in items]}), key, GROUP, [])
-    return rows.describe([item.meta["key"] for item in items], "", tags, identity)
+    named = columns.first(frame, study.settings.table.group, "group")
+    group = (named or clusters.grouping(frame, None) or "") if any(item.group for item in items) else ""
+    rows = _Rows(frame, key, group, [])
+    return rows.describe([item.meta["key"] for item in items], "", tags, rows.first_identity(tags))
 
 
 class IngestedRows(NamedTuple):

@@ -130,6 +130,14 @@ def test_a_model_judged_study_gives_the_same_decisions_and_figures(reopen):
     assert history() == before
 
 
+def test_its_table_is_watched_from_the_start(reopen):
+    reopen("study")
+    path = Path("items.csv")
+    path.write_bytes(path.read_bytes().replace(b"item 7", b"another item"))
+    steps = {step["name"]: step for step in save_model.reading("gate")["gate"]["json"]["steps"]}
+    assert steps["check"]["decision"] == "stale"
+
+
 def test_a_fresh_clone_of_it_gives_the_same_decisions(reopen):
     expected = reopen()
     del expected["estimate"]  # a metric of agents' logs needs the logs
