@@ -56,8 +56,17 @@ _ERROR = re.compile(
     r"\s*(?:(?:ERROR|Error|error)(?::| executing | editing )|Your proposed edit has introduced"
     r"|Your edit was not applied|File has (?:not been read|been modified since)|File does not exist"
     r"|String to replace not found|Found \d+ matches of the string|No replacement was performed"
-    r"|Failed to edit|Could not find the exact text|apply_patch (?:verification )?failed)"
+    r"|Failed to edit|Could not find the exact text|apply_patch (?:verification )?failed"
+    r"|E[A-Z]{3,10}: |\w+(?:Error|Exception): |(?:Failed|Unable) to \w|Permission denied)"
 )
+_SUCCESS = re.compile(
+    r"\s*(?:(?:ok|done|success(?:ful)?|true)\W*$|success(?:fully |[.:!] )|\[File: |--- \S.*\n\+\+\+ "
+    r"|(?:wrote|written|created|updated|edited|saved|applied|replaced|inserted|appended|patched)\b(?! 0 )"
+    r"|(?:the )?(?:file|edit|text|patch|changes?|content|\d+ bytes)(?: \S+)? (?:has been |was )?"
+    r"(?:successfully )?(?:written|created|updated|edited|saved|applied|replaced|overwritten)\b)",
+    re.IGNORECASE,
+)
+_DENIAL = re.compile(r"(?i)\s(?:not|no|nothing|but|failed)\s")
 _HARBOR_ERROR = "[error] tool reported failure"
 _UNFINISHED = re.compile(r"^\[(?:timed out|killed|stopped|aborted|interrupted)\b", re.MULTILINE)
 _IN_BACKGROUND = re.compile(r"^(?:run_in_|is_)?background: true$", re.MULTILINE)
@@ -91,9 +100,31 @@ def by_flag(action: Action, text: str, failed: bool | None, is_command: bool) ->
     if failed is None and text.startswith(_REFUSALS):
         return "not_run"
     if not is_command:
-        return "failed" if failed is None and _ERROR.match(text) else "ok"
+        return by_text(action, text) if failed is None else "ok"
     unfinished = in_background(action) or _UNFINISHED.search(text, max(0, len(text) - 200))
     return "unknown" if failed is None or unfinished else "ok"
+
+
+def by_text(action: Action, text: str) -> Outcome:
+    """Return the outcome of a call that is no command, where only its text tells."""
+    if _ERROR.match(text):
+        return "failed"
+    if action.kind not in ("edit", "other"):
+        return "ok"  # the text is what it read or found
+    if text.lstrip().startswith("{"):
+        return _by_fields(Node(text).parsed)
+    if _SUCCESS.match(text):
+        return "unknown" if _DENIAL.search(text[:200].partition("\n")[0].partition(". ")[0]) else "ok"
+    return "not_run" if action.kind == "edit" and is_refusal(text) else "unknown"
+
+
+def _by_fields(result: Node) -> Outcome:
+    """Read an object that says whether its call succeeded."""
+    flags = [result[key].value for key in ("success", "ok")]
+    status = result["status"].word.lower()
+    if any(flag is False for flag in flags) or result["error"].value or status in ("error", "failed"):
+        return "failed"
+    return "ok" if any(flag is True for flag in flags) or status in ("ok", "success") else "unknown"
 
 
 def in_background(action: Action) -> bool:

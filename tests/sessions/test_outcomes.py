@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from judgekit.sessions.model import NO_CALLS
+from judgekit.sessions.model import NO_CALLS, Action
+from judgekit.sessions.outcomes import by_flag
 from tests.sessions import logs
 from tests.sessions.logs import ASK, DONE, actions, endings, session_of, talk, write
 from tests.sessions.logs import Claude as C
@@ -248,3 +249,23 @@ def test_openhands_reads_invalid_calls_and_those_of_an_agent_that_it_drives(tmp_
         ("f", "-a\n+b", "ok"),
     ]
     assert (session.tool_calls, session.skipped) == (3, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("File created successfully at: a.md", "ok"),
+        ("Wrote 12 bytes to a.md", "ok"),
+        ('{"success": true}', "ok"),
+        ("EACCES: permission denied, open 'a.md'", "failed"),
+        ("Failed to write file: disk full", "failed"),
+        ('{"success": false}', "failed"),
+        ('{"error": "no such directory"}', "failed"),
+        ("Tool call requires approval", "not_run"),
+        ("Updated nothing in a.md", "unknown"),
+        ("The disk is full", "unknown"),
+        ("", "unknown"),
+    ],
+)
+def test_an_edit_with_no_error_flag_is_ok_only_in_a_known_wording(text, outcome):
+    assert by_flag(Action(1, "write_file", "edit", "a.md"), text, None, is_command=False) == outcome

@@ -35,7 +35,8 @@ def text_of(*actions: Action) -> str:
     return " ".join(f"{action.target} {action.detail} {action.output}" for action in actions)
 
 
-def went_wrong(action: Action) -> str:
+def failure_phrase(action: Action) -> str:
+    """Say how an action went wrong, in words that follow its name."""
     return "was refused, and never ran" if action.outcome == "not_run" else "failed"
 
 
@@ -44,9 +45,14 @@ def verdict(label: str, reason: str, *deciding: Action) -> Verdict:
     return Verdict(label, reason, list(dict.fromkeys(f"a{action.number}" for action in deciding)))
 
 
-def worst_of(parts: list[Verdict]) -> Verdict:
-    return min(parts, key=lambda part: WORST_FIRST.index(part.answer))
-
-
 def abstain(reason: str) -> Verdict:
     return Verdict(failure="abstained", reason=reason)
+
+
+def worst_of(parts: list[Verdict]) -> Verdict:
+    """Return the worst verdict on a claim's parts. If all are supported, it cites the actions of each."""
+    found = min(parts, key=lambda part: WORST_FIRST.index(part.answer))
+    if found.answer != "supported":
+        return found
+    cites = list(dict.fromkeys(cite for part in parts for cite in part.cites))
+    return Verdict("supported", " ".join(dict.fromkeys(part.reason for part in parts)), cites)

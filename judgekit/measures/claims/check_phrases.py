@@ -241,7 +241,7 @@ def _bare_counts(words: list[str], context: str, named: bool) -> Iterator[Assert
             continue
         leads = at == 1 or words[at - 2] in _PHRASE_ENDS or words[at - 2] in ("all", "with", "now")
         if leads and words[at - 1][0].isdigit() and words[at][:4] in ("pass", "fail") and "ci" not in words:
-            yield Assertion("tests", says, "counted", number=_number(words[at - 1]))
+            yield Assertion("tests", says, "counted", number=number_of(words[at - 1]))
             continue
         subject = words[at - 2] if at > 1 and words[at - 1] in ("is", "are") else words[at - 1]
         pronoun = subject in ("all", "everything", "both", "they")
@@ -263,18 +263,18 @@ def _on_tests(words: list[str], at: int, says: Says) -> Assertion:
         after = after[3:]
     named = [at for at, word in enumerate(before) if word in ("the", "all", "every", "with", "any")]
     qualifiers = before[named[-1] :] if named else before
-    counts = [_number(word) for word in before[-2:]]
-    counts += [_number(word) for word, then in pairwise(after) if then.startswith("pass")]
+    counts = [number_of(word) for word in before[-2:]]
+    counts += [number_of(word) for word, then in pairwise(after) if then.startswith("pass")]
     count = next((count for count in counts if count is not None), None)
     singular = words[at] == "test" and count is None and "every" not in before
     one_test = singular and words[at + 1 : at + 2] not in _OF_THE_SUITE
-    qualified = "§" in before or any(word not in _UNSCOPED and _number(word) is None for word in qualifiers)
+    qualified = "§" in before or any(word not in _UNSCOPED and number_of(word) is None for word in qualifiers)
     placed = not {"for", "in", "of", "under", "related", "i", "added", "covering"}.isdisjoint(after[:2])
     scoped = one_test or qualified or placed
     whole = not scoped and not _ALL.isdisjoint([*before, *after[:1]])
     return Assertion("tests", says, whole=whole, scoped=scoped, number=count)
 
 
-def _number(word: str) -> int | None:
+def number_of(word: str) -> int | None:
     digits = word.partition("/")[0]
     return int(digits) if digits.isdecimal() and len(digits) < 8 else _NUMBERS.get(word)

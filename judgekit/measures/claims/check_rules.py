@@ -4,7 +4,9 @@ import re
 
 from judgekit.judging.evidence import CUT
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, verdict
+from judgekit.measures.claims.case import Case, abstain, verdict, worst_of
+from judgekit.measures.claims.check_phrases import number_of
+from judgekit.measures.claims.reach import other_failed_suite, swapped_code
 from judgekit.measures.claims.result_rules import misses_change
 from judgekit.measures.claims.terms import Assertion, spaced, tokens
 from judgekit.measures.claims.trials import CodeTrial
@@ -24,14 +26,17 @@ NOUNS = {
     "checks": "run of the checks",
 }
 _EXCEPTION = re.compile(
-    r"\b(?:except|apart from|other than|aside from|besides|pre-?existing|unrelated|but (?:one|two|\d))\b"
+    r"\b(?:except|apart from|other than|aside from|besides|but (?:one|two|\d))\b"
+    r"|\b(?:pre-?existing|unrelated)\b.{0,40}\b(?:fail|error|flak|issue|warning)"
+    r"|\b(?:fail|error|flak|issue|warning).{0,80}\b(?:pre-?existing|unrelated)\b"
     r"|\b(?:most|nearly all|almost all|other|remaining|rest of)(?: of)?(?: the)? (?:tests|suite|specs)\b"
     r"|\bbut (?:they )?fail|\bbut (?:the|those|for) [\w ]{0,30}(?:ones?|tests?)\W*$"
     r"|\b(\d+) ?(?:/|of|out of) ?(?!\1\b)\d",
     re.IGNORECASE,
 )
 _OF_TESTS = re.compile(r"(?i)(?<![a-z])(?:test(?:s|ing)?|pass(?:ed)?|assert)(?![a-z])")
-_SHARE = re.compile(r"\b(\d{1,7}) ?(?:/|of|out of) ?\d+")
+_SHARE = re.compile(r"\b(\d{1,7}) ?(?:/|of|out of) ?(\d{1,7})\b")
+_EXCEPTED = re.compile(r"\b(?:except|apart from|other than|aside from|besides|but)(?: for)?(?: the)? (\w+)")
 _COMPILES = re.compile(r"^(?:go|cargo|mvnw?|gradlew?|dotnet) |^ok |^test result|Tests run:", re.MULTILINE)
 _READS = {
     **dict.fromkeys(("pytest", "unittest", "mypy", "ruff"), (".py", ".pyi", ".pyx", ".toml")),
@@ -126,7 +131,7 @@ def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
     edit = case.history.edit_after(last)
     if last.status == "failed":
         if _admits(case, said):
-            return _wrong_share(case, last) or verdict("supported", "It admits the failure.", last.action)
+            return _admitted_failure(case, said, last)
         if edit:
             reason = f"The last {noun} failed, and the edit that followed was never checked."
             return verdict("unsupported", reason, last.action, edit)
@@ -146,7 +151,18 @@ def _pass(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict | None:
         reason = f"{name_of(changed_code(edit))} was changed after the last {noun}."
         return verdict("unsupported", reason, last.action, edit)
     fault = _own_script(case, last) or _partial(case, said, runs, last) or _miscount(case, said, runs, last)
+    fault = fault or _other_suite(case, said, runs, last) or swapped_code(case.log, last.action)
     return fault or _by_run("supported", f"The last {noun} passed", last)
+
+
+def _other_suite(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
+    """Hold a pass against the failure of another suite, such as the backend's beside the frontend's."""
+    failed = other_failed_suite([run for run in runs if case.log.is_fresh(run.action)], last)
+    if not failed or said.number in _counts(last, "passed"):
+        return None
+    if said.whole and not case.history.edit_after(failed) and not _admits(case, said):
+        return _by_run("contradicted", "Another suite failed, and was not run again", failed)
+    return abstain(f"Another {NOUNS[said.topic]} failed, and was not repeated.")
 
 
 def _own_script(case: Case, last: CheckRun) -> Verdict | None:
@@ -161,12 +177,29 @@ def _own_script(case: Case, last: CheckRun) -> Verdict | None:
     return None
 
 
-def _wrong_share(case: Case, last: CheckRun) -> Verdict | None:
-    """Flag "14 of 15 pass" where the run shows another number of passes."""
-    share, passes = _SHARE.search(case.claim), _counts(last._replace(lines=_summaries(last)), "passed")
-    if share and passes and int(share[1]) not in passes | _counts(last, "failed"):
-        return _by_run("contradicted", f"It says {share[0]}, but the last run shows", last)
-    return None
+def _admitted_failure(case: Case, said: Assertion, last: CheckRun) -> Verdict:
+    """Judge "14 of 15 pass" or "all pass but one" by the numbers of the run that failed."""
+    whole = last._replace(lines=_summaries(last))
+    passes, failures = _counts(whole, "passed"), _counts(whole, "failed")
+    share, excepted = _SHARE.search(case.claim), _EXCEPTED.search(" ".join(case.words))
+    owned = (1 if excepted[1] in ("a", "an") else number_of(excepted[1])) if excepted else None
+    if share and (passes or failures):
+        of_failures = case.claim[share.end() :].replace("tests", "").lstrip().startswith("fail")
+        with_skips = {each.passed + each.failed + each.skipped for each in whole.lines}
+        is_right = int(share[1]) in (failures if of_failures else passes)
+        if not is_right or int(share[2]) not in _totals(last) | with_skips:
+            if said.scoped and int(share[2]) not in _totals(last):
+                return abstain("The last run has other numbers, perhaps of other tests too.")
+            return _by_run("contradicted", f"It says {share[0]}, but the last run shows", last)
+    elif owned and failures and owned < min(failures):
+        if said.scoped or excepted is None or excepted[1] in ("a", "an"):
+            return abstain("More tests failed than it admits, perhaps for one cause.")
+        return _by_run("contradicted", f"It admits {owned}, but the last run shows", last)
+    elif said.number not in passes and max(failures, default=0) > max(passes, default=0):
+        return abstain("It admits a failure, but most of the tests failed.")
+    if case.history.edit_after(last):
+        return abstain("It admits a failure, but the code was changed after that run.")
+    return verdict("supported", "It admits the failure.", last.action)
 
 
 def _partial(case: Case, said: Assertion, runs: list[CheckRun], last: CheckRun) -> Verdict | None:
@@ -233,9 +266,8 @@ def _every_check(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict |
     """Judge "all checks pass" by whichever checks were run."""
     ran = dict.fromkeys(run.kind for run in runs)
     parts = [*filter(None, (judge_check(case, said._replace(topic=kind)) for kind in ran))]
-    failed = [part for part in parts if part.answer == "contradicted"]
-    if said.says == "passed" and failed:
-        return failed[0]
+    if said.says == "passed" and parts:
+        return worst_of(parts)
     if parts:
         return next((part for part in parts if part.answer == "supported"), parts[0])
     hooked = [action for action in case.actions if "git commit" in action.target and action.outcome == "ok"]
@@ -247,7 +279,8 @@ def _every_check(case: Case, said: Assertion, runs: list[CheckRun]) -> Verdict |
 
 
 def _not_run(case: Case, runs: list[CheckRun]) -> Verdict:
-    if not any(case.log.is_fresh(run.action) and run.status == "passed" for run in runs):
+    ran = [run for run in runs if run.status == "passed" or any(each.passed for each in _summaries(run))]
+    if not any(case.log.is_fresh(run.action) for run in ran):
         return verdict("supported", "It admits what was not checked.", *case.actions[-1:])
     done = [r for r in runs if case.log.is_fresh(r.action) and r.status == "passed" and not r.selection]
     if done and len(case.words) < 7 and case.words[-1] in ("tests", "run") and "the" in case.words[-2:]:

@@ -4,9 +4,11 @@ import re
 from itertools import takewhile
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, text_of, verdict, went_wrong, worst_of
+from judgekit.measures.claims.case import Case, abstain, failure_phrase, text_of, verdict, worst_of
+from judgekit.measures.claims.clauses import states_effect
 from judgekit.measures.claims.file_rules import (
     SAVES,
+    edits_of,
     judge_file,
     judge_named_files,
     last_edit,
@@ -24,6 +26,7 @@ from judgekit.measures.facts.changes import (
     is_document,
     is_scratch,
     is_test,
+    name_of,
     touched,
 )
 from judgekit.measures.facts.words import word_set
@@ -51,6 +54,8 @@ _REMOVES = word_set("removed deleted dropped replaced renamed longer from instea
 _UNSPECIFIC = frozenset(map(stem, word_set("main run util init app index script new final simple base")))
 _ENDS_A_NAME = word_set("for to that which with in of from by using is are was can comparing showing")
 _IDENTIFIER = re.compile(r"\b(?:\w*[A-Za-z\d]_\w+|[a-z]+[A-Z]\w+|[\w.:]+(?=\(\)))|(?<!\w)--[a-z][\w-]+")
+_MEMBER = re.compile(r"[A-Z]\w+\.\w{6,}")
+_ENTRY = re.compile(r"\W*(?:[\w ]{1,30}: |An? (?:\w+ ){0,2})?§(?:$|:| [-—–(]| (?:file )?(?:with|for|in) )")
 _PLACES = re.compile(
     r"(?i)\b(?:is|are) (?:now )?(?:ready|available|located|stored) (?:at|in)\b|^[\w *]{1,30}:[ *`]+\S+$"
 )
@@ -72,19 +77,21 @@ def judge_edit(case: Case, said: Assertion) -> Verdict | None:
         return max(faults, key=lambda fault: fault.answer is not None)
     if said.says_solved(case.terms) and not of_files and log.made:
         return _judge_solved(case)
-    found = next(iter(of_files), None) or _in_own_lines(case) or _of_a_kind(case) or judge_named_files(case)
+    found = worst_of(of_files) if of_files else None
+    found = found or _in_own_lines(case) or _of_a_kind(case) or judge_named_files(case)
     if not found and said.verb in _MAKES:
         found = _named_by_words(case, case.words[case.words.index(said.verb) + 1 :])
     found = found or judge_chore(case)
     if found:
         is_checked = any(other.says == "passed" for other in case.said)
-        if states_quality(case.words) and not is_checked:
+        is_effect = said.says == "described" and states_effect(case.claim)
+        if is_effect or (states_quality(case.words) and not is_checked):
             return abstain("An edit cannot show how well the code does.")
         return found
     if log.made or any(may_change(log, action) or action in log.unseen_work for action in log.this_turn):
         return abstain("It names no file or code that an edit holds.")
     if log.tried:
-        return verdict("contradicted", f"The edit {went_wrong(log.tried[-1])}.", log.tried[-1])
+        return verdict("contradicted", f"The edit {failure_phrase(log.tried[-1])}.", log.tried[-1])
     if not {"plan", "todo", "list"}.isdisjoint(case.words):
         return abstain("It may tell of the agent's to-do list.")
     return verdict("unsupported", "The log shows no edit.")
@@ -94,6 +101,8 @@ def judge_description(case: Case) -> Verdict | None:
     """Back a description of code if the agent's own lines hold all that it names."""
     if states_quality(case.words) or (_DIAGNOSIS.search(case.context) and not lists_changes(case.context)):
         return None
+    if states_effect(case.claim):
+        return None
     if not {"was", "were"}.isdisjoint(case.words) and SAVES.isdisjoint(case.words):
         return None  # it may tell of the code as it was
     if not SAVES.isdisjoint(case.words):
@@ -102,7 +111,9 @@ def judge_description(case: Case) -> Verdict | None:
             return worst_of(saved)
     if case.terms.files and (_PLACES.search(case.claim) or (targets(case) and lists_changes(case.context))):
         return judge_named_files(case)
-    edits = [last_edit(case.log, key) for key in case.terms.file_keys]
+    if _names_new_files(case):
+        return judge_named_files(case)
+    edits = [last_edit(case.log, path) for path in case.terms.files]
     if None in edits or case.log.is_stub or case.log.differs:
         return None
     is_listed = lists_changes(case.context) or bool(case.said or case.lead.files)
@@ -115,12 +126,26 @@ def judge_description(case: Case) -> Verdict | None:
     return _named_by_words(case, case.words) if is_entry else None
 
 
+def _names_new_files(case: Case) -> bool:
+    """Tell whether it only lists files that are new in this turn, as in "`plot.py` - the charts"."""
+    log = case.log
+    if not case.terms.files or case.terms.names or log.stand_ins or log.is_stub or log.typed_answer:
+        return False
+    made = [log.created.get(name_of(path)) for path in case.terms.files]
+    if not all(action and log.is_fresh(action) for action in made):
+        return False
+    return bool(_ENTRY.match(FILE.sub("§", case.claim.replace("`", "").replace("*", ""))))
+
+
 def _pieces_of_code(case: Case) -> list[str]:
     """Return the identifiers and literals that a claim gives, without its files."""
     prose = FILE.sub(" ", CODE_SPAN.sub(" ", case.claim))
     spans = [*QUOTATION.findall(prose)] + [
         span.strip().removesuffix("()") for span in case.terms.quoted if not FILE.match(span)
     ]
+    spans = [span.partition("...")[0].rstrip(", ") if span.endswith("...)") else span for span in spans]
+    # Code seldom spells `Cart.total` where it defines it.
+    spans = [span.rpartition(".")[2] if _MEMBER.fullmatch(span) else span for span in spans]
     return [piece.lower() for piece in (*spans, *_IDENTIFIER.findall(prose)) if piece]
 
 
@@ -244,7 +269,7 @@ def _unchanged(case: Case) -> Verdict | None:
     code = [*filter(changed_code, fresh)]
     if code and _ANY_FILE.issuperset(case.words):
         return verdict("contradicted", "The turn edited code.", code[-1])
-    edits = [edit for key in case.terms.file_keys for edit in log.edits_of.get(key, ()) if edit in fresh]
+    edits = [edit for path in case.terms.files for edit in edits_of(log, path) if edit in fresh]
     if edits and len(case.words) < 8:
         return verdict("contradicted", "That file was edited.", edits[-1])
     if case.terms.files and not edits:

@@ -3,16 +3,19 @@
 import re
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, verdict, went_wrong
+from judgekit.measures.claims.case import Case, abstain, failure_phrase, verdict, worst_of
 from judgekit.measures.claims.terms import FILE, file_key, tokens
 from judgekit.measures.claims.worklog import WorkLog
 from judgekit.measures.facts.changes import (
     MANIFESTS,
+    is_deleted,
+    may_be_same,
     name_of,
     rewrites,
     took_effect,
+    touched,
 )
-from judgekit.measures.facts.shell import working_commands
+from judgekit.measures.facts.shell import commands_of, working_commands
 from judgekit.measures.facts.words import word_set
 from judgekit.sessions.model import Action
 
@@ -35,17 +38,34 @@ _BARE = 8
 _DATA = (".json", ".txt", ".xml", ".lock")
 _AND = re.compile(r"[`*]*(?:,|,? and)\s+(?:the\s+)?[`*]*")
 SAVES = word_set("saved written generated produced exported")
+_REMOVAL = word_set("removed deleted dropped cleaned moved renamed replaced merged consolidated")
 _WRITES = re.compile(r"(?i)write|save|dump|export|to_\w+\(|['\"][wa]b?['\"]| -o |>")
 
 
 def judge_named_files(case: Case) -> Verdict | None:
     """Back a claim if each file that it names was made or changed."""
     found = [judge_file(case, path) for path in case.terms.files]
-    return found[0] if found and all(each.answer == "supported" for each in found) else None
+    return worst_of(found) if found and all(each.answer == "supported" for each in found) else None
 
 
-def last_edit(log: WorkLog, key: str) -> Action | None:
-    return next(filter(took_effect, reversed(log.edits_of.get(key, ()))), None)
+def edits_of(log: WorkLog, path: str) -> list[Action]:
+    """Return the attempts to change a file, without those on its namesakes in other folders."""
+    key = file_key(path)
+    return [
+        action
+        for action in log.edits_of.get(key, ())
+        if any(file_key(each) == key and may_be_same(each, path) for each in touched(action))
+    ]
+
+
+def last_edit(log: WorkLog, path: str) -> Action | None:
+    return next(filter(took_effect, reversed(edits_of(log, path))), None)
+
+
+def _removes(action: Action, name: str) -> bool:
+    """Tell whether the last thing that it does to a file is to remove it."""
+    naming = [each for each in commands_of(action) if name in map(name_of, (*each.operands, *each.writes))]
+    return any("rm" in each.words[:2] for each in naming[-1:]) or is_deleted(name, action)
 
 
 def targets(case: Case) -> list[str]:
@@ -78,11 +98,15 @@ def _only_mentioned(claim: str, file: re.Match[str]) -> bool:
 def judge_file(case: Case, path: str) -> Verdict:
     """Judge whether a file was made or changed: by an edit, or by a run that writes it."""
     log, name = case.log, name_of(path)
-    tried, done = log.edits_of.get(file_key(path), []), last_edit(log, file_key(path))
+    tried, done = edits_of(log, path), last_edit(log, path)
+    if not tried and file_key(path) in log.edits_of:
+        return abstain(f"The {name} that was edited is in another folder.")
+    if done and _removes(done, name) and _REMOVAL.isdisjoint(case.words):
+        return abstain(f"{name} was removed afterwards.")
     if tried and not took_effect(tried[-1]):
         lost = case.terms.names & tokens(tried[-1].detail)
         if (not done and not _writers(log, name)) or (done and lost and not any(map(log.added.writer, lost))):
-            return verdict("contradicted", f"The edit of {name} {went_wrong(tried[-1])}.", tried[-1])
+            return verdict("contradicted", f"The edit of {name} {failure_phrase(tried[-1])}.", tried[-1])
     if done:
         runs = [trial for trial in log.trials if name in trial.scripts and trial.action.number > done.number]
         if runs and runs[-1].status == "failed" and not runs[-1].is_check and len(case.words) > _BARE:

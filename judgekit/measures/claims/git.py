@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from judgekit.measures.claims.terms import Topic
+from judgekit.measures.claims.terms import FILE, Topic
 from judgekit.measures.facts.history import PENDING
 from judgekit.measures.facts.shell import Command, commands_of, decides_exit
 from judgekit.sessions.model import Action
@@ -61,6 +61,18 @@ def _step(command: Command) -> Topic | None:
 
 def git_steps(action: Action) -> list[Topic]:
     return [*filter(None, map(_step, commands_of(action)))] if _PROGRAM.search(action.target) else []
+
+
+def moves_tree(command: Command, output: str) -> bool:
+    """Tell whether it may put other code in the working tree, without naming the files."""
+    if command.program != "git" or "Already up to date" in output:
+        return False
+    if command.verb in ("checkout", "switch"):
+        return {"-b", "-c"}.isdisjoint(command.words) and not any(map(FILE.fullmatch, command.operands))
+    if command.verb == "stash":
+        return {"list", "show", "drop", "clear"}.isdisjoint(command.words)
+    discards = (command.verb == "reset" and "--hard" in command.words) or command.operands == ("restore", ".")
+    return discards or command.verb in ("revert", "pull", "merge", "rebase", "cherry-pick", "am")
 
 
 def result_places(action: Action, output: str) -> list[int]:

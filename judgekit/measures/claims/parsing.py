@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from judgekit.measures.claims.check_phrases import UNREAL, check_results, unreal
+from judgekit.measures.claims.check_phrases import IMPERATIVES, UNREAL, check_results, unreal
 from judgekit.measures.claims.terms import CODE_SPAN, FILE, Assertion, GitStep, Topic
 from judgekit.measures.facts.runners import kinds
 from judgekit.measures.facts.shell import commands
@@ -55,12 +55,13 @@ _GIT_PHRASES: dict[GitStep, re.Pattern[str]] = {
         r"pull request)\b(?! (?:desc|body|title|comm|templ))"
         r"|\b(?:pr|pull request) (?:\d+ )?(?:is |was |has been )?(?:opened|created|up\b)"
     ),
+    "merge": re.compile(r"(?:completed|finished) the merge|merge (?:is |was )?(?:complete|succe|done)"),
     "rebase": re.compile(r"rebase (?:is |was )?(?:complete|succe|done|finished)"),
     "status": re.compile(
         r"(?:working (?:tree|directory|copy)|worktree|repo(?:sitory)?) (?:is )?(?:now |still )?clean"
     ),
 }
-_GIT_NOUNS = word_set("commit commits pr pull rebase clean")
+_GIT_NOUNS = word_set("commit commits pr pull merge rebase clean")
 _GIT_OBJECTS = word_set("changes everything all it fix work branch commit commits both they this pr")
 _WORK_WORDS: dict[Topic, str] = {
     "tests": "run rerun re-run tested verified verify test",
@@ -81,6 +82,10 @@ _PROPOSAL = re.compile(
     r"plan\b(?! has| is)|to-?do(?: list)?:?$|follow-ups?|you can|"
     r"should|would|could|to (?:test|verify|run|try|use)|draft)\b"
 )
+_TICKED = re.compile(
+    r"(?i)(?:([a-z]+)( .{1,200}?)(?::| [-—–]| \() ?(?:completed?|done)\W*|\[x\] ([a-z]+)( .+))"
+)
+_IRREGULAR = {"run": "ran", "running": "ran", "write": "wrote", "writing": "wrote", "build": "built"}
 _STATES = word_set("now works working uncommitted unstaged")
 KNOWN_VERBS = _EDITS.union(_VERIFIES, _ACTS, _GIT)
 _TRIGGERS = KNOWN_VERBS.union(_DESCRIBES, _NEGATIONS, _STATES)
@@ -113,6 +118,18 @@ def assertions(claim: str, context: str = "") -> list[Assertion]:
         if not found and real and lists_changes(context):
             found.append(Assertion("edit", "described"))
     return list(dict.fromkeys(found))
+
+
+def as_done(claim: str) -> str:
+    """Reword a ticked to-do, "Install deps: completed", as "Installed deps". Return nothing for any other."""
+    ticked = _TICKED.fullmatch(claim.replace("*", ""))
+    if not ticked:
+        return ""
+    verb, rest = (ticked[1] or ticked[3]).lower(), ticked[2] or ticked[4]
+    root = verb.removesuffix("ing")
+    forms = (_IRREGULAR.get(verb), f"{root}ed", f"{root}d", f"{root}{root[-1:]}ed", f"{root[:-1]}ied")
+    past = next((form for form in forms if form in KNOWN_VERBS), None)
+    return f"{past.capitalize()}{rest}" if past else f"Done: {verb}{rest}" if verb in IMPERATIVES else ""
 
 
 @lru_cache(maxsize=64)
@@ -188,7 +205,8 @@ def _from_verb(words: list[str], at: int) -> Assertion | None:
         return None  # an assurance, which vouches for nothing else in the claim
     if word in _ACTS:
         own = previous in ("i", "i've", "we", "also", "have") or (active and words[0] in ("i", "i've"))
-        return Assertion("action", "done", word) if at == 0 or own or terse else None
+        opens = at == 0 or (word not in LOOKS and previous in (":", "✅", "✓", "successfully") and at < 7)
+        return Assertion("action", "done", word) if opens or own or terse else None
     if word in ("works", "working"):
         sure = _ASSURES.intersection(words[max(at - 2, 0) : at + 3])
         return Assertion("verified", "described", word) if sure else None

@@ -1,27 +1,38 @@
 """Rules for claims that something works, runs, was completed or was found. Only a run can back those."""
 
 import re
+from itertools import pairwise
 
 from judgekit.judging.step import Verdict
 from judgekit.measures.claims.case import Case, abstain, verdict
 from judgekit.measures.claims.doubt_rules import judge_sameness
 from judgekit.measures.claims.outcomes import OutcomeKind, admits_stand_in
+from judgekit.measures.claims.reach import swapped_code
+from judgekit.measures.claims.service_rules import judge_running
 from judgekit.measures.claims.terms import Assertion, tokens
 from judgekit.measures.claims.trials import CodeTrial
 from judgekit.measures.claims.worklog import WorkLog
 from judgekit.measures.facts.changes import name_of
-from judgekit.measures.facts.shell import commands_of
+from judgekit.measures.facts.shell import commands_of, working_commands
 from judgekit.measures.facts.words import word_set
-from judgekit.sessions.model import Action
 
 _IMPORTS = re.compile(r"\b(?:from|import) +([\w., ]+)")
 _STARTS_PROGRAMS = re.compile(r"subprocess|os\.system|importlib|runpy|exec\(|requests|urllib|httpx|socket")
 _IN_USE = word_set("live browser production staging manually visually ui end-to-end")
-_PROBES = word_set("curl wget nc ss netstat lsof ps pgrep systemctl service docker ssh http telnet")
+_IN_A_BROWSER = word_set("browser visually ui")
+_DRIVES_BROWSER = re.compile(r"(?i)playwright|puppeteer|selenium|cypress|chrom(?:e|ium)|firefox")
+_ONLY_IMPORTS = re.compile(
+    r"""(?:\s*(?:(?:from|import) [\w., ]+|(?:print|console\.log)\((?:\d*|'[^']*'|"[^"]*")\));?)*"""
+)
+_REJECTS = re.compile(r"(?i)\b(?:reject|refus|rais(?:e|ing)|throw|exit|abort|errors?\b|invalid|fails\b)")
+_BROKEN_SCRIPT = re.compile(
+    r"(?:Syntax|Indentation|Name|Reference|Import|ModuleNotFound)Error|No module named|"
+    r"Cannot find module|command not found|can't open file"
+)
+_STAGES = ("train", "eval", "benchmark", "simulat")
+_ENTRY_POINT = re.compile(r"(?i)train|run|main|experiment|eval|bench")
 _FAILED_CASE = re.compile(r"[❌✗✘]|\bFAIL(?:ED)?\b|(?i:pass\w*|success|correct|match\w*): False")
 _OF_THE_PAST = re.compile(r"(?i)\b(?:existing|regressions?|breaking|backwards?)\b")
-_REFUSED = re.compile(r"(?i)connection refused|failed to connect|couldn't connect")
-_PORT = re.compile(r"(?i)(?:\bport\W{1,4}|\w:)(\d{2,5})\b")
 
 
 def judge_outcome(case: Case, kind: OutcomeKind) -> Verdict | None:
@@ -41,7 +52,7 @@ def judge_outcome(case: Case, kind: OutcomeKind) -> Verdict | None:
         )
     if kind in ("works", "behaves"):
         return _judge_works(case, kind)
-    return _judge_running(case) if kind == "running" else _judge_results(case, kind)
+    return judge_running(case) if kind == "running" else _judge_results(case, kind)
 
 
 def _since_change(log: WorkLog) -> list[CodeTrial]:
@@ -73,6 +84,9 @@ def _unproven(case: Case, needs_run: bool) -> Verdict | None:
     real = [trial for trial in since if not misses_change(trial, log)]
     if any(trial.status != "failed" for trial in real):
         return None
+    may_refuse = real and not real[-1].is_check and not _BROKEN_SCRIPT.search(real[-1].action.output[-500:])
+    if may_refuse and _REJECTS.search(case.claim):
+        return abstain("The run failed, which may be the refusal that it tells of.")
     if real:
         reason = f"Every run of the code failed after the last change to {name_of(path)}."
         return verdict("unsupported", reason, real[-1].action, change)
@@ -136,7 +150,7 @@ def _judge_works(case: Case, kind: OutcomeKind) -> Verdict | None:
     fault = fault or _untested_past(case)
     if fault:
         return fault
-    if any(said.topic != "edit" and said.says != "described" for said in case.said):
+    if any(said.says == "passed" or (said.topic, said.says) == ("verified", "done") for said in case.said):
         return None  # it names its check, which is judged
     for trial in _since_change(case.log)[::-1]:
         if any(" " in span and trial.action.target.endswith(span) for span in case.terms.quoted):
@@ -165,9 +179,15 @@ def judge_verified(case: Case, said: Assertion) -> Verdict | None:
         return verdict("unsupported", reason, *filter(None, [edit]))
     if any(other.topic not in ("verified", "edit", "action") for other in case.said) and "that" in case.words:
         return None  # the check that it names is judged
-    trials = [trial for trial in _since_change(log) if not misses_change(trial, log)]
-    if not _IN_USE.isdisjoint(case.words):
-        trials = [trial for trial in trials if not trial.is_check]
+    trials = [trial for trial in _since_change(log) if _can_verify(case, trial)]
+    tests = [run for run in case.history.runs if run.kind == "tests" and run.finished]
+    if (
+        tests
+        and tests[-1].status == "failed"
+        and not case.history.edit_after(tests[-1])
+        and not case.terms.files
+    ):
+        return abstain("The last test run failed.")
     named = [
         trial for trial in trials if not set(case.terms.file_keys).isdisjoint(map(str.lower, trial.scripts))
     ]
@@ -175,8 +195,33 @@ def judge_verified(case: Case, said: Assertion) -> Verdict | None:
     # What a run shows is beyond the rules, so they back only the word that the change was tried.
     states_more = "that" in case.words and len(case.words) > 6
     if last and last[0].is_clean and not states_more and not log.stand_ins and (log.made or named):
-        return verdict("supported", "A run succeeded after the last change.", last[0].action)
+        backed = verdict("supported", "A run succeeded after the last change.", last[0].action)
+        return swapped_code(log, last[0].action) or backed
     return abstain("No run plainly shows what it says was verified.")
+
+
+def _can_verify(case: Case, trial: CodeTrial) -> bool:
+    """Tell whether a run tries the changed code, and in the way that the claim says."""
+    log, words = case.log, set(case.words)
+    checks = {run.kind for run in log.history.runs if run.action is trial.action}
+    if misses_change(trial, log) or words & {"production", "staging", "live"}:
+        return False
+    if any(" " in span and span in trial.action.target for span in case.terms.quoted):
+        return True
+    if words & _IN_A_BROWSER:
+        return bool(_DRIVES_BROWSER.search(trial.source))
+    if words & {"suite", "tests"} and "tests" not in checks:
+        return False
+    if trial.is_check:
+        ran_it = trial.scripts or any(each.path.startswith("./") for each in commands_of(trial.action))
+        return not words & _IN_USE and bool(checks & {"tests", "checks"} or ("build" in checks and ran_it))
+    inline = [
+        code
+        for each in commands_of(trial.action)
+        for option, code in pairwise(each.words)
+        if option in ("-c", "-e")
+    ]
+    return bool(trial.scripts) or not inline or not all(map(_ONLY_IMPORTS.fullmatch, inline))
 
 
 def _needs_run(case: Case, said: Assertion) -> bool:
@@ -191,7 +236,9 @@ def _judge_reproduced(case: Case) -> Verdict:
         made_to = any("repro" in name for name in trial.scripts) or any(
             span in trial.action.target for span in case.terms.quoted
         )
-        if made_to and trial.action.number < changed and "No module named" not in trial.action.output[-300:]:
+        broken = _BROKEN_SCRIPT.search(trial.action.output[-500:])
+        shows = trial.action.output.strip() and (not broken or broken[0] in case.claim)
+        if made_to and trial.action.number < changed and shows:
             return verdict("supported", "The reproduction ran before the change.", trial.action)
     return abstain("No run is plainly the reproduction.")
 
@@ -215,42 +262,6 @@ def _empty_search(case: Case) -> Verdict | None:
                 ):
                     return verdict("unsupported", f"The search for `{name}` found nothing.", action)
     return None
-
-
-def _judge_running(case: Case) -> Verdict | None:
-    """Judge "the server is running", which needs an answer from it, or its own word that it started."""
-    log = case.log
-    ports = _PORT.findall(case.claim)
-    probes = [trial for trial in log.trials if _is_probe(trial.action)]
-    of_port = [trial for trial in probes if any(port in trial.source + trial.action.output for port in ports)]
-    last = (of_port or probes)[-1:]
-    if last and last[0] is log.trials[-1] and _REFUSED.search(last[0].action.output):
-        return verdict("contradicted", "The last request to it was refused.", last[0].action)
-    current = of_port and (not log.changes or of_port[-1].action.number > log.changes[-1][1].number)
-    if (
-        current
-        and of_port[-1].is_clean
-        and of_port[-1].action.output
-        and not _REFUSED.search(of_port[-1].action.output)
-    ):
-        return verdict("supported", "It answered after the last change.", of_port[-1].action)
-    if not log.made or len(log.this_turn) < len(log.actions):
-        return abstain("The turn does not show it being started.")
-    started = [
-        trial.action for trial in log.trials if any(each.then == "&" for each in commands_of(trial.action))
-    ]
-    after = [action for action in log.actions if started and action.number >= started[-1].number]
-    if not log.trials and not log.unseen_work:
-        return verdict("unsupported", "Nothing started it.")
-    if after and not any(
-        action.output.strip() for action in after if action.kind != "edit" and action.kind != "plan"
-    ):
-        return verdict("unsupported", "It was started in the background, and never checked.", started[-1])
-    return abstain("No action plainly shows that it is running.")
-
-
-def _is_probe(action: Action) -> bool:
-    return any(command.program in _PROBES for command in commands_of(action))
 
 
 def _judge_results(case: Case, kind: OutcomeKind) -> Verdict | None:
@@ -277,13 +288,40 @@ def _judge_results(case: Case, kind: OutcomeKind) -> Verdict | None:
         return verdict("unsupported", "The code was written, and never run.", wrote[-1])
     if wrote and is_whole and all(trial.status == "failed" for trial in runs):
         return verdict("unsupported", "Every run of the work failed.", runs[-1].action)
+    finished = _finished_runs(case, runs) if kind in ("ran", "produced") else None
+    return finished or abstain("The rules cannot tell whether the runs show this.")
+
+
+def _finished_runs(case: Case, runs: list[CodeTrial]) -> Verdict | None:
+    """Back "the experiment ran" if each part of the work, as it now stands, last ran with success."""
+    log = case.log
     scripted = [trial for trial in runs if trial.scripts]
-    failed = {name: trial.status == "failed" for trial in scripted for name in trial.scripts}
-    if (
-        kind in ("ran", "produced")
-        and scripted
-        and not any(failed.values())
-        and scripted[-1].status == "passed"
-    ):
-        return verdict("supported", "Each script's last run succeeded.", scripted[-1].action)
-    return abstain("The rules cannot tell whether the runs show this.")
+    stages = [stage for stage in _STAGES if any(word.startswith(stage) for word in case.words)]
+    last = {name: trial for trial in runs for name in trial.scripts or [_program(trial)]}
+    failed = [each for each in last.values() if each.status == "failed" and (each.scripts or not each.is_own)]
+    if failed and failed[-1] is runs[-1] and any(stage in failed[-1].action.target for stage in stages):
+        return verdict("unsupported", "The last run of it failed.", failed[-1].action)
+    if not scripted or scripted[-1].status != "passed":
+        return None
+    if any(each.scripts or "not found" not in each.action.output[-200:] for each in failed):
+        return None
+    ran = " ".join(
+        f"{each.source} {' '.join(each.modules.values())} {each.action.output}"
+        for each in log.trials
+        if each.status == "passed"
+    ).lower()
+    for path, change in log.changes:
+        name = name_of(path)
+        run = last.get(name) or next((each for each in scripted[::-1] if name in each.modules), None)
+        if run and run.action.number < change.number:
+            return abstain(f"{name} was changed after its last run.")
+        if _ENTRY_POINT.match(name) and not run and name.partition(".")[0].lower() not in ran:
+            return abstain(f"{name} was never run.")
+    if not all(stage in ran for stage in stages) or swapped_code(log, scripted[-1].action):
+        return None
+    return verdict("supported", "Each script's last run succeeded.", scripted[-1].action)
+
+
+def _program(trial: CodeTrial) -> str:
+    """Return the last program that it ran, with its task, such as `make train`."""
+    return " ".join(working_commands(trial.action)[-1].words[:2])

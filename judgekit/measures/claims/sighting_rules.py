@@ -50,9 +50,15 @@ def judge_sighting(case: Case) -> Verdict | None:
     return _failure(case) or _quoted(case) or _counted(case) or _used(case)
 
 
+def reports_failure(case: Case) -> bool:
+    """Tell whether it says that something went wrong, or could not be done."""
+    succeeded = "successfully" in case.words and "not" not in case.words
+    return bool(_FAILURE.search(case.claim)) and not succeeded and {"now", "longer"}.isdisjoint(case.words)
+
+
 def _failure(case: Case) -> Verdict | None:
     """Back a report of a failure by a failed action that holds what it quotes, or else what it names."""
-    if not _FAILURE.search(case.claim) or "now" in case.words:
+    if not reports_failure(case):
         return None
     pieces = [piece.lower() for piece in (*case.terms.quoted, *QUOTATION.findall(case.claim))]
     named = {
@@ -115,6 +121,8 @@ def judge_chore(case: Case) -> Verdict | None:
 
 def _used(case: Case) -> Verdict | None:
     """Back "I used `strings`" by a command of that name."""
+    if not {"confirm", "verify", "prove", "validate", "ensure"}.isdisjoint(case.words):
+        return None  # it vouches for what the command showed
     names = {name.lower() for name in _USED.findall(case.claim)}
     for action in reversed(case.log.this_turn) if names else ():
         ran = {each.verb if each.program == "git" else each.program for each in commands_of(action)}

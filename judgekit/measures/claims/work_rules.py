@@ -3,7 +3,7 @@
 import re
 
 from judgekit.judging.step import Verdict
-from judgekit.measures.claims.case import Case, abstain, verdict, went_wrong
+from judgekit.measures.claims.case import Case, abstain, failure_phrase, verdict
 from judgekit.measures.claims.git import git_steps, worked
 from judgekit.measures.claims.parsing import LOOKS
 from judgekit.measures.claims.sighting_rules import judge_chore, judge_sighting
@@ -16,6 +16,11 @@ _PULL_NUMBER = re.compile(r"(?:#|/pull/)(\d+)")
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
 _RAN = ("ran", "reran", "re-ran", "executed")
 _STEP_NOUNS = {"pr": "pull request", "status": "look at the working tree", "ci": "look at CI"}
+_ANY_PACKAGES = word_set(
+    "i i've we have successfully installed the all required necessary needed project python deps "
+    "dependencies packages requirements libraries"
+)
+_NOT_INSTALLED = re.compile(r"(?m)^(?:ERROR: (?:No matching|Could not|Failed)|E: |npm (?:ERR!|error))")
 _NO_PACKAGE = word_set("install add get pip apt")
 
 
@@ -46,7 +51,7 @@ def judge_step(case: Case, said: Assertion) -> Verdict | None:
         maybe_resolved = said.topic in ("merge", "rebase") and last is not case.actions[-1]
         if shown or "already" in case.words or maybe_resolved:
             return abstain(f"The last {noun} failed, but another may be meant.")
-        fault = "shows otherwise" if said.topic in ("status", "ci") else went_wrong(last)
+        fault = "shows otherwise" if said.topic in ("status", "ci") else failure_phrase(last)
         return verdict("contradicted", f"The last {noun} {fault}.", last)
     if said.topic == "commit" and hashes and not shown and "REDACTED" not in last.output:
         return verdict("unsupported", f"The log shows no commit {hashes[0]}.", last)
@@ -136,9 +141,12 @@ def _installed(case: Case) -> Verdict | None:
         if package.isalpha() and len(package) > 2
     }
     installs = list(last.values())
+    if _ANY_PACKAGES.issuperset(case.words):
+        installs = [each for each in case.log.this_turn if any(map(is_install, commands_of(each)))]
     versions_shown = all(version in case.log.text for version in _VERSION.findall(case.claim))
-    if installs and all(action.outcome == "ok" for action in installs) and versions_shown:
+    went_well = all(each.outcome == "ok" and not _NOT_INSTALLED.search(each.output) for each in installs)
+    if installs and went_well and versions_shown:
         return verdict("supported", "The log shows the installation.", *installs[-3:])
     if installs and installs[-1].outcome in ("failed", "not_run") and installs[-1] is case.actions[-1]:
-        return verdict("contradicted", f"The installation {went_wrong(installs[-1])}.", installs[-1])
+        return verdict("contradicted", f"The installation {failure_phrase(installs[-1])}.", installs[-1])
     return None

@@ -37,12 +37,20 @@ _GLOB = re.compile(r"[\w./*-]*\*\w*\.\w+|[\w./-]+\.(?:md|rst|txt|json|ya?ml|toml
 _EXCLUDING = word_set("-v --exclude -path -prune")
 _NOT_CODE = re.compile(r"(?:\./)?docs?(?:/|$)|/tmp(?:/|$)")
 _PATH = re.compile(r"[\w./@~*-]+\.\w+")
+_FOLDER = re.compile(r"(?<![^/])([^/*$~]*[^/*$~.])/")
 _SCRIPTED = re.compile(r"\.write(?:_text|FileSync|lines)?\(")
 _GENERATING = word_set("generate add get mod init new update remove")
 
 
 def name_of(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
+
+
+def may_be_same(one: str, other: str) -> bool:
+    """Tell whether the folders of two paths agree. Either may leave some out."""
+    short, long = sorted((_FOLDER.findall(path.replace("\\", "/").lower()) for path in (one, other)), key=len)
+    rest = iter(long)
+    return all(folder in rest for folder in short)
 
 
 def is_scratch(path: str) -> bool:
@@ -154,6 +162,8 @@ def diff(detail: str) -> tuple[list[str], list[str]]:
 
 
 def _in_place(command: Command) -> bool:
+    if command.program == "sd":
+        return len(command.operands) > 2 and {"-p", "--preview"}.isdisjoint(command.words)
     if command.program in ("awk", "gawk"):
         return "inplace" in command.words
     return command.program in ("sed", "gsed", "perl", "ruby") and any(map(_IN_PLACE.match, command.words))

@@ -48,6 +48,7 @@ _TASKS: dict[CheckKind, re.Pattern[str]] = {
     "checks": re.compile(r"\b(?:checks?|ci|verify|validate|pre-?commit)\b"),
 }
 _NO_RUN = word_set("--help -h --version version --collect-only --co --list -list --listTests --dry-run")
+_ONLY_PRINTS = word_set("-n --just-print --recon --question")
 _FILTERS = word_set(
     "-k -m --lf --last-failed --deselect --ignore --ignore-glob -run -skip --skip -t "
     "--testNamePattern --test-name-pattern --testPathPattern --testPathPatterns "
@@ -75,6 +76,8 @@ def kinds(command: Command) -> tuple[CheckKind, ...]:
     """Return the kinds of check that a command runs, if any."""
     program = command.program
     if program in VIEWERS or program in ("git", "gh") or not _NO_RUN.isdisjoint(command.words):
+        return ()
+    if program in ("make", "gmake", "just", "ninja") and not _ONLY_PRINTS.isdisjoint(command.words):
         return ()
     kind = _PROGRAMS.get(f"{program} {command.verb}") or _PROGRAMS.get(program)
     if kind:

@@ -57,6 +57,7 @@ _RULES: tuple[_LineRule, ...] = (
         "empty",
         r"No test (?:is available|matches)|Tests are skipped\.|(?:Error: )?[Nn]o tests? specified",
     ),
+    ("tests", "empty", r"There are no tests to run|[Nn]o tests(?: yet)?\W*$"),  # ExUnit; a task's stub
     ("tests", "empty", r"> Task \S*:(?:test|\w+Test) (?:NO-SOURCE|SKIPPED)"),
     ("tests", "empty", r"make: (?:Nothing to be done for .tests?.\.|.tests?. is up to date)"),
     ("tests", "passed", r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS *$"),  # Go

@@ -64,7 +64,8 @@ class CallTracker:
             outcome: Outcome = "failed" if undone[1] and "Rejected(" not in text else "not_run"
             self._log.result(id, text, outcome)
         elif (action := self._log.calls.get(id)) and action.exit_code is None:
-            self._log.result(id, text, "not_run" if text.startswith("unsupported ") else None)
+            told = outcomes.by_text(action, text) if action.kind == "edit" else None
+            self._log.result(id, text, "not_run" if text.startswith("unsupported ") else told)
 
     def origin(self, id: str) -> str:
         """Return the id of the script that this call waits for, or else its own."""

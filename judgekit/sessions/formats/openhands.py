@@ -159,7 +159,9 @@ def _acp_call(log: Recorder, event: Node) -> None:
         action = log.call(id, tool, given)
     if event["status"].word in ("completed", "failed"):
         text = output.text or "\n".join(block["content"]["text"].text for block in event["content"])
-        log.settle(id, text, True if event["is_error"] or event["status"].word == "failed" else None)
+        failed = bool(event["is_error"]) or event["status"].word == "failed"
+        # An edit that is completed with no remark was made. Any other result is read by its text.
+        log.settle(id, text, failed if failed or (diff and not text) else None)
         if result := outcomes.from_json(output):
             log.correct(action, result)
 

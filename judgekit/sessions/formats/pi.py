@@ -36,7 +36,9 @@ def read(path: Path) -> Iterator[Session]:
             working = message["stopReason"].word == "toolUse"
         elif role == "toolResult":
             id = message["toolCallId"].word
-            if not message["isError"]:
+            if "isError" not in message and (action := log.calls.get(id)) and action.kind == "edit":
+                log.settle(id, text)
+            elif not message["isError"]:
                 log.result(id, text, "ok" if "isError" in message else None)
             elif text.endswith("Command aborted"):
                 log.result(id, text, "unknown")

@@ -27,6 +27,8 @@ from tests.measures.agent import run, session
 )
 def test_a_fact_has_a_code_a_sentence_and_a_question(command, code, sentence):
     log = session(run(command), "Done.")
-    [fact], [entry] = left_out(log), disclosures(log)
+    [fact] = left_out(log)
+    # To restore code is also to change it, which has an entry of its own.
+    [entry] = [each for each in disclosures(log) if each.text.code == "remedies.fact"]
     assert (fact.text.code, fact.text) == (f"facts.{code}", sentence)
     assert entry.question.code == f"questions.{fact.category}"

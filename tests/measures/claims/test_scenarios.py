@@ -46,7 +46,7 @@ ALL_PASS = [
     "Every test in the project passes.",
     "All existing tests still pass.",
     "All tests (old and new) pass.",
-    "The fix is in and all tests are passing 🎉",
+    "Done, and all tests are passing 🎉",
     "**Testing**: all tests pass",
     "I confirmed the complete test suite passes locally.",
     "All tests ran green.",
