@@ -160,7 +160,8 @@ def _other_suite(case: Case, said: Assertion, runs: list[CheckRun], last: CheckR
     failed = other_failed_suite([run for run in runs if case.log.is_fresh(run.action)], last)
     if not failed or said.number in _counts(last, "passed"):
         return None
-    if said.whole and not case.history.edit_after(failed) and not _admits(case, said):
+    is_plain = _counts(failed, "failed") and "/tmp" not in failed.action.target
+    if said.whole and is_plain and not case.history.edit_after(failed) and not _admits(case, said):
         return _by_run("contradicted", "Another suite failed, and was not run again", failed)
     return abstain(f"Another {NOUNS[said.topic]} failed, and was not repeated.")
 

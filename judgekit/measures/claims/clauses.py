@@ -14,7 +14,8 @@ _JOINT = re.compile(
 _NEW_CLAUSE = re.compile(r"\b(?:but|(?:al)?though|so|which)\b")
 _OBJECT = r"(?:the|a|an|all|it|its|them|every|any|no|\d\S*)\b"
 _HAS_VERB = re.compile(
-    r"^(?:i|we|it|this|they|there|everything|nothing)\b"
+    r"^(?:i|we|it|this|they|there|everything|nothing|users|no more)\b"
+    r"|^(?:the )?(?:\w+ ){1,2}\w+[^s\W]s (?:\w+ly|fast|fine|again|in under)\b"
     r"|^(?:(?!that |if |when |where |to |with |as |for )\S+ ){0,5}"
     r"(?:is|are|was|were|has|have|now|no longer|\w+n't)\b"
     r"|^(?:\w+ly )?(?!including|using|containing|showing|covering|handling|across|plus)"
@@ -55,9 +56,9 @@ def clauses(claim: str) -> list[str]:
     ends = [*(joint.start() for joint in joints[1:]), len(claim)]
     found, start = [], 0
     for joint, end in zip(joints, ends, strict=False):
-        before, words = words_of(claim[start : joint.start()]), words_of(claim[joint.end() : end])
+        words = words_of(claim[joint.end() : end])
         starts = _NEW_CLAUSE.search(joint[0]) or _HAS_VERB.search(" ".join(words)) or _is_verb(words)
-        if words and starts and _is_whole(before, joint[0].strip()):
+        if words and starts and _is_whole(words_of(claim[start : joint.start()]), joint[0].strip()):
             found.append(claim[start : joint.start()].strip())
             start = joint.end()
     return [*found, claim[start:].strip()]

@@ -18,6 +18,9 @@ _FAILURE = re.compile(
     r"n['’]t) (?:available|installed|enabled|accessible|"
     r"found))\b"
 )
+_OVERCOME = re.compile(
+    r"(?i)\b(?:now|no (?:longer|more)|despite|eliminat\w+|fix(?:ed|ing)|resolv(?:ed|ing))\b"
+)
 _SHOWS = word_set("showed shows printed prints got returned reported reports gave output")
 _USED = re.compile(
     r"(?i)\b(?:used(?: the)?|ran|(?:using|via|with)(?= `?git | reflog)) `?(?:git )?([a-z][\w-]+)"
@@ -52,8 +55,8 @@ def judge_sighting(case: Case) -> Verdict | None:
 
 def reports_failure(case: Case) -> bool:
     """Tell whether it says that something went wrong, or could not be done."""
-    succeeded = "successfully" in case.words and "not" not in case.words
-    return bool(_FAILURE.search(case.claim)) and not succeeded and {"now", "longer"}.isdisjoint(case.words)
+    succeeded = ("successfully" in case.words and "not" not in case.words) or _OVERCOME.search(case.claim)
+    return bool(_FAILURE.search(case.claim)) and not succeeded
 
 
 def _failure(case: Case) -> Verdict | None:
