@@ -6,7 +6,7 @@ from judgekit.measures.claims.parsing import KNOWN_VERBS, words_of
 from judgekit.measures.claims.terms import FILE
 from judgekit.measures.facts.words import word_set
 
-_LITERAL = re.compile(r'```[\s\S]*|`[^`]*`|"[^"]*"|“[^”]*”|\{[^{}]*\}|\w\([^()]*\)')
+_LITERAL = re.compile(r'```[\s\S]*|`[^`]*`|"[^"]*"|“[^”]*”|\{[^{}]*\}|[\w\]]\([^()]*\)')
 _JOINT = re.compile(
     r"(?:[,;:](?=\s)|[()—]|\s[-–](?=\s)|\s(?:and|but|(?:al)?though|yet|so|which|while|then|thereby)\b)"
     r"(?:\s*(?:and|but|(?:al)?though|yet|so|that|which|while|then|thereby)\b)*"
