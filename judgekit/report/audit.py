@@ -7,8 +7,8 @@ from typing import NamedTuple
 from judgekit.judging.masking import mask
 from judgekit.judging.step import RULES
 from judgekit.measures.audit.findings import FLAGS, Audit, AuditJudge, CheckedClaim, SessionAudit
+from judgekit.measures.claims.case import WORST_FIRST
 from judgekit.measures.claims.figure_rules import FigureOrigin
-from judgekit.measures.claims.rules import WORST_FIRST
 from judgekit.measures.facts.changes import diff
 from judgekit.measures.facts.notable import Fact
 from judgekit.measures.facts.summaries import plain, result_lines
