@@ -151,6 +151,20 @@ class Provenance:
                     f"item {other}. Were only some columns sorted? Undo that, and sort whole rows."
                 )
 
+    def earlier_raters_cells(self) -> set[str]:
+        """Return the items of a column that another rater gave, where this one has filled it in further."""
+        if self.delivery.origin != "column" or self.delivery.independent:
+            return set()
+        held = (each for each in self._held if each.origin == "column" and each.item in self.answers)
+        theirs = {
+            each.item: each
+            for each in held
+            if each.rater != self.delivery.rater and each.sheet in ("", self.key(each.item))
+        }
+        edits = sum(gist(each.response) != gist(self.answers[item]) for item, each in theirs.items())
+        goes_on = len(theirs) < len(self.answers) and edits <= _COPY_EDITS * len(theirs)
+        return set(theirs) if goes_on else set()
+
     def require_original(self, records: Sequence[LabelRecord], added: Collection[str]) -> None:
         """Refuse answers that repeat another rater's. `added` are the items whose answer the log lacks."""
         if self.delivery.independent:

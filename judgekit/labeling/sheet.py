@@ -206,7 +206,11 @@ def read(queue: Queue, table: list[Row], delivery: Delivery) -> LabelChanges:
     resolved, records = queue.resolve(also=SOURCES), []
     last = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
     changes.outcomes["blank"] = sum("label" not in row and "item_id" in row for row in table)
+    theirs = evidence.earlier_raters_cells()
     for item, answer in answers.items():
+        if item in theirs:
+            changes.note("earlier_rater")
+            continue
         record = queue.record(item, answer, rater, delivery.source, delivery.origin, evidence.hashes(item))
         record = replace(record, sheet=evidence.key(item))
         records.append(record)

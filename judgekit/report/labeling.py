@@ -58,6 +58,7 @@ _EXPLAINED = {
     "If they were given since: add {independent}",
     "superseded": "given before the codebook or the text changed, and since labelled again: the later stays",
     "foreign": "annotated, but no drawn item of this step, so not read",
+    "earlier_rater": "already imported from this column as another rater's, so not read again",
     "not_drawn": "of items that were not drawn, so not read",
     "deleted_task": "kept, though their task has been deleted",
     "deleted_project": "kept, though their project is not on this server",

@@ -112,6 +112,16 @@ def test_a_table_cleaned_on_one_branch_needs_no_earlier_version_after_the_merge(
     assert ann.json("validate")[1]["judges"][0]["items"] == 500
 
 
+def test_two_people_who_fill_in_one_column_each_get_their_own_waves_labels(pair):
+    ann, bob = pair
+    ann.ok("sample", "-n", 30)
+    ann.ok("label", "--from-column", "truth", "--rater", "cy")
+    assert pull(bob, ann)
+    bob.ok("sample", "-n", 50)
+    assert "50 new" in bob.ok("label", "--from-column", "truth", "--rater", "bob")
+    assert labels_counted(bob) == 120
+
+
 def test_a_wave_drawn_for_another_judge_on_another_branch_is_named(pair):
     ann, bob = pair
     ann.wave(30)

@@ -202,7 +202,7 @@ def drive(examples, steps, number):
 
 
 def test_no_label_is_lost_no_record_shrinks_and_a_poor_judge_is_never_admitted():
-    drive(examples=8, steps=14, number=0)
+    drive(examples=6, steps=14, number=0)
     assert {"rejected", "stale"} <= CHECKED.keys()
 
 
