@@ -14,12 +14,13 @@ from simulations.batches import Batch, admitted, run, truth_of
 
 FIRST = Batch(3000, 0.7, 0.04, 0.09)
 LATER = {
-    "alike, 3% of the pool": FIRST._replace(items=93),
+    "alike, 3%": FIRST._replace(items=93),
     "alike, 10%": FIRST._replace(items=333),
     "alike, 50%": FIRST,
     "alike, 80%": FIRST._replace(items=12_000),
     "every verdict wrong, 1%": Batch(30, 0.0, 1.0, 1.0),
     "a lax judge, 5%": Batch(155, 0.2, 0.0, 0.8),
+    "a lax judge, 50%": Batch(3000, 0.6, 0.02, 0.33),
     "at the κ limit, 20%": Batch(750, 0.5, 0.70, 0.70),
     "at the κ limit, 50%": Batch(3000, 0.7, 0.205, 0.478),
     "at the κ limit, 80%": Batch(12_000, 0.7, 0.141, 0.33),
