@@ -30,7 +30,7 @@ def kappa(value):
 
 
 def test_the_gate_fails_closed():
-    good, bad, held = kappa(0.8), kappa(0.2), [Message("holds.one_group")]
+    good, bad, held = kappa(0.8), kappa(0.2), [Message("holds.correction_fails")]
     assert decide([good]).status == "admitted"
     assert decide([]).status == decide([good], held).status == decide([kappa(0.6)]).status == "inconclusive"
     assert decide([good], held, held_as="stale").status == "stale"
