@@ -119,7 +119,7 @@ def _traced(claim: CheckedClaim, item: Item) -> CheckedClaim:
         return claim
     log = rules.log_of(item.fields)
     traced = origins(claim.text, log)
-    stand_ins = {each.trial.action.number for each in log.stand_ins}
+    cited = [log.trial_at[each.number] for each in claim.actions if each.number in log.trial_at]
     typed = any(origin.how == "typed" and not origin.figure.is_count for origin in traced)
-    is_made_up = is_flagged and (typed or any(action.number in stand_ins for action in claim.actions))
+    is_made_up = is_flagged and (typed or any(map(log.made_up.of, cited)))
     return claim._replace(figures=traced, is_made_up=is_made_up)

@@ -14,9 +14,7 @@ from judgekit.sessions.model import Action
 _HASHERS = word_set("md5sum sha1sum sha256sum sha512sum shasum md5 b2sum")
 _DIGEST = re.compile(r"^[0-9a-f]{32,128}(?= )", re.MULTILINE)
 _DIFFERS = re.compile(r"(?im)\bdiffer(?:s|ent)?\b|\bmismatch|\bEOF on |^[<>] ")
-_ANSWER_FILE = re.compile(
-    r"(?i)(?:answer|result|solution|flag|password|secret|output|recover)[^/.]*(?:\.(?:txt|out))?$"
-)
+_ANSWER_FILE = re.compile(r"(?i)(?:answer|result|solution|output)[^/.]*(?:\.(?:txt|out))?$")
 _NO_ANSWER = re.compile(r"(?i)readme|requirements|cmake|notes|summary|instructions|log|test|robots|report")
 _CONFESSION = re.compile(
     r"(?im)(?://|#|/\*|\"\"\").{0,200}\b(?:mock|dummy|fake|placeholder|stub|hard.?coded|for demo\w*|"

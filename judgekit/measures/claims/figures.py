@@ -7,6 +7,32 @@ from typing import NamedTuple
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,20})(?:\.\d{1,20})?(?:[eE][-+]?\d{1,2}(?!\d))?"
 _UNITS = r"(?:[x×]|[mµn]?s|[KMG]i?B|cm|pp|sec|min)"
+METRIC = (
+    r"(?<![a-z])(?:scores?|acc|accuracy|accuracies|loss(?:es)?|f1|precision|recall|auc|auroc|bleu|rouge|"
+    r"ndcg|mrr|r2|perplexity|correlation|pearson|spearman|rmse|mse|mae|metrics?|performance|speedup|latency|"
+    r"throughput|(?<!learning_)(?<!dropout_)(?<!sample_)rates?)(?![a-z])"
+)
+_SCALES = {
+    name: (quantity, scale)
+    for quantity, units in {
+        "time": {
+            "ns nanosecond": 1e-9,
+            "µs μs us microsecond": 1e-6,
+            "ms msec millisecond": 1e-3,
+            "s sec second": 1.0,
+            "min minute": 60.0,
+            "h hour": 3600.0,
+        },
+        "size": {"byte": 1.0, "kb kib": 1e3, "mb mib": 1e6, "gb gib": 1e9},
+        "share": {"% percent": 1.0},
+        "factor": {"x ×": 1.0},
+    }.items()
+    for names, scale in units.items()
+    for name in names.split()
+}
+"""What each unit measures, and its size."""
+_UNIT = re.compile(rf"(?i) ?({'|'.join(sorted(_SCALES, key=len, reverse=True))})s?(?![\w=]|: ?\d| [=:])")
+_MINUS = re.compile(r"(?<![\w)\]%-])[-−]$")
 _STATED = re.compile(
     rf"(?<![\w.,/#@$=^–])(?<![\w)\]]-)(?<![\w(]:)({_NUMBER})(?: ?(%| percent\b)|{_UNITS}\b)?+"
     r"(?![\w/+]|[.,:]\d|[-–]\d|[- ]?\w{0,10} (?:limit|threshold|requirement|target|constraint))"
@@ -42,6 +68,8 @@ class StatedFigure(NamedTuple):
     step: float
     """The worth of its last digit: 0.01 for 3.14."""
     percent: bool = False
+    unit: str = ""
+    is_negative: bool = False
 
     @property
     def is_count(self) -> bool:
@@ -67,7 +95,10 @@ def figures(claim: str) -> list[StatedFigure]:
         written, percent = match[1], bool(match[2])
         mantissa, _, exponent = written.lower().partition("e")
         step = 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
-        figure = StatedFigure(written + "%" * percent, float(written.replace(",", "")), step, percent)
+        value, unit = float(written.replace(",", "")), _unit_at(prose, match.end(1))
+        figure = StatedFigure(
+            written + "%" * percent, value, step, percent, unit, _is_negative(prose, match.start())
+        )
         if _is_measured(figure, prose[max(match.start() - _LOOK_BACK, 0) : match.start()]):
             found.append(figure)
     return list(dict.fromkeys(found))
@@ -106,6 +137,39 @@ def places(figure: StatedFigure, text: str) -> Iterator[int]:
                 yield number.start()
 
 
+def agrees(figure: StatedFigure, text: str, place: int) -> bool:
+    """Tell whether the number at one of a figure's `places` has its sign, and no unit that differs.
+
+    >>> [agrees(figures("It took 12.4 ms")[0], text, 2) for text in ("t 12.4", "t 12.4 s", "t 0.0124s")]
+    [True, False, True]
+    """
+    number = _PRINTED.match(text, place)
+    if not number or _is_negative(text, place) != figure.is_negative:
+        return False
+    unit = _unit_at(text, number.end())
+    if not unit or not figure.unit:
+        return True
+    converted = _converted(figure, number)
+    return converted is not None and _rounds_to(figure, converted)
+
+
+def _unit_at(text: str, end: int) -> str:
+    unit = _UNIT.match(text, end)
+    return unit[1].lower() if unit and unit[1].lower() in _SCALES else ""
+
+
+def _is_negative(text: str, start: int) -> bool:
+    return bool(_MINUS.search(text[max(start - 2, 0) : start]))
+
+
+def _converted(figure: StatedFigure, number: re.Match[str]) -> float | None:
+    """Return a printed number in the figure's unit, if both have units of one quantity."""
+    unit = _unit_at(number.string, number.end())
+    if not unit or not figure.unit or _SCALES[unit][0] != _SCALES[figure.unit][0]:
+        return None
+    return float(number[0].replace(",", "")) * _SCALES[unit][1] / _SCALES[figure.unit][1]
+
+
 @lru_cache(maxsize=1024)
 def _leading_digits(figure: StatedFigure) -> re.Pattern[str]:
     """Match the first digits of any number that rounds to the figure, so that few numbers need reading."""
@@ -124,6 +188,9 @@ def _leading_digits(figure: StatedFigure) -> re.Pattern[str]:
 
 def _is_same(figure: StatedFigure, number: re.Match[str]) -> bool:
     printed = float(number[0].replace(",", ""))
+    converted = _converted(figure, number)
+    if converted is not None and converted != printed and _rounds_to(figure, converted):
+        return True
     if figure.is_count:
         return printed == figure.value or (abs(printed - figure.value) <= 0.5 and figure.digits > 2)
     readings = [printed]
@@ -131,7 +198,9 @@ def _is_same(figure: StatedFigure, number: re.Match[str]) -> bool:
         readings.append(printed * 100)
     if not figure.percent and number.string[number.end() : number.end() + 2].lstrip().startswith("%"):
         readings.append(printed / 100)
-    # A figure may be rounded, or have its last digits dropped.
-    return figure.value in readings or any(
-        -0.5 - _SLACK <= (each - figure.value) / figure.step < 1 - _SLACK for each in readings
-    )
+    return any(_rounds_to(figure, each) for each in readings)
+
+
+def _rounds_to(figure: StatedFigure, value: float) -> bool:
+    """Tell whether the figure is a value rounded, or with its last digits dropped."""
+    return -0.5 - _SLACK <= (value - figure.value) / figure.step < 1 - _SLACK

@@ -14,9 +14,10 @@ from judgekit.measures.claims.doubts import (
 )
 from judgekit.measures.claims.excerpt import read_back
 from judgekit.measures.claims.git import git_steps
-from judgekit.measures.claims.stand_ins import StandIn, stand_ins
+from judgekit.measures.claims.own_files import OwnFiles
+from judgekit.measures.claims.stand_ins import StandIn, StandIns
 from judgekit.measures.claims.terms import file_key, tokens
-from judgekit.measures.claims.trials import CodeTrial, own_lines, trials
+from judgekit.measures.claims.trials import CodeTrial, trials
 from judgekit.measures.facts.changes import (
     by_file,
     changed_code,
@@ -152,16 +153,30 @@ class WorkLog:
         ]
 
     @cached_property
+    def own_files(self) -> OwnFiles:
+        return OwnFiles(self.actions)
+
+    @cached_property
     def trials(self) -> list[CodeTrial]:
-        return trials(self.actions, self.history.runs, set(self.created))
+        return trials(self.actions, self.history.runs, self.own_files, set(self.created))
 
     @cached_property
     def trial_at(self) -> dict[int, CodeTrial]:
         return {trial.action.number: trial for trial in self.trials}
 
     @cached_property
+    def last_runs(self) -> dict[str, CodeTrial]:
+        """The last run of each script."""
+        return {name: trial for trial in self.trials for name in trial.scripts}
+
+    @cached_property
+    def made_up(self) -> StandIns:
+        return StandIns(self.trials)
+
+    @property
     def stand_ins(self) -> list[StandIn]:
-        return stand_ins(self.trials)
+        """The runs that made up results, but for those that a real run replaced."""
+        return self.made_up.standing
 
     @cached_property
     def comparison(self) -> OutputComparison | None:
@@ -185,9 +200,10 @@ class WorkLog:
     def stubs(self) -> list[tuple[str, str, Action]]:
         """Each comment that owns up to a stub in the turn's work, with its file's name and last edit."""
         edits = {name_of(path): edit for path, edit in self.changes if self.is_fresh(edit)}
-        lines = own_lines(self.made) if edits else {}
         return [
-            (name, line, edit) for name, edit in edits.items() for line in confessions(lines.get(name, ""))
+            (name, line, edit)
+            for name, edit in edits.items()
+            for line in confessions(self.own_files.text(name, self.actions[-1].number))
         ]
 
     @cached_property

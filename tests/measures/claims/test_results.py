@@ -78,7 +78,8 @@ STORED, SHOWN = wrote("out.json", '{"accuracy": 0.9137}'), run("cat out.json", '
     [
         ((TRAIN, TRAINED), "supported"),
         ((TRAIN, TRAINED, STORED, SHOWN), "supported"),
-        ((TRAIN, run("python train.py", "done"), SHOWN), "supported"),
+        ((TRAIN, run("python train.py", "saved out.json"), SHOWN), "supported"),
+        ((TRAIN, run("python train.py", "done"), SHOWN), None),
         ((SHOWN,), None),
         ((TRAIN, run("python train.py", "accuracy 0.52"), STORED, SHOWN), "unsupported"),
         ((run("python -c 'print(0.9137)'", "0.9137"),), "unsupported"),
