@@ -14,7 +14,6 @@ _WAYS_OUT = {
     errno.EROFS: "Work in a copy that you can write to.",
     errno.EACCES: _WRITABLE,
     errno.EPERM: _WRITABLE,
-    errno.EPIPE: "Its reader stopped before the end.",
 }
 _DATABASE_WAYS_OUT = {
     "FULL": _FREE_SPACE,

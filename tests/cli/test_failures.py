@@ -112,12 +112,12 @@ def test_a_result_that_cannot_be_printed_does_not_exit_as_a_decision(study):
     assert done.stderr == "Standard output: No space left on device. Free some space, and run this again.\n"
 
 
-def test_a_closed_pipe_gets_one_line(tmp_path):
+def test_a_closed_pipe_ends_quietly_and_not_as_a_success(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
     done = process(tmp_path, "rule", stdout=writer)
     os.close(writer)
-    assert (done.returncode, done.stderr.split(".")[0]) == (2, "Standard output: Broken pipe")
+    assert (done.returncode, done.stderr) == (2, "")
 
 
 @pytest.mark.parametrize("intact", [0, 20_000])

@@ -61,6 +61,8 @@ class CheckRun(NamedTuple):
     @property
     def finished(self) -> bool:
         """False for a failure that says nothing of the code: the tool was missing, or was stopped."""
+        if self.status == "failed" and "exec format error" in self.action.output[:2000].lower():
+            return False  # built for another machine
         if self.status != "failed" or any(shown.kind for shown in self.lines):
             return True
         stopped = self.action.exit_code in (124, 127, 137, 143)
