@@ -68,8 +68,7 @@ def main() -> None:
     except Exception as error:
         if not (message := _explained(error)):
             raise
-        if not isinstance(error, BrokenPipeError):  # `| head` is no fault to tell of
-            last_words(safe(message, lines=True))
+        last_words(safe(message, lines=True))
         if sys.argv[1:2] == ["hook"]:
             sys.exit(1)
         sys.exit(exit_status(error.decision) if isinstance(error, WithheldError) else 2)

@@ -16,6 +16,8 @@ class _CheckedStream:
 
     def __init__(self, stream: TextIO, name: str) -> None:
         self._stream, self._name, self.failure = stream, name, ""
+        self.unread = False
+        """Its reader has gone, as `| head` does, which is no fault to tell of."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -26,6 +28,7 @@ class _CheckedStream:
             yield
         except OSError as error:
             self.failure = f"{self._name}: {failures.cause(error)}"
+            self.unread = isinstance(error, BrokenPipeError)
             _discard(self._stream)
 
     def write(self, text: str) -> int:
@@ -52,6 +55,8 @@ def checked_output() -> Iterator[None]:
     except SystemExit:
         out.flush()
         err.flush()
+        if out.unread:
+            sys.exit(141)  # as a shell reports SIGPIPE
         if out.failure or err.failure:
             raise InputError(out.failure or err.failure) from None
         raise

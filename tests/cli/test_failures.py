@@ -117,7 +117,7 @@ def test_a_closed_pipe_ends_quietly_and_not_as_a_success(tmp_path):
     os.close(reader)
     done = process(tmp_path, "rule", stdout=writer)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (2, "")
+    assert (done.returncode, done.stderr) == (141, "")
 
 
 @pytest.mark.parametrize("intact", [0, 20_000])
