@@ -19,7 +19,6 @@ from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes, Mask, Values
 
 _MOSTLY = 0.6  # few people label a larger share of a table as a sample
-_RUNS = 2  # of blank rows: before the labelled ones, and after them
 _WEIGHTS = ("sampling_weight", "sample_weight", "design_weight", "survey_weight")
 
 
@@ -88,7 +87,7 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sam
         sample, copied = draws.with_verdicts_as_drawn(sample), draws.has_copies
     elif answered.any() and not answered.all():
         sample = _undeclared(frame, sample, [] if group is None else [group], independent)
-        if not options.keys() & {"selected_on", "strata"} and _was_gone_through(sample):
+        if not options.keys() & {"selected_on", "strata"} and sample.share(answered) > _MOSTLY:
             sample = _with(sample, passed_over=~answered)
 
     if group is not None:
@@ -175,20 +174,6 @@ def _undeclared(frame: pd.DataFrame, sample: Sample, group: list[str], independe
         unreached=found.unreached,
         unreached_where=Message("notes.where", values=found.where),
     )
-
-
-def _was_gone_through(sample: Sample) -> bool:
-    """Tell whether most rows are labelled, with blanks all along, as when a rater leaves the hard ones.
-
-    A person who stopped part of the way, in the table or in each verdict, leaves the blanks in one run.
-    """
-    answered, verdict = sample.label != MISSING, sample.bands(next(iter(sample.verdicts), None))
-    if sample.share(answered) <= _MOSTLY:
-        return False
-    order = np.argsort(verdict, stable=True)
-    blank, first = ~answered[order], np.diff(verdict[order], prepend=-2) != 0
-    starts = blank & (first | ~np.roll(blank, 1))
-    return bool(np.bincount(verdict[order][starts] + 1).max(initial=0) > _RUNS)
 
 
 def _whole_numbers(frame: pd.DataFrame, name: str, empty: int, most: float) -> Values | None:

@@ -105,11 +105,9 @@ def test_skips_that_pandas_has_made_blank_do_not_admit(tmp_path):
     assert result(drawn).decision == "rejected"
 
 
-def test_a_table_that_is_labelled_up_to_some_row_has_a_pool():
-    frame = table(400).assign(human=lambda rows: rows["truth"][:280])[["human", "judge_a"]]
-    assert (
-        result(frame).decision == result(frame.sort_values("judge_a", kind="stable")).decision == "admitted"
-    )
+def test_sorting_the_blank_rows_to_the_end_does_not_make_them_a_pool():
+    frame = hard_rows_marked(None)
+    assert result(frame.sort_values("human")).summary == "blank rows could overturn it"
 
 
 def test_a_column_of_sampling_weights_is_used():

@@ -7,8 +7,8 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from benchmarks.sets import SHAPES
 from judgekit.stats import sets
+from simulations.sets import SHAPES
 
 WORDS = [
     "add",
