@@ -123,7 +123,7 @@ def judge(
 ) -> None:
     """Get a verdict for every item that lacks one.
 
-    --model and --api-base are saved in judgekit.toml, and another model does not keep the earlier server.
+    --model and --api-base are saved in judgekit.toml, and a server stays while one of its models is named.
     Nothing that was answered is paid for again.
 
     Example: judgekit judge --model openai/gpt-5-mini --max-cost 5

@@ -44,6 +44,17 @@ def litellm() -> ModuleType:
     return litellm
 
 
+def listed_provider(model: str) -> str:
+    """Return the provider for which LiteLLM's table lists a model, or "" if it lists none of that name."""
+    try:
+        name, provider, _, _ = litellm().get_llm_provider(model)
+    except litellm().BadRequestError:
+        return ""
+    known = litellm().model_cost
+    owner = known.get(name, {}).get("litellm_provider", "")
+    return str(provider) if f"{provider}/{name}" in known or owner.startswith(provider) else ""
+
+
 class ModelClient:
     """A model's address, price, limits and default settings, and one call to it."""
 

@@ -6,13 +6,16 @@ judgekit.toml cannot name one, since it is edited by hand and cloned from other 
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+from judgekit.errors import InputError
 from judgekit.judging.judges import make_judge
 from judgekit.judging.step import Step, models, with_judges
+from judgekit.messages import option
+from judgekit.words import listed
 
 
 def prefix(model: str) -> str:
@@ -25,22 +28,48 @@ def _called(step: Step, names: Iterable[str]) -> set[str]:
     return {name for name in names if make_judge(step, name).models}
 
 
-def choose(steps: Sequence[Step], named: list[str], api_base: str | None) -> list[Step]:
+def choose(
+    steps: Sequence[Step],
+    named: list[str],
+    api_base: str | None,
+    signals: Callable[[Step], list[str]] = lambda _: [],
+) -> list[Step]:
     """Return the steps with the judges and the server that the user gave.
 
-    A saved server belongs to the saved models, so another model does not inherit it. A server that is given
-    is named for the models' provider, if they all have the same one.
+    A server that is given is named for the models' provider, if they all have the same one. `signals` gives
+    a step's further judges, which share its server.
     """
     chosen = []
     for step in steps:
-        other_model = step.model and _called(step, named) - set(models(step))
-        address = api_base if api_base is not None else ("" if other_model else step.api_base)
+        address = _implied_address(step, named, signals(step)) if api_base is None else api_base
         changed = with_judges(replace(step, api_base=address), named, None)
         chosen.append(replace(changed, keys_of=step.keys_of if address == step.api_base else []))
     providers = {prefix(name) for step in chosen for name in _called(step, models(step))}
     if not api_base or len(providers) > 1:
         return chosen
     return [replace(step, keys_of=sorted({*step.keys_of, *providers} - {""})) for step in chosen]
+
+
+def _implied_address(step: Step, named: list[str], signals: list[str]) -> str:
+    """Return the server for judges that were named without one, or "" for their providers.
+
+    The saved server stays with the saved models. It is left only for models that are plainly a provider's,
+    since a wrong guess sends the items out of the house, or one model's answers under another's name.
+    """
+    saved, wanted = _called(step, models(step)), _called(step, named)
+    if not (step.api_base and step.model and wanted) or saved & wanted:
+        return step.api_base
+    from judgekit.judging.client import listed_provider
+
+    # A server that answered for a provider's own model is a gateway, and may be meant for its others too.
+    unclear = {"", *map(listed_provider, saved)}
+    if names := sorted(name for name in wanted | _called(step, signals) if listed_provider(name) in unclear):
+        raise InputError(
+            f"{step.name} has the server {step.api_base}, which may or may not serve {listed(names)}. "
+            f"Nothing was sent. Add {option('api_base', step.api_base)} to stay there, or "
+            f"{option('api_base', '')} to send the items to the provider."
+        )
+    return ""
 
 
 def same_server(step: Step, other: Step) -> Step:

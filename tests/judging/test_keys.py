@@ -46,6 +46,37 @@ def test_another_model_goes_to_its_provider_and_not_to_the_earlier_server(server
     assert bool(project.study.step("quality").api_base) == (verb != ["judge"])
 
 
+def test_a_server_stays_while_one_of_its_models_is_named(servers, project):
+    project.ok("judge", "--model", "openai/local1", "--api-base", servers.own.url)
+    servers.own.calls.clear()
+    project.ok("judge", "--model", "openai/local1", "--model", "openai/local2")
+    assert {call.body["model"] for call in servers.own.calls} == {"local2"}
+    assert not servers.provider.calls
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "signal"),
+    [
+        ("openai/local1", "openai/local2", ""),
+        ("openai/local1", "openai/gpt-oss-20b", ""),
+        ("openai/gpt-5-mini", "openai/gpt-4o", ""),
+        ("openai/local1", "openai/gpt-5-mini", 'signal = ["openai/local2"]'),
+    ],
+)
+def test_items_leave_a_server_for_the_provider_only_where_that_is_plain(
+    servers, project, first, then, signal
+):
+    project.edit('positive = "pass"', f'positive = "pass"\n{signal}')
+    project.ok("judge", "--model", first, "--api-base", servers.own.url)
+    servers.own.calls.clear()
+    status, said = project.run("judge", "--model", then)
+    assert status == 2 and "--api-base ''" in said
+    assert not servers.own.calls and not servers.provider.calls
+    assert project.study.step("quality").model == first
+    project.ok("judge", "--model", then, "--api-base", "")
+    assert (keys(servers.own), keys(servers.provider)) == (set(), {KEY})
+
+
 def test_a_server_given_with_a_providers_model_keeps_its_key_but_not_in_a_clone(servers, project, tmp_path):
     project.ok("judge", "--model", "openai/mock", "--api-base", servers.own.url)
     assert keys(servers.own) == {KEY}

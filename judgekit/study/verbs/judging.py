@@ -53,7 +53,8 @@ class JudgingVerbs(Verbs):
             The step to judge. By default every step, each after those whose verdicts it reads.
         model : str or list of str, optional
             The judge or judges: a LiteLLM name, ``python:module:function``, ``column:NAME`` or ``rules``.
-            It is saved in judgekit.toml. Another model than the saved one does not keep its `api_base`.
+            It is saved in judgekit.toml. A saved `api_base` stays while a saved model is named, and is
+            removed for a model that LiteLLM lists for its provider. Any other model needs `api_base` again.
         api_base : str, optional
             The address of the model's server. It is saved too, and "" removes a saved one. Given for
             ``provider/name``, it gets that provider's key from then on, in this copy of the study.
@@ -212,7 +213,7 @@ class JudgingVerbs(Verbs):
 def _choose(study: StudyFolder, names: list[str], named: list[str], api_base: str | None) -> Changes:
     """Name the server for the models that came with it, and return the settings that these steps get."""
     changes: dict[tuple[str, ...], object] = {}
-    for step in servers.choose([*map(study.step, names)], named, api_base):
+    for step in servers.choose([*map(study.step, names)], named, api_base, study.signal_judges):
         study.named_servers.add(step.api_base, step.keys_of)
         if named:
             changes["steps", step.name, "model"] = named[0] if len(named) == 1 else named
