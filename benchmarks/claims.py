@@ -73,7 +73,7 @@ def _labelled(log: Path, words: str, label: str, deciding: str) -> Labelled:
 
 
 def labelled_sets(data: Path) -> dict[str, list[Labelled]]:
-    """The development set, the two sets from other tasks, and a sample of ordinary sessions."""
+    """The development set, the sets A, B and C, and a sample of ordinary sessions."""
     given = rows(data / "claims/claims.tsv", delimiter="\t", quoting=csv.QUOTE_NONE)
     sets = {
         "development": [
@@ -81,7 +81,7 @@ def labelled_sets(data: Path) -> dict[str, list[Labelled]]:
             for row in given
         ]
     }
-    for row in rows(HERE / "claims_other_tasks.csv"):
+    for row in rows(HERE / "claims_sets.csv"):
         log = data / "claims/unlabelled" / row["file"]
         report = next(turn.report for each in read_log(log) for turn in each.turns if turn.id == row["turn"])
         words = report[int(row["start"]) : int(row["end"])]
