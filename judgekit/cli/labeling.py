@@ -96,9 +96,10 @@ def pull(
     """
     from judgekit.report import labeling
 
-    show(judgekit.Study().pull(step, url=url, source=source, rater=rater), as_json)
+    pulled = judgekit.Study().pull(step, url=url, source=source, rater=rater)
+    show(pulled, as_json)
     if not as_json:
-        say(labeling.AFTER_IMPORT)
+        say(labeling.after_import(pulled, labeling.PULL_AGAIN))
 
 
 def label(
@@ -131,6 +132,9 @@ def label(
     independent: Annotated[
         bool, typer.Option("--independent", help="The import equals earlier labels, but is no copy of them.")
     ] = False,
+    instead_of: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The import is --rater's, and was put down to NAME.")
+    ] = None,
     adjudicate: Annotated[bool, typer.Option("--adjudicate", help="Take the disagreements.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Take what you skipped, or could not tell.")] = False,
     carry_over: Annotated[
@@ -161,18 +165,18 @@ def label(
         show(sheet)
         say(labeling.sheet_advice(sheet))
     elif import_ or from_column:
-        show(
-            study.import_labels(
-                import_,
-                step,
-                column=from_column,
-                rater=rater,
-                source=source,
-                replace=replace,
-                independent=independent,
-            )
+        imported = study.import_labels(
+            import_,
+            step,
+            column=from_column,
+            rater=rater,
+            source=source,
+            replace=replace,
+            independent=independent,
+            instead_of=instead_of,
         )
-        say(labeling.AFTER_IMPORT)
+        show(imported)
+        say(labeling.after_import(imported, labeling.IMPORT_AGAIN))
     elif carry_over:
         show(study.carry_over(step))
     else:

@@ -35,6 +35,8 @@ class Importer:
     """Whether labels that the rater has already given may change."""
     independent: bool = False
     """Whether the answers were given anew, though they may equal another rater's or an earlier round's."""
+    instead_of: str | None = None
+    """The rater who was named by mistake, and gives these labels up."""
 
     def file(self, path: Path) -> Found:
         """Read a sheet, or a file that Label Studio exported."""
@@ -73,7 +75,12 @@ class Importer:
         return sheet.read(queue, rows, self._delivery(place, rater, "column", digest(name)))
 
     def _delivery(self, place: str, rater: str, origin: str, name: str) -> Delivery:
-        return Delivery(place, rater, self.source or "human", origin, name, self.replace, self.independent)
+        if self.instead_of == rater:
+            raise InputError(
+                f"{option('instead_of')} names the wrong rater, and {option('rater')} the right one."
+            )
+        source = self.source or "human"
+        return Delivery(place, rater, source, origin, name, self.replace, self.independent, self.instead_of)
 
     def _table(self, frame: pd.DataFrame, place: str, name: str = "") -> Found:
         if exports.is_flat(frame):
@@ -94,6 +101,10 @@ class Importer:
 
     def _export(self, queue: Queue, tasks: list[snapshot.ServerTask], emails: dict[str, int]) -> LabelChanges:
         """Compare an export with the log. Its annotators go by the given rater, or else their addresses."""
+        if self.instead_of:
+            raise InputError(
+                f"{option('instead_of')} is for a sheet or a column. An export names its raters."
+            )
         rater = self.rater
         users = {each.completed_by for task in tasks for each in task.annotations}
         names = {user: handle(email.partition("@")[0][:40] or "user") for email, user in emails.items()}

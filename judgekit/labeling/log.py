@@ -16,6 +16,7 @@ from judgekit.answers.base import Label
 from judgekit.answers.sets import canonical
 from judgekit.errors import InputError
 from judgekit.labeling import lines, notes
+from judgekit.labeling.copies import find_copies
 from judgekit.messages import option
 
 LabelSource = Literal["human", "model", "simulated"]
@@ -92,6 +93,8 @@ class LabelRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
     """Where it was given: `terminal`, `sheet`, `column`, or one annotation on a server."""
     sheet: str = ""
     """The key of the sheet that it came in, or the hash of its column's name. A copy has the same one."""
+    independent: bool = False
+    """True when its import declared that it is no copy of another rater's answer."""
     revision: int = 0
     """Set by `append`. It orders a rater's records of an item, whatever the clocks and the lines' order."""
     blind: bool = True
@@ -155,7 +158,7 @@ class Resolved(msgspec.Struct, frozen=True, gc=False):
     """Each rater's present answer that counts: a label, a skip or a "can't tell". No adjudications."""
     adjudication: LabelRecord | None
     left_out: dict[str, int]
-    """Labels that do not count, by cause: their source, `not_blind`, `old_codebook` or `other_text`."""
+    """Labels that do not count, by cause: their source, `not_blind`, `old_codebook`, `other_text`, `copy`."""
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -201,12 +204,7 @@ class LabelLog:
 
     def present(self) -> list[LabelRecord]:
         """Read the last record for each item, rater and origin, withdrawals included, in the same order."""
-        last: dict[tuple[str, str, str], LabelRecord] = {}
-        for record in self.records():
-            key = record.item, record.rater, record.origin
-            last.pop(key, None)
-            last[key] = record
-        return list(last.values())
+        return _present(self.records())
 
     def append(self, records: Iterable[LabelRecord]) -> None:
         """Add each record to its rater's file, as the next revision of their answer to its item."""
@@ -247,6 +245,10 @@ class LabelLog:
                 same |= more
             return same
 
+        history = self.records()
+        standing = [record for record in _present(history) if record.event != "withdrawn"]
+        copies: set[tuple[str, str, str]] = set()
+
         def cause(record: LabelRecord) -> str:
             """Return why a record does not count, or "" if it does."""
             if record.source not in sources:
@@ -257,13 +259,22 @@ class LabelLog:
                 return "old_codebook"
             if shown and record.item in shown and record.shown not in same_as(shown[record.item]):
                 return "other_text"
-            return ""
+            return "copy" if (record.sheet, record.rater, record.item) in copies else ""
 
+        copies |= find_copies([record for record in standing if not cause(record)], history)
         by_item = defaultdict(list)
-        for record in self.present():
-            if record.event != "withdrawn":
-                by_item[record.item].append(record)
+        for record in standing:
+            by_item[record.item].append(record)
         return {item: _resolve(by_item[item], cause, merge or {}) for item in sorted(by_item)}
+
+
+def _present(history: list[LabelRecord]) -> list[LabelRecord]:
+    last: dict[tuple[str, str, str], LabelRecord] = {}
+    for record in history:
+        key = record.item, record.rater, record.origin
+        last.pop(key, None)
+        last[key] = record
+    return list(last.values())
 
 
 def _resolve(

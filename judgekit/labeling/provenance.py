@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.judging.masking import mask
 from judgekit.labeling import stamps
+from judgekit.labeling.copies import COPY_EDITS, is_answer
 from judgekit.labeling.log import LabelRecord, LabelSource, Response
 from judgekit.labeling.queue import Queue
 from judgekit.labeling.stamps import Hashes, SheetRecord, Stamp
@@ -19,8 +20,8 @@ from judgekit.messages import option
 CUT = "[… cut to fit a cell."
 _TELLING_OVERLAP = 20
 """Equal answers on fewer items than this are no sign of a copy, unless they are all that one side has."""
-_COPY_EDITS, _ROUND_EDITS = 0.01, 0.05
-"""The share of its answers in which a copy may differ, and an earlier round's answers that come in again."""
+_ROUND_EDITS = 0.05
+"""The share in which an earlier round's answers may differ when they come in again."""
 
 Row = Mapping[str, object]
 
@@ -41,6 +42,8 @@ class Delivery:
     """Whether labels that the rater has already given may change."""
     independent: bool = False
     """Whether the user has said that the answers were given anew, though they may equal earlier ones."""
+    instead_of: str | None = None
+    """The rater under whose name the answers were imported, or the sheet exported, by mistake."""
 
 
 def gist(response: Response) -> tuple[str | None, bool]:
@@ -151,48 +154,88 @@ class Provenance:
                     f"item {other}. Were only some columns sorted? Undo that, and sort whole rows."
                 )
 
-    def earlier_raters_cells(self) -> set[str]:
-        """Return the items of a column that another rater gave, where this one has filled it in further."""
-        if self.delivery.origin != "column" or self.delivery.independent:
-            return set()
-        held = (each for each in self._held if each.origin == "column" and each.item in self.answers)
-        theirs = {
-            each.item: each
-            for each in held
-            if each.rater != self.delivery.rater and each.sheet in ("", self.key(each.item))
-        }
-        edits = sum(gist(each.response) != gist(self.answers[item]) for item, each in theirs.items())
-        goes_on = len(theirs) < len(self.answers) and edits <= _COPY_EDITS * len(theirs)
-        return set(theirs) if goes_on else set()
+    def misattributed(self) -> list[LabelRecord]:
+        """Return the records that these answers left under the name that `instead_of` gives."""
+        name, origin = self.delivery.instead_of, self.delivery.origin
 
-    def require_original(self, records: Sequence[LabelRecord], added: Collection[str]) -> None:
-        """Refuse answers that repeat another rater's. `added` are the items whose answer the log lacks."""
+        def came_from_here(record: LabelRecord) -> bool:
+            if record.sheet and self.key(record.item):
+                return record.sheet == self.key(record.item)
+            return gist(record.response) == gist(self.answers[record.item])
+
+        theirs = (each for each in self._held if each.rater == name and each.item in self.answers)
+        found = [each for each in theirs if each.origin.partition("/")[0] == origin and came_from_here(each)]
+        if name and not found and name not in self._addressees():
+            raise InputError(
+                f"{self.delivery.place}: nothing was imported, since no answer in it is held as {name}'s. "
+                f"Check the name, or leave out {option('instead_of')}."
+            )
+        return found
+
+    def _addressees(self) -> set[str]:
+        return {stamp.rater for stamp in map(self.stamp, self.answers) if stamp} - {""}
+
+    def other_raters_rows(self) -> set[str]:
+        """Return the items that another rater had answered, where this one has filled the table in further.
+
+        Refuse a table that adds nothing to another rater's answers, or that is another rater's to fill in.
+        """
+        place, rater, instead_of = self.delivery.place, self.delivery.rater, self.delivery.instead_of
         if self.delivery.independent:
-            return
-        mine = {each.item: each for each in records if each.event not in ("skip", "adjudication")}
-        keys = {each.sheet for each in mine.values()}
+            return set()
+        own = {
+            each.item
+            for each in self._held
+            if each.rater == rater
+            and each.event != "skip"
+            and each.item in self.answers
+            and each.sheet in ("", self.key(each.item))
+            and (each.codebook, each.shown) == self.hashes(each.item)
+        }
+        repeated = self._repeated_raters()
+        theirs = {item for items in repeated.values() for item in items} - own
+        answered = {item for item, answer in self.answers.items() if not answer.skipped}
+        if theirs and theirs >= answered:
+            other = max(repeated, key=lambda name: len(repeated[name]))
+            raise InputError(
+                f"{place}: nothing was imported, since it repeats {other}'s answers on "
+                f"{len(repeated[other]):,} items, and a copy is no second rater. If they are {other}'s, "
+                f"nothing is left to do. If they are {rater}'s, and were imported as {other}'s by mistake, "
+                f"add {option('instead_of', other)}. If each of the two gave them, without seeing the "
+                f"other's, add {option('independent', True)}."
+            )
+        others = self._addressees() - {rater, instead_of}
+        if others and not theirs and not own:
+            other = min(others)
+            raise InputError(
+                f"{place}: nothing was imported, since it was exported for {other}. Import it with "
+                f"{option('rater', other)}, or add {option('instead_of', other)} if {rater} filled it in. "
+                f"If {rater} only finished it, first import the rows of {other} as theirs."
+            )
+        return theirs
+
+    def _repeated_raters(self) -> dict[str, set[str]]:
+        """Return the items on which the table is a copy of each other rater's answers."""
+        mine = {item: answer for item, answer in self.answers.items() if not answer.skipped}
+        keys = set(map(self.key, mine))
         theirs: dict[tuple[str, str], dict[str, LabelRecord]] = defaultdict(dict)
-        for each in self._held:
+        for each in [] if self.queue.adjudicate else filter(is_answer, self._held):
             # Answers on two different sheets or columns are two people's, however well they agree.
             apart = each.sheet and "" not in keys and each.sheet not in keys
             elsewhere = each.origin != self.delivery.origin and "" not in keys
-            answer = each.event not in ("skip", "adjudication")
-            if answer and each.rater != self.delivery.rater and not (apart or elsewhere):
+            if each.rater not in (self.delivery.rater, self.delivery.instead_of) and not (apart or elsewhere):
                 theirs[each.rater, each.sheet][each.item] = each
+        found: dict[str, set[str]] = defaultdict(set)
         for (rater, key), held in theirs.items():
             both = mine.keys() & held.keys()
-            edits = sum(gist(mine[item].response) != gist(held[item].response) for item in both)
+            edits = sum(gist(mine[item]) != gist(held[item].response) for item in both)
             # Only some of a rater's items go to a second one, who may well agree on them all.
-            second = key not in keys - {""} and all(self.queue.tasks[item].raters > 1 for item in both)
+            second = all(self.queue.tasks[item].raters > 1 for item in both)
             part = len(both) == len(mine) or len(both) >= _TELLING_OVERLAP
-            telling = len(both) == len(held) or (part and not second)
-            if telling and not both.isdisjoint(added) and edits <= _COPY_EDITS * len(both):
-                raise InputError(
-                    f"{self.delivery.place}: nothing was imported, since it repeats {rater}'s answers on "
-                    f"{len(both) - edits:,} of {len(both):,} items, and a copy is no second rater. If they "
-                    f"are {rater}'s, import them with {option('rater', rater)}. If {self.delivery.rater} "
-                    f"gave them without seeing those, add {option('independent', True)}."
-                )
+            telling = key in keys - {""} or len(both) == len(held) or (part and not second)
+            if both and telling and edits <= COPY_EDITS * len(both):
+                found[rater] |= both
+        return found
 
 
 def _words(texts: Sequence[str]) -> tuple[str, ...]:

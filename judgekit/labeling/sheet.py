@@ -59,7 +59,7 @@ def write(queue: Queue, path: Path, views: dict[str, dict[str, str]], rater: str
     folder, long_texts, rows = path.with_name(f"{path.stem}-texts"), {}, []
     names = next(iter(views.values()), [*queue.fields, *queue.step.more])
     step, purpose = queue.log.folder.name, "adjudicate" if queue.adjudicate else "label"
-    key = digest(step, path.name, rater, queue.part, len(stamps.sheets(queue.log.folder)))[:8]
+    key = stamps.sheet_key(rater)
     for item, fields in views.items():
         # A spreadsheet would round an id such as 4417203e98812004 to a number.
         row = [_ID + item if _NUMERIC.fullmatch(item) else item]
@@ -203,20 +203,23 @@ def read(queue: Queue, table: list[Row], delivery: Delivery) -> LabelChanges:
     answers, changes, clashes = _responses(queue, table, place), LabelChanges(), []
     evidence = Provenance(queue, delivery, {item_of(row): row for row in table if "label" in row}, answers)
     evidence.require_aligned()
-    resolved, records = queue.resolve(also=SOURCES), []
+    resolved = queue.resolve(also=SOURCES)
     last = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
     changes.outcomes["blank"] = sum("label" not in row and "item_id" in row for row in table)
-    theirs = evidence.earlier_raters_cells()
+    for mistaken in evidence.misattributed():
+        changes.add(mistaken.withdrawal(), "moved")
+    theirs = evidence.other_raters_rows()
     for item, answer in answers.items():
         if item in theirs:
             changes.note("earlier_rater")
             continue
         record = queue.record(item, answer, rater, delivery.source, delivery.origin, evidence.hashes(item))
-        record = replace(record, sheet=evidence.key(item))
-        records.append(record)
+        record = replace(record, sheet=evidence.key(item), independent=delivery.independent)
         held = None
         if item in resolved:
             held = resolved[item].adjudication if queue.adjudicate else resolved[item].answers.get(rater)
+        if held and held.rater == delivery.instead_of:
+            held = None
         outdated = _outdated(queue, record)
         if outdated and not evidence.stamp(item):
             changes.note("taken_as_earlier")
@@ -226,7 +229,9 @@ def read(queue: Queue, table: list[Row], delivery: Delivery) -> LabelChanges:
         # A label that no longer counts is still this rater's, as long as the sheet is the same one.
         old = last.get((item, record.origin))
         if old and old.event != "withdrawn" and (old.codebook, old.shown) == (record.codebook, record.shown):
-            held = held or old
+            # What was taken for a copy comes in again once it is declared to be none.
+            vouched = delivery.independent and item in resolved and "copy" in resolved[item].left_out
+            held = held or (None if vouched else old)
         if held and (gist(held.response), held.source) == (gist(answer), record.source):
             if held.rater == rater and (answer.note or answer.flags) and not held.says(answer):
                 changes.add(record, "edited")
@@ -247,7 +252,6 @@ def read(queue: Queue, table: list[Row], delivery: Delivery) -> LabelChanges:
             f"If these are corrections, add {option('replace', True)}. "
             f"If another person filled it in, give their {option('rater')}."
         )
-    evidence.require_original(records, {each.item for each in changes.records if each.event != "edited"})
     return changes
 
 

@@ -1,8 +1,10 @@
 """The stamp that a task carries wherever it goes, and the record of the sheets and projects that went out."""
 
+import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 import msgspec
 
@@ -14,6 +16,12 @@ SHEETS, PROJECTS = "sheets.jsonl", "projects.jsonl"
 
 Hashes = tuple[str, str]
 """The hashes of the codebook and of the text that a rater had."""
+
+
+def sheet_key(rater: str | None) -> str:
+    """Make a key that no sheet of any clone has. It names the sheet's rater, in ASCII and without dots."""
+    key = secrets.token_hex(4)
+    return f"{key}~{quote(rater).replace('.', '%2E')}" if rater else key
 
 
 class Stamp(NamedTuple):
@@ -34,6 +42,11 @@ class Stamp(NamedTuple):
     @property
     def hashes(self) -> Hashes:
         return self.codebook, self.shown
+
+    @property
+    def rater(self) -> str:
+        """Whom the sheet was exported for, or "" if for nobody in particular."""
+        return unquote(self.key.partition("~")[2])
 
     @classmethod
     def parse(cls, text: object) -> "Stamp | None":

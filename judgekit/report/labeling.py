@@ -12,7 +12,8 @@ from judgekit.words import safe
 if TYPE_CHECKING:
     from judgekit.labeling.studio.local import LocalServer
 
-AFTER_IMPORT = "Next: `judgekit validate`"
+IMPORT_AGAIN = "import those too, or run `judgekit label`"
+PULL_AGAIN = "run `judgekit pull` again"
 AFTER_PUSH = "Next: `judgekit pull`, when people have labelled"
 URL_SAVED = "Saved the address in judgekit.toml. The token is not saved."
 STUDIO_ELSEWHERE = "This study's Label Studio is running in another terminal."
@@ -26,6 +27,8 @@ _LEFT_OUT = {
     "model": "from a model (`label_sources` in judgekit.toml does not accept them)",
     "simulated": "simulated (`label_sources` in judgekit.toml does not accept them)",
     "not_blind": "not blind",
+    "copy": "that repeat another rater's from the same sheet or column (if both gave them, import it again "
+    "with {independent})",
     "old_codebook": "made under an older codebook (if it meant the same: `{carry_over}`)",
     "other_text": "made on another text of the item (if it meant the same: `{carry_over}`)",
 }
@@ -36,6 +39,7 @@ _TALLIED = {
     "adjudication": "adjudicated",
     "cant_tell": "can't tell",
     "skip": "skipped",
+    "moved": "taken from the rater who was named by mistake",
     "remarked": "given another source",
     "unchanged": "unchanged",
     "blank": "left blank",
@@ -58,7 +62,8 @@ _EXPLAINED = {
     "If they were given since: add {independent}",
     "superseded": "given before the codebook or the text changed, and since labelled again: the later stays",
     "foreign": "annotated, but no drawn item of this step, so not read",
-    "earlier_rater": "already imported from this column as another rater's, so not read again",
+    "earlier_rater": "already imported as another rater's, so not read again. If they are this rater's, add "
+    "{instead_of}",
     "not_drawn": "of items that were not drawn, so not read",
     "deleted_task": "kept, though their task has been deleted",
     "deleted_project": "kept, though their project is not on this server",
@@ -76,8 +81,10 @@ def lines(step: str, progress: results.LabelingProgress) -> list[str]:
     if progress.seconds and left:
         parts.append(f"about {max(round(left * progress.seconds / 60), 1):,} min to go")
     shown = [", ".join(parts), *map(_rater, progress.raters)]
+    independent = option("independent", True)
     for cause, n in progress.left_out.items():
-        shown.append(f"not counted: {n:,} {fill(_LEFT_OUT[cause], carry_over=command('carry_over', step))}")
+        said = fill(_LEFT_OUT[cause], carry_over=command("carry_over", step), independent=independent)
+        shown.append(f"not counted: {n:,} {said}")
     if progress.flags:
         shown.append("flagged: " + ", ".join(f"{n:,} {safe(flag)}" for flag, n in progress.flags.items()))
     if "tied" in states:
@@ -107,6 +114,13 @@ def label_import(result: results.LabelImport) -> str:
     return "\n".join(shown)
 
 
+def after_import(result: results.LabelImport, again: str) -> str:
+    """Say what comes next. `again` is how further labels are brought in."""
+    if left := sum(each.states.get("open", 0) for each in result.progress.values()):
+        return f"Next: have the open items labelled ({left:,}), and {again}"
+    return "Next: `judgekit validate`"
+
+
 def label_import_json(result: results.LabelImport) -> dict[str, object]:
     steps = [{"name": step, "outcomes": dict(+each.outcomes)} for step, each in result.changes.items()]
     return top_json(result.label_sources) | {"steps": steps}
@@ -119,11 +133,12 @@ def _changes(step: str, changes: LabelChanges) -> list[str]:
     source = f" (source: {', '.join(sources)})" if sources else ""
     shown = [f"{step} · {', '.join(tally) or 'no new labels'}{source}"]
     correction = command("pull", step, source="simulated", rater="NAME")
+    options = {"independent": option("independent", True), "instead_of": option("instead_of", "NAME")}
     for outcome, words in _EXPLAINED.items():
         if outcome in counts:
             places = [*dict.fromkeys(changes.places.get(outcome, ()))]
             where = f" ({', '.join(places[:5])}{', …' if len(places) > 5 else ''})" if places else ""
-            said = fill(words, correction=correction, independent=option("independent", True))
+            said = fill(words, correction=correction, **options)
             shown.append(f"{counts[outcome]:,} {said}{safe(where)}")
     if "no_project" in counts:
         push = command("push", step)

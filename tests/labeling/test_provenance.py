@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import shutil
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -172,7 +174,7 @@ def test_an_unstamped_task_from_label_studio_holds_for_the_text_that_went_out(la
     assert "6 made on another text" in study.ok(*command).out
 
 
-@pytest.mark.parametrize(("cut", "filled"), [(list, 4), (list, 8), (list, 12), (bare, 4), (bare, 12)])
+@pytest.mark.parametrize(("cut", "filled"), [(list, 4), (list, 8), (bare, 4), (bare, 8)])
 def test_a_copy_of_a_raters_sheet_is_no_second_rater(lab, cut, filled):
     study = lab(size=12)
     rows = [row | {"label": label} for row, label in zip(export(study), MIXED, strict=False)]
@@ -183,6 +185,81 @@ def test_a_copy_of_a_raters_sheet_is_no_second_rater(lab, cut, filled):
     assert (refused.code, "repeats ann's answers" in refused.err) == (2, True)
     assert {record.rater for record in study.log.records()} == {"ann"}
     study.ok(*command, "--rater", "ann")
+
+
+def raters(study):
+    """How many labels count of each rater."""
+    return Counter(rater for said in study.queue.resolve().values() for rater in said.labels)
+
+
+@pytest.mark.parametrize(("cut", "addressed"), [(list, []), (list, ["--rater", "ann"]), (bare, [])])
+def test_whoever_finishes_anothers_sheet_gets_only_the_new_rows(lab, cut, addressed):
+    study = lab(size=12)
+    rows = cut(export(study, *addressed))
+    study.ok(*save(study, rows[:8], MIXED), "--rater", "ann")
+    for rater in ("bob", "bob", "ann"):
+        study.ok(*save(study, rows, MIXED), "--rater", rater)
+        assert raters(study) == {"ann": 8, "bob": 4}
+    assert study.run(*save(study, rows, MIXED), "--rater", "cy").code == 2
+
+
+def test_a_sheet_for_one_rater_is_refused_for_another_also_without_the_record_of_its_export(lab):
+    study = lab()
+    command = save(study, export(study, "--rater", "zoë.b"), MIXED)
+    (study.root / "annotation" / "check" / "sheets.jsonl").unlink()
+    assert "exported for zoë.b" in study.run(*command, "--rater", "bob").err
+    study.ok(*command, "--rater", "bob", "--instead-of", "zoë.b")
+    assert raters(study) == {"bob": 6}
+
+
+@pytest.mark.parametrize("cut", [list, bare])
+def test_a_sheet_imported_under_the_wrong_name_moves_to_the_right_one(lab, cut):
+    study = lab()
+    command = save(study, cut(export(study)), MIXED)
+    study.ok(*command, "--rater", "bob")
+    assert "--instead-of bob" in study.run(*command, "--rater", "ann").err
+    assert study.run(*command, "--rater", "ann", "--instead-of", "bbo").code == 2
+    study.ok(*command, "--rater", "ann", "--instead-of", "bob")
+    assert raters(study) == {"ann": 6}
+
+
+def imported_apart(study, *commands):
+    """Run each import on an empty log, as in clones of their own, and merge the raters' files."""
+    labels, aside = study.log.folder / "labels", study.root / "aside"
+    for command in commands:
+        study.ok(*command)
+        shutil.copytree(labels, aside, dirs_exist_ok=True)
+        shutil.rmtree(labels)
+    aside.rename(labels)
+
+
+def test_one_sheet_imported_in_two_clones_is_one_rater_after_the_merge(lab):
+    study = lab()
+    rows = export(study)
+    command = save(study, rows, MIXED)
+    imported_apart(study, [*command, "--rater", "ann"], [*command, "--rater", "bob"])
+    assert raters(study) == {"ann": 6}
+    assert "6 that repeat another rater's" in study.ok("status").out
+    study.ok(*save(study, rows, ["no"] * 6, name="corrected.csv"), "--rater", "ann", "--replace")
+    assert sum(raters(study).values()) == 6
+    study.ok(*command, "--rater", "bob", "--independent")
+    assert raters(study) == {"ann": 6, "bob": 6}
+
+
+def test_sheets_that_two_clones_export_under_one_name_are_two_raters(lab):
+    study = lab()
+    first = save(study, export(study), MIXED, name="a.csv")
+    (study.root / "annotation" / "check" / "sheets.jsonl").unlink()
+    second = save(study, export(study), MIXED, name="b.csv")
+    imported_apart(study, [*first, "--rater", "ann"], [*second, "--rater", "bob"])
+    assert raters(study) == {"ann": 6, "bob": 6}
+
+
+def test_an_import_points_to_validate_only_once_no_item_is_open(lab):
+    study = lab()
+    rows = export(study)
+    assert "open items labelled (4)" in study.ok(*save(study, rows[:2], MIXED), "--rater", "ann").err
+    assert "judgekit validate" in study.ok(*save(study, rows, MIXED), "--rater", "ann").err
 
 
 def test_two_raters_who_agree_on_everything_are_two_raters(lab):

@@ -32,6 +32,7 @@ _LEFT_OUT = {
     "model": "come from a model, and only human labels count",
     "simulated": "are simulated, and only human labels count",
     "not_blind": "were not made blind",
+    "copy": "repeat another rater's from the same sheet or column, and count once",
     "old_codebook": "were made under an older codebook",
     "other_text": "were made on another text of their item",
 }

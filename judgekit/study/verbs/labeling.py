@@ -97,7 +97,8 @@ class LabelingVerbs(Verbs):
         step : str, optional
             The step, if several have open tasks.
         rater : str, optional
-            Whom the sheet is for. It then also has the items that wait for a second rater.
+            Whom the sheet is for. It then also has the items that wait for a second rater, and is refused
+            under another name.
         part : str, default "1/1"
             Take one part of the tasks, such as "2/3", so that people who label apart share the work.
         adjudicate : bool, default False
@@ -127,6 +128,7 @@ class LabelingVerbs(Verbs):
         source: LabelSource | None = None,
         replace: bool = False,
         independent: bool = False,
+        instead_of: str | None = None,
     ) -> LabelImport:
         """Add labels to the log, from a file, a DataFrame or a column of the ingested table.
 
@@ -152,6 +154,9 @@ class LabelingVerbs(Verbs):
         independent : bool, default False
             The labels were given anew and unaided, though they equal another rater's, or those given before
             the codebook or the text changed. Without it, such labels are taken for a copy.
+        instead_of : str, optional
+            The rater who was named by mistake, at the export or an earlier import of this sheet or column.
+            Its labels move from them to `rater`. The log keeps the history.
 
         Returns
         -------
@@ -165,7 +170,9 @@ class LabelingVerbs(Verbs):
         study = self._open()
         with study.lock():
             found = queues(study, step)
-            importer = Importer(found, _rater(rater), checked_source(source), replace, independent)
+            importer = Importer(
+                found, _rater(rater), checked_source(source), replace, independent, _rater(instead_of)
+            )
             if labels is None and column:
                 queue = only(importer.queues, "A column labels one step, and several have samples")
                 changes = importer.column(column, queue, items_with_labels(study, queue, column))
