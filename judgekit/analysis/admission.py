@@ -23,11 +23,15 @@ def decide_on(sample: Sample, judge: str, holds: Sequence[Message] = ()) -> Judg
     """Assess a judge as `assess` does, allowing for mended verdicts, deleted rows and unchecked batches."""
     if judge in sample.design.mended:
         holds = [*holds, Message("holds.mended", judge=judge)]
-    found = _with_batches(sample, judge, holds)
+    return _with_batches(sample, judge, holds)
+
+
+def as_reported(sample: Sample, decided: JudgeResult) -> JudgeResult:
+    """Give a judge's figures the intervals that every output prints. People's rate is estimated."""
+    found = _with_worst_cases(sample, decided)
     incomplete = sample.unsettled.any() or sample.unchecked.any() or sample.deleted
     if incomplete and found.n and "human_rate" in found.metrics and sample.answer.positive_code is not None:
-        judged = replace(sample, slices={}).only(np.flatnonzero(sample.judged(judge)))
-        rate = estimate(judged, found)  # one figure has one interval
+        rate = estimate(replace(sample, slices={}).only(np.flatnonzero(sample.judged(found.name))), found)
         found.metrics["human_rate"] = Interval(rate.value, rate.low, rate.high)
     return found
 
@@ -52,7 +56,7 @@ def _with_batches(sample: Sample, judge: str, holds: Sequence[Message]) -> Judge
     return found
 
 
-def with_worst_cases(sample: Sample, found: JudgeResult) -> JudgeResult:
+def _with_worst_cases(sample: Sample, found: JudgeResult) -> JudgeResult:
     """Widen an undecided judge's intervals to allow for any label on the skipped, open and deleted rows."""
     sample = sample.restored
     if found.status != "inconclusive" or not found.n or not sample.unsettled.any():
@@ -71,8 +75,7 @@ def with_worst_cases(sample: Sample, found: JudgeResult) -> JudgeResult:
     found.checks = [*map(widened, found.checks)]
     gated = {check.interval.value: check.interval for check in found.checks if check.name == "bias"}
     for name, one in found.metrics.items():
-        if name != "human_rate":  # which is the estimate's
-            found.metrics[name] = _hull(one, (case.metrics.get(name, one) for case in cases))
+        found.metrics[name] = _hull(one, (case.metrics.get(name, one) for case in cases))
     if "bias" in found.metrics:  # of several classes' biases, the cases may each show another
         found.metrics["bias"] = gated.get(found.metrics["bias"].value, found.metrics["bias"])
     for name, one in found.class_bias.items():

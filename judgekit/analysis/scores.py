@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgekit.analysis.admission import decide_on
+from judgekit.analysis.admission import as_reported, decide_on
 from judgekit.analysis.decision import Interval, rounded
 from judgekit.analysis.results import JudgeResult, Score, ScoreBin
 from judgekit.analysis.sample import Sample
@@ -54,7 +54,8 @@ def _assess(
         return result, decide_on(unjudged, name, [Message("holds.no_threshold")])
     name, margin = f"{name} ≥ {result.threshold}", score - result.threshold
     result.chosen_on = int(training.sum())
-    result.at_threshold = decide_on(_as_judge(whole, judge, name, margin, rows[training]), name, holds)
+    as_judge = _as_judge(whole, judge, name, margin, rows[training])
+    result.at_threshold = as_reported(as_judge, decide_on(as_judge, name, holds))
     return result, result.at_threshold
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from judgekit.analysis import comparison
-from judgekit.analysis.admission import decide_on, with_worst_cases
+from judgekit.analysis.admission import as_reported, decide_on
 from judgekit.analysis.decision import CODEBOOK, Interval
 from judgekit.analysis.results import JudgeResult, Raters, Score, Validation
 from judgekit.analysis.sample import Sample
@@ -30,7 +30,7 @@ def validate(
     answer, agreement = sample.answer, among_raters(sample)
     holds = [*holds, *_codebook_holds(sample, agreement)]
     judges = comparison.ranked(
-        [with_worst_cases(sample, decide_on(sample, name, holds)) for name in sample.judges], answer.GATED[0]
+        [as_reported(sample, decide_on(sample, name, holds)) for name in sample.judges], answer.GATED[0]
     )
     comparisons = comparison.differences(sample.reached, judges) if "kappa" in answer.GATED else []
     scored, notes = list[Score](), list(sample.notes)
@@ -68,8 +68,10 @@ def assess_all(sample: Sample) -> list[JudgeResult]:
 
 
 def best_judge(sample: Sample) -> JudgeResult | None:
-    """Return the decision on the best of the judges, if there are any."""
-    return min(assess_all(sample), key=lambda one: one.rank) if sample.judges else None
+    """Return the decision on the best of the judges, if there are any, as `validate` reports it."""
+    if not sample.judges:
+        return None
+    return as_reported(sample.for_gate(), min(assess_all(sample), key=lambda one: one.rank))
 
 
 def among_raters(sample: Sample) -> Raters | None:

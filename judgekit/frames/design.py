@@ -19,7 +19,7 @@ from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes, Mask, Values
 
 _MOSTLY = 0.6  # few people label a larger share of a table as a sample
-_WEIGHTS = ("sampling_weight", "sample_weight", "design_weight", "survey_weight")
+_WEIGHTS = ("sampling_weight", "sample_weight", "design_weight", "survey_weight", "weight")
 
 
 def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design:
@@ -63,8 +63,6 @@ def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design
 def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sample:
     """Work out how the labelled rows stand for the others, and cluster the rows that repeat an item."""
     answered, weight = sample.label != MISSING, options.get("weight")
-    if weight is None and answered.all() and not sample.drawn:
-        weight = columns.first(frame, *_WEIGHTS) or None
     group, copied = clusters.grouping(frame, options.get("group")), False
     if not sample.drawn and "jk_chance" in frame.columns and answered.any():
         # Without their waves, the chances still show which rows people were asked about and left.
@@ -96,8 +94,8 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sam
         )
     if sample.design.group is None:
         sample = _without_copies(frame, sample, copied)
-    if sample.design.weight is None and "weight" in frame.columns and answered.all():
-        sample = _with(sample, Message("notes.unused_weight"))
+    if sample.design.weight is None and answered.all() and (unused := columns.first(frame, *_WEIGHTS)):
+        sample = _with(sample, Message("notes.unused_weight", column=unused))
     return sample
 
 

@@ -110,8 +110,24 @@ def test_sorting_the_blank_rows_to_the_end_does_not_make_them_a_pool():
     assert result(frame.sort_values("human")).summary == "blank rows could overturn it"
 
 
-def test_a_column_of_sampling_weights_is_used():
+@pytest.mark.parametrize("name", ["sample_weight", "sampling_weight"])
+def test_a_column_of_weights_is_used_only_when_named(name):
     frame = table(300, accuracy=0.8).rename(columns={"truth": "human"})
-    frame["sampling_weight"] = np.where(frame["judge_a"] == "pass", 9, 1)
-    expected = np.average(frame["human"] == "pass", weights=frame["sampling_weight"])
-    assert judgekit.estimate(frame, signal=[]).value == pytest.approx(expected)
+    frame[name] = np.where(frame["judge_a"] == "pass", 9, 1)
+    plain = judgekit.estimate(frame, signal=[])
+    assert plain.value == pytest.approx((frame["human"] == "pass").mean())
+    assert any(f'add weight="{name}"' in note for note in plain.notes)
+    expected = np.average(frame["human"] == "pass", weights=frame[name])
+    assert judgekit.estimate(frame, weight=name, signal=[]).value == pytest.approx(expected)
+
+
+def test_skips_give_the_bias_one_interval_in_every_output():
+    frame = judgekit.sample(table(3000, accuracy=0.92)[["truth", "judge_a"]], n=150)
+    frame["human"] = frame["truth"].where(frame["jk_wave"] == 1)
+    frame.loc[frame.index[frame["jk_wave"] == 1][:20], "human"] = "skip"
+    found = result(frame)
+    assert found.decision == "inconclusive"
+    assert judgekit.estimate(frame).reasons == found.reasons
+    with pytest.raises(judgekit.WithheldError) as refusal:
+        judgekit.compare(frame.assign(arm=frame.index % 2), "arm")
+    assert all(reason in str(refusal.value) for reason in found.reasons)

@@ -80,7 +80,7 @@ def test_a_table_says_why_an_interval_that_is_clear_of_the_limit_does_not_admit(
     assert kappa["gate_low"] < 0.6 < kappa["low"]
     texts = {"terminal": out, "page": Page(tmp_path / "r.html").text}
     check(texts, data, pairs(kappa))
-    assert all("κ: clear of the limit, but too close" in text for text in texts.values())
+    assert all("Why κ stayed open: the interval does not cross the limit" in text for text in texts.values())
 
 
 def test_a_plot_draws_only_the_one_interval():

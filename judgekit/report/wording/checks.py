@@ -14,7 +14,10 @@ NAMES = {
     "baseline": "the commonest label's share",
 }
 
-TOO_CLOSE = "too close to it for the test, which allows for further looks, other judges and rare errors"
+TOO_CLOSE = (
+    "a decision needs more room than that: each further wave or judge is another chance of a lucky result, "
+    "and a sample of grades can miss rare large errors"
+)
 
 poor_agreement = "poor agreement"
 over_credulous = "over-credulous"
@@ -71,11 +74,13 @@ def reason(check: Check) -> str:
         return check.says
     opening = {"failed": f"{check.fault}: ", "open": "not yet certain: ", "passed": ""}[check.outcome]
     figure = f"{named(check.name)} {check.interval.value:{form(check.name)}}"
-    why = f", and {TOO_CLOSE}" if check.too_close else ""
+    why = f"; the interval does not cross the limit, but {TOO_CLOSE}" if check.too_close else ""
     return f"{opening}{check.says} ({figure} {bounds}, {limit(check)}{why})"
 
 
 def too_close(checks: Sequence[Check]) -> str:
     """Say why checks are open whose intervals are clear of their limits. Empty if there are none."""
     names = list(dict.fromkeys(named(check.name) for check in checks if check.too_close))
-    return f"{' and '.join(names)}: clear of the limit, but {TOO_CLOSE}" if names else ""
+    if not names:
+        return ""
+    return f"Why {' and '.join(names)} stayed open: the interval does not cross the limit, but {TOO_CLOSE}"

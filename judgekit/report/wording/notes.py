@@ -29,7 +29,7 @@ positive_setting = "`positive` in judgekit.toml"
 # Its design
 repeated_ids = 'Labelled rows repeat an earlier "{column}", so the intervals are clustered by it.'
 repeated_rows = "Some labelled rows are copies of others, so the intervals count each set of copies once."
-unused_weight = 'The column "weight" is not used. If it holds sampling weights, add {--weight:weight}.'
+unused_weight = 'The column "{column}" is not used. If it holds sampling weights, add {--weight:{column}}.'
 imbalance = (
     "The labelled rows differ from the others in {columns:quoted}, so they are weighted within that too."
 )
