@@ -152,6 +152,14 @@ def _slices(sample: Sample, judge: str, tails: Tails) -> tuple[list[Slice], list
             found = sample.answer.measure(whole.reached.pairs(judge), tails)
             kappa = Interval.of(found.figures["kappa"])
             biases = [_check(one, tails, -most, most) for one in found.gated if one.name == "bias"]
+        if whole.in_one_cluster():
+            kappa = Interval(kappa.value, None, None)
+            biases = [
+                msgspec.structs.replace(
+                    one, interval=Interval(one.interval.value, None, None), outcome="open"
+                )
+                for one in biases
+            ]
         worst = _worst(biases, "bias")
         fault = worst.fault if worst.outcome == "failed" else ""
         bias = worst.interval

@@ -22,6 +22,7 @@ Action = Literal[
 ]
 Basis = Literal["judge corrected by labels", "labels alone"]
 CODEBOOK = "holds.codebook"
+FEW_GROUPS = "notes.few_groups"
 SHORTAGES = ("holds.rare_label", "holds.no_items_left")
 """The holds of a pool that is labelled in full, and too small to decide."""
 

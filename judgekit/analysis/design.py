@@ -54,6 +54,12 @@ class Design:
     """The strata of the earlier waves."""
     group: Codes | None = None
     """The clusters. A row whose code is -1 stands alone."""
+    crossing: Mapping[str, Codes] = field(default_factory=dict)
+    """By column, further clusters that cut across those, such as questions asked in every session."""
+    grouped_by: Sequence[str] = ()
+    """The columns of clusters that the option `group` can turn off."""
+    group_assumed: bool = False
+    """Whether those were taken for clusters by their names."""
     count: Values | None = None
     """The items that each row stands for, in a compact sample."""
     weight: Values | None = None

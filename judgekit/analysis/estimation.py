@@ -44,11 +44,15 @@ def _figures(sample: Sample, judge: JudgeResult | None, of: object) -> Estimate:
         notes.append(Message("notes.unchecked", items=sample.items(sample.unchecked)))
     if sample.design.unreached is not None:
         notes.append(Message("notes.unreached", where=sample.design.unreached_where))
+    if any(part.in_one_cluster() for *_, part in sample.sliced):
+        notes.append(Message("notes.one_cluster", columns=sample.design.grouped_by))
     slices = []
     for column, value, part in sample.sliced:
         one = _estimate(part, name, wanted, tail)[0]
         if not has_figures(sample, part, name):
             one = UNDEFINED
+        elif part.in_one_cluster():
+            one = Interval(one.value, None, None)
         slices.append(
             SliceEstimate(
                 column=column,

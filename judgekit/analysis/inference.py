@@ -1,6 +1,6 @@
 """Statistics of a judged variable, corrected by augmented inverse-probability weighting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -42,7 +42,9 @@ class JudgedVariable:
             possible=values[scale.counted],
             counted=scale.counted[sample.label.clip(0)],
             tail=sample.tail(judge.name, judge.checks),
+            crossing=[*map(sample.clusters, sample.design.crossing)],
         )
+        self._unbounded = set[str]()
 
     def between(self, column: str, classes: Categories) -> Inference:
         """Compare the variable between each pair of a column's classes."""
@@ -64,8 +66,20 @@ class JudgedVariable:
         def statistic(effect: Callable[[Values, Values, Values], Fit]) -> Statistic:
             return lambda at, y, w: effect(x[at], y, w) if splits else effect(y, x[at], w)
 
+        confined = self.confined({name: np.where(rows, x if splits else self.judged.label, np.nan)})
         both = (effects.difference, effects.cliffs_delta)
-        return [term for one in both for term in self.terms([name], one.__name__, rows, statistic(one))]
+        return [
+            term for one in both for term in self.terms([name], one.__name__, rows, statistic(one), confined)
+        ]
+
+    def confined(self, terms: Mapping[str, Values]) -> set[str]:
+        """Name the terms that have two levels, one of which has all its labels in one cluster."""
+        found = set()
+        for name, x in terms.items():
+            levels = np.unique(x[(self.sample.label >= 0) & ~np.isnan(x)])
+            if len(levels) == 2 and any(self.sample.in_one_cluster(x == level) for level in levels):
+                found.add(name)
+        return found
 
     def require_binary(self, what: str) -> None:
         if self.of is None:
@@ -86,8 +100,14 @@ class JudgedVariable:
                 "that class with another."
             )
 
-    def terms(self, names: Sequence[str], statistic: str, rows: Mask, of: Statistic) -> list[Term]:
-        """Correct a statistic of the marked rows, which has a value for each of the `names`."""
+    def terms(
+        self, names: Sequence[str], statistic: str, rows: Mask, of: Statistic, confined: Collection[str]
+    ) -> list[Term]:
+        """Correct a statistic of the marked rows, which has a value for each of the `names`.
+
+        Those that are `confined` to one cluster cannot be told from its own effect, and get no interval.
+        """
+        self._unbounded.update(confined)
         labels, items = int((rows & (self.judged.weight > 0)).sum()), int(rows.sum())
         if labels < _LEAST + len(names):
             self.sample.refuse(
@@ -100,8 +120,8 @@ class JudgedVariable:
                 statistic,
                 str(name),
                 rounded(one.value),
-                rounded(one.low - less),
-                rounded(one.high + more),
+                None if name in confined else rounded(one.low - less),
+                None if name in confined else rounded(one.high + more),
                 labels,
                 items,
             )
@@ -112,7 +132,9 @@ class JudgedVariable:
         notes, design = list(self.sample.notes), self.sample.design.description
         if self.sample.skipped:
             notes.append(Message("notes.skips_at_worst", items=self.sample.skipped))
-        if any(term.low is None for term in terms):
+        if self._unbounded:
+            notes.append(Message("notes.one_cluster", columns=self.sample.design.grouped_by))
+        if any(term.low is None and term.name not in self._unbounded for term in terms):
             notes.append(Message("notes.undefined_term"))
         return Inference(
             terms=terms, of=self.of, judge=self.judge, basis=self.release.basis, design=design, notes=notes

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from judgekit.analysis.decision import Basis, Decision, Interval, Status, worst
+from judgekit.analysis.decision import FEW_GROUPS, Basis, Decision, Interval, Status, worst
 from judgekit.analysis.policy import Policy
 from judgekit.messages import Message
 from judgekit.results import Reportable
@@ -133,6 +133,11 @@ class Validation(Reportable, kw_only=True):
     """For a table that was drawn in waves and is undecided, the rows that `sample` would draw now."""
     no_wave: str = ""
     """Why that is none."""
+
+    @property
+    def has_few_groups(self) -> bool:
+        """Whether the best judge's decision is open only because its items lie in few clusters."""
+        return any(getattr(note, "code", "") == FEW_GROUPS for note in self.notes)
 
     @property
     def ranked(self) -> list[JudgeResult]:

@@ -197,10 +197,28 @@ class Sample:
             return self.verdict(judge)
         return designs.bands(self.verdict(judge), self.design.count, labels or self.labels)
 
-    def clusters(self) -> Index:
-        """Return each row's cluster. A row without a group is a cluster of its own."""
-        alone, group = np.arange(len(self.label)), self.design.group
+    def clusters(self, way: str | None = None) -> Index:
+        """Return each row's cluster, or that in a crossing `way`. A row without one stands alone."""
+        alone = np.arange(len(self.label))
+        group = self.design.group if way is None else self.design.crossing[way]
         return alone if group is None else np.where(group >= 0, group + len(alone), alone)
+
+    def in_one_cluster(self, rows: Mask | bool = True) -> bool:
+        """Tell whether these rows' labels all share a cluster, and so say nothing of how clusters differ."""
+        if self.design.group is None:
+            return False
+        taken = rows & (self.label >= 0)
+        ways = (codes[taken] for codes in (self.design.group, *self.design.crossing.values()))
+        return any(len(codes) > 1 and codes.min() == codes.max() >= 0 for codes in ways)
+
+    def unclustered(self) -> Self:
+        """Return the sample with independent rows."""
+        words = self.design.description
+        if isinstance(words, Message) and words.code == "notes.clustered":
+            words = words.values["design"]
+        return replace(
+            self, design=replace(self.design, group=None, crossing={}, grouped_by=(), description=words)
+        )
 
     def items(self, where: Mask | None = None) -> int:
         """Count the items that the rows, or those marked in `where`, stand for."""
@@ -265,6 +283,7 @@ class Sample:
             features,
             undercovered=undercovered,
             tied=self.tied,
+            crossing=list(design.crossing.values()),
         )
 
     def pairs(self, judge: str) -> Pairs:

@@ -6,7 +6,7 @@ import numpy as np
 
 from judgekit.analysis import comparison
 from judgekit.analysis.admission import as_reported, decide_on
-from judgekit.analysis.decision import CODEBOOK, Interval
+from judgekit.analysis.decision import CODEBOOK, FEW_GROUPS, SHORTAGES, Interval
 from judgekit.analysis.results import JudgeResult, Raters, Score, Validation
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING
@@ -16,6 +16,7 @@ from judgekit.stats import raters
 from judgekit.stats.engine import Values
 
 _OVERLAP = 20  # the items that raters must share before their α alone counts against the codebook
+_FEW_GROUPS = 30  # with fewer, by Kish's effective number, the doubt between clusters is large
 _CAREFUL = 0.1  # the share of items on which two raters differ if each errs on 5%
 
 
@@ -41,6 +42,10 @@ def validate(
         judges = judges or comparison.ranked(at_thresholds, "kappa")
     if agreement is not None and agreement.n < _OVERLAP and not agreement.codebook_at_fault:
         notes.append(Message("notes.little_overlap", least=_OVERLAP))
+    if any(part.in_one_cluster() for *_, part in sample.sliced):
+        notes.append(Message("notes.one_cluster", columns=sample.design.grouped_by))
+    if judges:
+        notes += _few_groups(sample, min(judges, key=lambda one: one.rank))
     tried = len(judges) + sample.design.tried
     if tried > 1:
         notes.append(Message("notes.judges_tried", judges=tried))
@@ -57,6 +62,26 @@ def validate(
         scores=scored,
         notes=notes,
     )
+
+
+def _few_groups(sample: Sample, judge: JudgeResult) -> list[Message]:
+    """Say that the decision is open for want of clusters, if independent rows would have decided."""
+    design = sample.design
+    if judge.status != "inconclusive" or not design.grouped_by or judge.name not in sample.judges:
+        return []
+    if any(hold.code not in SHORTAGES for hold in judge.holds):
+        return []
+    groups, effective = 0, np.inf
+    for way in (None, *design.crossing):
+        sizes = np.bincount(sample.clusters(way), design.count)
+        if (own := sizes.sum() ** 2 / (sizes @ sizes)) < effective:
+            groups, effective = int(np.count_nonzero(sizes)), own
+    if (
+        effective >= _FEW_GROUPS
+        or decide_on(sample.for_gate().unclustered(), judge.name).status == "inconclusive"
+    ):
+        return []
+    return [Message(FEW_GROUPS, groups=groups, columns=design.grouped_by)]
 
 
 def assess_all(sample: Sample) -> list[JudgeResult]:

@@ -17,6 +17,11 @@ from judgekit.words import listed
 
 Table = pd.DataFrame | str | PathLike[str]
 
+KEYS = ("item_id", "id")
+"""The columns by which rows are known, in draws, studies and reports."""
+IDS = re.compile(r"u?u?id|idx|item|(item|example|sample|row|case|record|message|instance) ?(u?u?id|idx)")
+"""Every name of a column of items' ids, the `KEYS` among them, as `spelling.key` spells it."""
+
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 

@@ -1,5 +1,6 @@
 """A table's design, from its options, its `jk_` columns, and how its labelled rows differ from the others."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from judgekit.analysis.design import Categories, Design, post_strata, relative_w
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING, SKIP
 from judgekit.errors import InputError, suggest
-from judgekit.frames import balance, clusters, columns
+from judgekit.frames import balance, clusters, columns, recorded
 from judgekit.frames.columns import refuse
 from judgekit.frames.draws import Draws
 from judgekit.frames.options import TableOptions
@@ -60,17 +61,22 @@ def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design
     )
 
 
-def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sample:
-    """Work out how the labelled rows stand for the others, and cluster the rows that repeat an item."""
+def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions, studied: Sequence[str]) -> Sample:
+    """Work out how the labelled rows stand for the others, and which rows belong together.
+
+    The `studied` columns, like slices and strata, are never assumed to hold clusters.
+    """
     answered, weight = sample.label != MISSING, options.get("weight")
-    group, copied = clusters.grouping(frame, options.get("group")), False
+    studied = [*studied, *columns.as_list(options.get("by")), *sample.design.strata]
+    studied += recorded.assumed_group(frame, studied)
+    given = options.get("group")
+    groups, copied = _groups(frame, sample, given, studied), False
     if not sample.drawn and "jk_chance" in frame.columns and answered.any():
         # Without their waves, the chances still show which rows people were asked about and left.
         left = (columns.numbers(frame, "jk_chance") > 0) & ~answered
         sample = replace(sample, label=np.where(left, SKIP, sample.label))
-    independent = group is None and "group" in options
-    if group is not None:
-        sample = _with(sample, group=columns.categories(frame, group).codes)
+    independent = given is not None and not groups
+    sample = _with(sample, group=next(iter(groups.values()), None))
     if sample.design.selected_on_human:
         sample = _with(sample, description=Message("notes.selected_on_human"))
     elif weight is not None:
@@ -84,16 +90,18 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions) -> Sam
         sample = _in_waves(frame, draws)
         sample, copied = draws.with_verdicts_as_drawn(sample), draws.has_copies
     elif answered.any() and not answered.all():
-        sample = _undeclared(frame, sample, [] if group is None else [group], independent)
+        sample = _undeclared(frame, sample, [*groups], independent)
         if not options.keys() & {"selected_on", "strata"} and sample.share(answered) > _MOSTLY:
             sample = _with(sample, passed_over=~answered)
 
-    if group is not None:
-        sample = _with(
-            sample, description=Message("notes.clustered", design=sample.design.description, column=group)
-        )
+    content = None if sample.design.group is None else sample.label
+    sample = _clustered(
+        sample, groups, clusters.repeated_ids(frame, sample.label != MISSING, studied, content)
+    )
+    sample = _with(sample, group_assumed=given is None)
     if sample.design.group is None:
-        sample = _without_copies(frame, sample, copied)
+        copies = clusters.copies(frame, sample.label != MISSING, copied)
+        sample = sample if copies is None else _with(sample, Message("notes.repeated_rows"), group=copies)
     if sample.design.weight is None and answered.all() and (unused := columns.first(frame, *_WEIGHTS)):
         sample = _with(sample, Message("notes.unused_weight", column=unused))
     return sample
@@ -217,11 +225,30 @@ def _inverse_chances(draws: Draws) -> Values:
     return np.asarray(1 / (latest * np.where(answered > 0, answered, 1)[stratum]))
 
 
-def _without_copies(frame: pd.DataFrame, sample: Sample, copied: bool) -> Sample:
-    """Cluster the labelled rows that repeat an item."""
-    answered = sample.label != MISSING
-    if ids := clusters.repeated_ids(frame, answered):
-        note = Message("notes.repeated_ids", column=ids)
-        return _with(sample, note, group=columns.categories(frame, ids).codes)
-    group = clusters.copies(frame, answered, copied)
-    return sample if group is None else _with(sample, Message("notes.repeated_rows"), group=group)
+def _groups(frame: pd.DataFrame, sample: Sample, given: object, studied: Sequence[str]) -> dict[str, Codes]:
+    """Read the column of groups that was given, or else those that are named as groups are."""
+    if given is not None:
+        name = clusters.named(frame, given)
+        return {} if name is None else {name: columns.categories(frame, name).codes}
+    found, drawn_from = clusters.groups(frame, studied), sample.design.drawn_from
+    if drawn_from is not None:  # a draw's strata need not be named again
+        found = {
+            name: codes
+            for name, codes in found.items()
+            if (drawn_from.codes < 0).all() or not clusters.nests(drawn_from.codes, codes)
+        }
+    return clusters.outermost(found)
+
+
+def _clustered(sample: Sample, groups: dict[str, Codes], ids: dict[str, Codes]) -> Sample:
+    """Cluster by the groups, and by the ids that repeat across them."""
+    design = sample.design
+    if design.group is not None and not groups:  # the labels come in whole groups, as a note says
+        across = {name: codes for name, codes in ids.items() if not clusters.nests(codes, design.group)}
+        ways = clusters.outermost(across)
+        sample = _with(sample, crossing=ways)
+    else:
+        ways = clusters.outermost(groups | ids)
+        sample = clusters.with_ways(sample, ways)
+    notes = (Message("notes.repeated_ids", column=name) for name in ways if name not in groups)
+    return _with(sample, *notes, grouped_by=[name for name in ways if name in groups])

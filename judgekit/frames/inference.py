@@ -1,6 +1,6 @@
 """`judgekit.compare`, `correlate` and `regress`: gated, and corrected with the labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
@@ -57,7 +57,7 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the classes 
         raise InputError(
             "Give either by= (classes to compare on the judged variable) or value= (a column to compare)."
         )
-    read = _Covariates(table, {**options, "by": by}, of)
+    read = _Covariates(table, {**options, "by": by}, of, columns.as_list(value))
     if by is None:
         return read.variable.against(read.numbers(str(value))).reporting(read.source.report)
     return read.variable.between(by, read.classes(by)).reporting(read.source.report)
@@ -88,10 +88,14 @@ def correlate(
     WithheldError
         Unless the judge is admitted.
     """
-    read = _Covariates(table, options, of)
+    read = _Covariates(table, options, of, [column])
     x = read.numbers(column)
     terms = read.variable.terms(
-        [column], "spearman", ~np.isnan(x), lambda at, y, w: effects.spearman(x[at], y, w)
+        [column],
+        "spearman",
+        ~np.isnan(x),
+        lambda at, y, w: effects.spearman(x[at], y, w),
+        read.variable.confined({column: x}),
     )
     return read.variable.result(terms).reporting(read.source.report)
 
@@ -137,33 +141,50 @@ def regress(
     of_words = [
         name for name in columns.as_list(predictors) if not _numeric(frame[columns.column(frame, name)])
     ]
-    read = _Covariates(frame, {**options, "by": [*columns.as_list(options.get("by")), *of_words]}, of)
+    read = _Covariates(
+        frame,
+        {**options, "by": [*columns.as_list(options.get("by")), *of_words]},
+        of,
+        columns.as_list(predictors),
+    )
     terms, variable = {"intercept": np.ones(len(frame))}, read.variable
+    confined = set[str]()
     for name in columns.as_list(predictors):
         if name in of_words:
             codes, names = classes = read.classes(name)
             variable.check_classes(name, classes)
-            terms |= {
+            own = {
                 f"{name}={one}": np.where(codes < 0, np.nan, codes == at)
                 for at, one in enumerate(names)
                 if at
             }
+            baseline = codes == 0
         else:
-            terms[name] = read.numbers(name)
+            own = {name: read.numbers(name)}
+            baseline = (own[name] == 0) & np.isin(own[name][~np.isnan(own[name])], (0, 1)).all()
+        terms |= own
+        confined |= (
+            {"intercept", *own} if variable.sample.in_one_cluster(baseline) else variable.confined(own)
+        )
     x, names = np.column_stack(list(terms.values())), list(terms)
     whole = ~np.isnan(x.sum(1))
     if outcome is None:
         if model == "logistic":
             variable.require_binary("A logistic model predicts")
-        found = variable.terms(names, "coefficient", whole, lambda at, y, w: fit(x[at], y, w))
+        found = variable.terms(names, "coefficient", whole, lambda at, y, w: fit(x[at], y, w), confined)
     else:
         target = read.numbers(outcome)
         whole &= ~np.isnan(target)
         if model == "logistic" and not np.isin(target[whole], (0, 1)).all():
             refuse(frame, f'a logistic model needs "{outcome}" to be 0 or 1, or true or false. Recode it.')
         names.append(variable.of or variable.judge)
+        confined |= variable.confined({names[-1]: variable.judged.label})
         found = variable.terms(
-            names, "coefficient", whole, lambda at, y, w: fit(np.column_stack([x[at], y]), target[at], w)
+            names,
+            "coefficient",
+            whole,
+            lambda at, y, w: fit(np.column_stack([x[at], y]), target[at], w),
+            confined,
         )
     return variable.result(found).reporting(read.source.report)
 
@@ -180,9 +201,11 @@ def _numeric(cells: pd.Series) -> bool:
 class _Covariates:
     """The judged variable of a table whose judge is admitted, and the table's other columns."""
 
-    def __init__(self, table: Table, options: Mapping[str, Any], of: Cell | None) -> None:
+    def __init__(
+        self, table: Table, options: Mapping[str, Any], of: Cell | None, studied: Sequence[str]
+    ) -> None:
         reading.check_names(options, *["selected_on"] * (options.get("selected_on") != "random"))
-        self.source = source = replace(reading.read(table, options), of=of)
+        self.source = source = replace(reading.read(table, options, studied=studied), of=of)
         self.frame = source.frame
         source.require_labels()
         if source.sample.design.count is not None:

@@ -1,6 +1,6 @@
 """A table and its options, read into a Sample."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -87,14 +87,16 @@ def read(
     need_human: bool = True,
     need_judge: bool = True,
     validating: bool = False,
+    studied: Sequence[str] = (),
 ) -> TableSample:
     """Read a table under the `given` TableOptions, which may include `score`.
 
     When `validating`, slices that do not decide are read too, and so are judges added to a study's frame.
+    `studied` are the columns that the judged variable is related to.
     """
     given = {name: value for name, value in given.items() if value is not None}
     frame = load(table, given.get("human"), given.get("judge"))
-    options, score = recorded.options(frame, given, validating), given.get("score")
+    options, score = recorded.options(frame, given, validating, studied), given.get("score")
     kind, policy = _kind(options, score), _policy(options)
     human, judge = spread(frame, options.get("human")), spread(frame, options.get("judge"))
     # Generated pieces are their judge's whole answer, so a column of verdicts says nothing more.
@@ -136,7 +138,7 @@ def read(
         file=frame.attrs.get("source", ""),
     )
     file = Path(table) if isinstance(table, str | PathLike) else None
-    sample = _noting_overrides(design.completed(frame, sample, options), frame, options)
+    sample = _noting_overrides(design.completed(frame, sample, options, studied), frame, options)
     return TableSample(sample, frame.copy(deep=False), found, file, given)
 
 

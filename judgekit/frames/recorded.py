@@ -37,6 +37,8 @@ class Recorded(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_
     policy: Policy
     tried: int
     group: str = ""
+    assumed: str = ""
+    """The column that the study took for clusters by its name."""
     strata: list[str] = []
     signal: list[str] = []
     by: list[str] = []
@@ -85,6 +87,7 @@ def with_design(
         policy=sample.policy,
         tried=sample.tried - 1,
         group=clusters.NONE if design.group is None else "jk_group",
+        assumed=design.grouped_by[0] if design.group_assumed and design.grouped_by else "",
         **settled,
     )
     made[OPTIONS] = _cells(
@@ -93,7 +96,9 @@ def with_design(
     return frame.assign(**{name: cells for name, cells in made.items() if cells is not None})
 
 
-def options(frame: pd.DataFrame, given: Mapping[str, Any], added_judges: bool) -> TableOptions:
+def options(
+    frame: pd.DataFrame, given: Mapping[str, Any], added_judges: bool, studied: Sequence[str] = ()
+) -> TableOptions:
     """Add the options that the frame carries. The caller's win, but its slices join those that decide."""
     recorded = _read(frame)
     if recorded is None:
@@ -103,8 +108,17 @@ def options(frame: pd.DataFrame, given: Mapping[str, Any], added_judges: bool) -
     added = [name for name in columns.named(frame, "judge") if name not in recorded.own]
     if added_judges and added and "judge" in frame:
         found["judge"] = roles.find(frame[["judge", *added]], None, None, False, True).judges
+    if assumed_group(frame, [*studied, *columns.as_list(given.get("by"))]):
+        del found["group"]
     further = [name for name in columns.as_list(given.get("by")) if f"jk_by_{name}" not in recorded.by]
     return cast(TableOptions, found | dict(given) | {"by": [*recorded.by, *further]})
+
+
+def assumed_group(frame: pd.DataFrame, studied: Sequence[str]) -> list[str]:
+    """List both names of the column that a study took for clusters, if it is among those `studied`."""
+    recorded = _read(frame)
+    names = [recorded.assumed, "group"] if recorded and recorded.assumed else []
+    return names if {*map(spelling.key, names)} & {*map(spelling.key, studied)} else []
 
 
 def ties(frame: pd.DataFrame, answer: AnswerType, label: Codes) -> tuple[Codes, Codes | None]:

@@ -181,7 +181,7 @@ def _read(table: Table, options: Mapping[str, Any]) -> TableSample:
 
 def _ids(frame: pd.DataFrame, id: str | None) -> np.ndarray:
     if id is None:
-        id = next((name for name in ("item_id", "id") if name in frame), None)
+        id = next((name for name in columns.KEYS if name in frame), None)
     else:
         id = columns.column(frame, id)
     ids = frame.index.to_flat_index() if id is None else pd.Index(frame[id])

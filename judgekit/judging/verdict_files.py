@@ -11,7 +11,6 @@ from judgekit.messages import option
 from judgekit.sessions import files
 from judgekit.sessions.formats import inspect_ai
 
-_IDS = ("item_id", "id")
 _VERDICTS = ("verdict", "judge")
 _REASONS = ("reason", "explanation", "rationale")
 # Inspect's own reading of a score: N, no answer, counts as incorrect.
@@ -55,7 +54,7 @@ def _from_table(path: Path, key: str | None, column: str | None) -> _NamedRows:
     from judgekit.tables import read_table
 
     frame = read_table(path)
-    ids = columns.first(frame, key or "", *_IDS) or key
+    ids = columns.first(frame, key or "", *columns.KEYS) or key
     if not ids:
         raise InputError(f"{path}: no column says which item a row is about. Add one named item_id or id.")
     found = [column] if column else [name for word in _VERDICTS for name in columns.named(frame, word)]

@@ -160,7 +160,7 @@ def _listing(source: TableSample, judge: str, spend: bool, fields: Sequence[str]
     ]
 
     reasons, notes = _explaining(source, judge)
-    ids = [] if fields is None else [*filter(None, [columns.first(frame, "item_id", "id")])]
+    ids = [] if fields is None else [*filter(None, [columns.first(frame, *columns.KEYS)])]
     taken = {*found.humans, *found.judges, *found.scores}
     quoted = [one for one in fields or () if one not in taken]
 

@@ -16,7 +16,7 @@ from judgekit.analysis.results import (
     Term,
     Validation,
 )
-from judgekit.messages import command, option
+from judgekit.messages import Message, command, option
 from judgekit.report.wording.checks import bracket, form, limit, named, too_close
 from judgekit.words import count, safe, shortened
 
@@ -260,6 +260,9 @@ def next_step(result: Validation) -> str:
     room = best.items - best.labels - best.skipped
     if result.next_wave and result.next_wave < room and best.action in ("sample", "improve", "label"):
         return f"`{_function('sample')}` draws the next {count(result.next_wave, 'row')} to label."
+    can_label = best.action == "label" or (best.action == "sample" and (best.labels_needed or 0) <= room)
+    if result.has_few_groups and (result.no_wave or not can_label):
+        return f"{Message('next.more_groups', ingested=False)}."
     if result.no_wave and room and best.action in ("sample", "improve"):
         return f"{result.no_wave}."
     if best.action == "sample" and best.labels_needed is not None:
@@ -328,7 +331,11 @@ def terms(result: Inference) -> tuple[list[list[str]], list[str]]:
         [one.statistic, one.name, bounded(one, ".3f"), f"{one.n:,}", f"{one.items:,}"] for one in result.terms
     ]
     judged = "the grade" if result.of is None else f'whether an item is "{result.of}"'
-    lines = [f"Judged variable: {judged}.", f"Basis: {result.basis}. {result.judge} is admitted."]
+    lines = [
+        f"Judged variable: {judged}.",
+        f"Basis: {result.basis}. {result.judge} is admitted.",
+        f"Design: {result.design}.",
+    ]
     return [["statistic", "of", "value [95%]", "labels", "items"], *rows], [*lines, *result.notes]
 
 

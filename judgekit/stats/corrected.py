@@ -7,13 +7,13 @@ Since the design weights are known, the estimate is consistent however poor the 
 judge errs differently from one slice to the next.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
-from judgekit.stats.clustered import Effect, interval
+from judgekit.stats.clustered import Effect, Limits, interval
 from judgekit.stats.effects import Fit
 from judgekit.stats.engine import TAIL, Index, Mask, Values
 
@@ -45,6 +45,8 @@ class Judged:
     """False where a label puts its item outside the population."""
     tail: float = TAIL
     """The probability in each tail of an interval."""
+    crossing: Sequence[Index] = ()
+    """Further clusterings, which cut across `group`."""
 
 
 def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> list[Effect]:
@@ -90,8 +92,22 @@ def corrected(statistic: Statistic, pool: Judged, among: Mask | None = None) -> 
         harm = ((each - guess[:, None]) ** 2).sum(1) / max(len(points) - 1, 1)
         likely = np.bincount(band, own * harm**2) / np.maximum(np.bincount(band, own * harm), 1e-300)
         unseen = errors * min(1, 3 / len(likely)) * float(drawn**2 @ likely)
-        found.append(interval(value, total, leverage, group, fit.limits, unseen, pool.tail))
+        ways = [np.arange(n), group, *pool.crossing] if pool.crossing else [group]
+        effects = [interval(value, total, leverage, way, fit.limits, unseen, pool.tail) for way in ways]
+        found.append(_multiway(*effects, limits=fit.limits) if pool.crossing else effects[0])
     return found
+
+
+def _multiway(independent: Effect, *ways: Effect, limits: Limits) -> Effect:
+    """Add to the squared margins of independent rows what each way of clustering adds to them."""
+
+    def squares(one: Effect) -> Values:
+        return np.square([one.low - one.value, one.high - one.value])
+
+    value, flat = independent.value, squares(independent)
+    margins = np.sqrt(flat + sum(np.maximum(squares(one) - flat, 0) for one in ways))
+    low, high = np.clip(value + margins * (-1, 1), *(limits or (-np.inf, np.inf)))
+    return Effect(value, float(low), float(high))
 
 
 def _bins(values: Values) -> Index:

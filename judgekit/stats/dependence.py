@@ -4,14 +4,15 @@ Clusters raise it, by the cluster-robust sandwich variance (Liang and Zeger 1986
 signal lowers it. `engine` divides its counts by the design effect, which gives effective sample sizes.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import scipy  # loads `special` on first use, which spares some commands 0.1 s
 
-from judgekit.stats.engine import Codes, Index, Strata, Values
+from judgekit.stats.engine import Codes, Index, Inflation, Strata, Values
 from judgekit.stats.signal import Calibration
 
 # A sample with few errors also shows little clustering, so its interval would be narrowest just when the
@@ -138,6 +139,31 @@ class Dependence:
         rests = np.ptp(denominator) > 1e-9 and np.sign(rare - 0.5) @ (spread**2 / pool.size) > 0
         of_denominator = _design_effect(pool, spread) if rests else np.inf
         return inflated(self._block_sizes, tails[:, None]), inflated(of_denominator, share_tails)
+
+
+def multiway(first: Dependence, ways: Sequence[tuple[Codes, Codes]]) -> Inflation:
+    """Add what each crossing way of clustering adds to the variance of independent items.
+
+    A way gives the clusters of the labelled rows and of the pool. This is multiway clustering, without the
+    rebate for pairs of rows that share several clusters, so it errs on the wide side.
+    """
+    if not ways:
+        return first
+
+    def by(labelled: Codes | None, pool: Codes | None) -> Dependence:
+        return replace(
+            first, labelled=first.labelled._replace(group=labelled), pool=first.pool._replace(group=pool)
+        )
+
+    independent, others = by(None, None), [by(*way) for way in ways]
+
+    def inflation(*given: Values) -> tuple[Values, Values]:
+        (labels, shares), (flat_labels, flat_shares) = first(*given), independent(*given)
+        for of_labels, of_shares in (other(*given) for other in others):
+            labels, shares = labels + of_labels - flat_labels, shares + of_shares - flat_shares
+        return labels, shares
+
+    return inflation
 
 
 def _sums(rows: Members, influence: Values) -> tuple[Values, Values, Values, Values]:

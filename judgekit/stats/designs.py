@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from judgekit.stats import engine
 from judgekit.stats.agreement import Scale, Table
-from judgekit.stats.dependence import Dependence, Members
+from judgekit.stats.dependence import Dependence, Members, multiway
 from judgekit.stats.engine import TAIL, Bounds, Codes, Index, Mask, Ratio, Strata, Values
 from judgekit.stats.signal import calibrate
 from judgekit.stats.ties import TiedCells, mean_over
@@ -74,6 +74,8 @@ class Rows:
     """For each row, the labels that its raters are tied on, padded with -1. `label` is then the first."""
     undercovered: bool = False
     """Whether it is known that some strata have no label because they could not be drawn."""
+    crossing: Sequence[Codes] = ()
+    """Further clusterings, which cut across `group`."""
 
 
 def by_label(rows: Rows, values: Values) -> Values:
@@ -182,7 +184,8 @@ def stratified(rows: Rows, scale: Scale) -> WeightedSample:
         labelled = Members(within, weights, None if rows.group is None else rows.group[taken])
         sizes = np.ones(len(stratum)) if rows.count is None else rows.count
         everyone = labelled if rows.weighted_pool else Members(stratum, sizes / pool.sum(), rows.group, sizes)
-        strata = replace(strata, inflation=Dependence(labelled, everyone, cell, strata, fit))
+        ways = [(way[taken], way[taken] if rows.weighted_pool else way) for way in rows.crossing]
+        strata = replace(strata, inflation=multiway(Dependence(labelled, everyone, cell, strata, fit), ways))
     shares, count = strata.weights, np.bincount(cell, minlength=len(cell_stratum)).astype(float)
     if ties:
         shares, count = ties.divide(shares), ties.divide(count)

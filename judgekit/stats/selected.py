@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgekit.stats.agreement import Scale, Table
-from judgekit.stats.dependence import Dependence, Members
+from judgekit.stats.dependence import Dependence, Members, multiway
 from judgekit.stats.designs import Rows, WeightedSample
 from judgekit.stats.engine import Ratio, Strata, Values
 
@@ -53,7 +53,9 @@ def selected_on_label(rows: Rows, scale: Scale) -> WeightedSample:
         each = np.repeat(np.arange(len(cell)), sizes.astype(np.intp))
         items = Members(stratum[each], 1 / n[stratum[each], 0] / 3, rows.group[each])
         known_shares = items._replace(weight=np.zeros(len(each)))
-        strata = replace(strata, inflation=Dependence(items, known_shares, cell[each], strata, None))
+        dependence = Dependence(items, known_shares, cell[each], strata, None)
+        ways = [(way[each], way[each]) for way in rows.crossing]
+        strata = replace(strata, inflation=multiway(dependence, ways))
     rates = np.clip(scaled / youden, 1e-9, 1) if youden > 0 else np.full(2, np.nan)
     label, verdict = np.divmod(np.arange(4), 2)
     table = Table(label, verdict, (rates[:, None] * mass[:2]).ravel(), counts[:2].ravel(), scale)

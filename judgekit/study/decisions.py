@@ -136,6 +136,8 @@ def _decide(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecis
         way_out = Message("next.name_model", step=step.name) if by_rules else Message("next.other_model")
     elif best.status != "admitted" and not holds:
         way_out = more_labels if sample.open.any() else _toward_a_decision(record, best)
+        if validation.has_few_groups and way_out.code in ("next.improve", "next.more_items"):
+            way_out = Message("next.more_groups", ingested=True)
     return made(decision=best, next=way_out, notes=left_out, record=record, validation=validation)
 
 

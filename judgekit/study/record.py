@@ -309,12 +309,14 @@ class StepRecord:
             codes, names = pd.factorize(np.array(self._strata_as_drawn, object), sort=True)
             drawn_from = Categories(codes[places], names.tolist())
         description = Message("notes.in_waves", waves=len(self.waves))
+        column = max((part.group for part in self.summary.parts), default="")
         if pool.design.group is not None:
             usual = "session" if self.study.source(self.step) else "group"
-            column = max((part.group for part in self.summary.parts), default="") or usual
-            description = Message("notes.clustered", design=description, column=column)
+            description = Message("notes.clustered", design=description, columns=[column or usual])
         design = replace(
             pool.design,
+            grouped_by=[column] if column and pool.design.group is not None else [],
+            group_assumed=not self.study.settings.table.group,
             description=description,
             stratum=post_strata(strata.values(), drawn_from, wave),
             strata=strata,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from judgekit.frames import clusters, columns
 from judgekit.items import Item, digest
 from judgekit.judging.step import cell_texts, prompt_fields
 from judgekit.messages import Message, option
+from judgekit.stats.designs import crossed
+from judgekit.stats.engine import Codes
 from judgekit.study import parts
 from judgekit.study.extraction import tag_meta
 from judgekit.study.folder import ROWS, StudyFolder
@@ -35,6 +38,26 @@ class _Rows:
     group: str
     used: list[str]
     """The columns that judges and raters are shown."""
+    assumed: bool = False
+    """Whether the user has named no column of groups."""
+
+    def groups(self) -> list[str]:
+        """Return each row's group. Copies of an item stay in the group in which it first came."""
+        cells = pd.Series([cell.strip() for cell in self.texts(self.group)], dtype=object)
+        if self.assumed:
+            cells = cells.mask(cells.str.casefold().isin(clusters.NO_GROUP), "")
+        elif self.group:
+            for ids in self.repeated_ids((), across_groups=True).values():
+                cells = cells.mask(ids >= 0, cells.groupby(ids).transform("first"))
+        return cells.tolist()
+
+    def repeated_ids(self, besides: Collection[str], across_groups: bool) -> dict[str, Codes]:
+        every = np.ones(len(self.frame), bool)
+        found = clusters.repeated_ids(self.frame, every, besides)
+        if not (found and across_groups and self.used):
+            return found
+        shown = reduce(crossed, (columns.factorize(self.frame[name]).codes for name in self.used), None)
+        return clusters.repeated_ids(self.frame, every, besides, shown)
 
     def texts(self, name: str) -> list[str]:
         return cell_texts(self.frame[name]) if name else [""] * len(self.frame)
@@ -88,9 +111,29 @@ def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
     # Steps name fields as their authors spell them, whatever the letter case of the header.
     frame = frame.rename(columns={columns.column(frame, name): name for name in used})
     named = study.settings.table.id
-    key = columns.column(frame, named) if named else columns.first(frame, "item_id", "id")
-    return _Rows(
-        frame, key, clusters.grouping(frame, study.settings.table.group or None) or "", sorted({*used})
+    key = columns.column(frame, named) if named else columns.first(frame, *columns.KEYS)
+    return _Rows(frame, key, "", sorted({*used}), assumed=not study.settings.table.group)
+
+
+def _grouping(study: StudyFolder, rows: _Rows) -> list[str]:
+    """Name the column that was given for the groups, or else those that hold groups or repeated ids."""
+    frame, steps = rows.frame, study.steps.values()
+    studied = [name for step in steps if step.items == ROWS for name in (*step.by, *step.strata)]
+    if named := clusters.named(frame, study.settings.table.group or None):
+        return [named]
+    groups = clusters.groups(frame, studied) if rows.assumed else {}
+    ids = rows.repeated_ids(studied, across_groups=bool(groups))
+    found = list(clusters.outermost(groups | ids))
+    # Rows that share their key are clustered without a column.
+    return [] if found == [rows.key] else found
+
+
+def _which_group(table: str, names: list[str]) -> InputError:
+    quoted = " and ".join(f'"{name}"' for name in names)
+    return InputError(
+        f"{table}: rows share values of {quoted}, which cut across each other, and a study clusters its "
+        "intervals by one column. Name the one within which the judge's errors are most alike, as in "
+        f"{option('group', names[0])}."
     )
 
 
@@ -105,10 +148,10 @@ def describe_stored(study: StudyFolder, origin: str) -> IngestedTable:
     """Describe a table that an earlier release ingested, from its rows in the database."""
     items = [item for item, _ in study.store.judged(ROWS, origin, "")]
     frame = pd.DataFrame([item.fields for item in items], dtype="str")
-    key = columns.first(frame, study.settings.table.id, "item_id", "id")
+    key = columns.first(frame, study.settings.table.id, *columns.KEYS)
     tags = {name: text for name, text in items[0].meta.items() if name not in ("key", "tags")}
     named = columns.first(frame, study.settings.table.group, "group")
-    group = (named or clusters.grouping(frame, None) or "") if any(item.group for item in items) else ""
+    group = (named or next(iter(clusters.groups(frame)), "")) if any(item.group for item in items) else ""
     rows = _Rows(frame, key, group, [])
     return rows.describe([item.meta["key"] for item in items], "", tags, rows.first_identity(tags))
 
@@ -130,6 +173,10 @@ def ingest_table(
         title, origin, stamp = table.name, parts.origin_of(study, table), parts.stamp_of(table)
     else:
         title, origin, stamp = "DataFrame", FRAME + str(sorted(tags.items())), ""
+    grouping = _grouping(study, rows)
+    if len(grouping) > 1:
+        raise _which_group(rows.frame.attrs.get("source", title), grouping)
+    rows.group = next(iter(grouping), "")
     identity = rows.first_identity(tags)
     akin = _akin(study, rows, origin, identity, stored)
     if not stamp and origin not in stored:
@@ -246,11 +293,12 @@ def _items(
     """Make an item of each row but the copies. Rows of one name are alike, so they make a cluster."""
     header, meta = [str(name) for name in rows.frame.columns], tag_meta(tags)
     counts, seen = Counter(name for at, name in enumerate(names) if at not in copies), Counter[str]()
+    groups = rows.groups()
     for start in range(0, len(names), _CHUNK):
         cells = [cell_texts(column) for _, column in rows.frame.iloc[start : start + _CHUNK].items()]
         for at, row in enumerate(zip(*cells, strict=True), start):
             name, fields = names[at], dict(zip(header, row, strict=True))
-            group, number = fields.get(rows.group, "").strip(), 1
+            group, number = groups[at], 1
             if counts[name] > 1:
                 seen[name] += 1
                 group, number = group or f"id {name}", seen[name]

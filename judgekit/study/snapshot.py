@@ -3,14 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from judgekit.analysis.decision import Release, release
+from judgekit.answers import spelling
 from judgekit.errors import InputError
 from judgekit.measures.base import Admitted
 from judgekit.messages import Message, command
 from judgekit.study import ledger, looks
 from judgekit.study.decisions import StepDecision, decide_step
 from judgekit.study.folder import StudyFolder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from judgekit.analysis.sample import Sample
 
 
 @dataclass
@@ -58,7 +65,21 @@ class Snapshot:
                     f"The items of {step} here are not those on record. Run `{command('judge')}`."
                 )
             frame = items_frame(study, decided, columns, own_columns)
-        return Admitted(decided.record.whole(items), decided.best, frame)
+            sample = decided.record.whole(items)
+            assumed = sample.design.grouped_by if sample.design.group_assumed and not own_columns else ()
+            if {*map(spelling.key, assumed)} & {*map(spelling.key, columns)}:
+                sample = _regrouped(sample, items_frame(study, decided, (), True), columns)
+        return Admitted(sample, decided.best, frame)
+
+
+def _regrouped(sample: "Sample", frame: "pd.DataFrame", studied: Sequence[str]) -> "Sample":
+    """Cluster by a table's other columns, since the one that was assumed to hold clusters is studied."""
+    from judgekit.frames import clusters
+
+    besides, frame = [*studied, "group"], frame.assign(item_id=frame["key"])
+    found = clusters.groups(frame, besides)
+    found |= clusters.repeated_ids(frame, sample.label >= 0, besides, sample.label if found else None)
+    return clusters.with_ways(sample.unclustered(), clusters.outermost(found))
 
 
 @contextmanager

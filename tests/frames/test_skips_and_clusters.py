@@ -65,18 +65,6 @@ def test_a_column_of_sessions_clusters_by_default_and_is_named(name):
     assert result(frame, group="none").decision == "admitted"
 
 
-def test_a_group_of_a_few_values_holds_arms_but_a_few_sessions_are_still_sessions():
-    frame = table(300)[["truth", "judge_a"]].rename(columns={"truth": "human"})
-    assert result(frame.assign(group=["control", "a", "b"] * 100)) == result(frame)
-    assert result(frame.assign(session=["x", "y", "z"] * 100)).groups == 3
-    assert result(frame.assign(session=range(300))) == result(frame)
-
-
-def test_the_coarsest_of_several_columns_clusters():
-    frame = table(300).rename(columns={"truth": "human"})
-    assert result(frame.assign(session=frame.index // 3, user_id=frame.index // 30)).groups == 10
-
-
 @pytest.mark.parametrize("kept", [["example_id"], ["UUID"], ["answer"]])
 def test_copies_of_an_item_are_known_by_any_id_or_by_their_text(kept):
     rows = table(40, accuracy=0.88).rename(columns={"truth": "human"})

@@ -62,6 +62,11 @@ def improve(reason: str) -> str:
     return f"improve the judge or add items, or go on with `{command('sample', n='N')}`: {reason}"
 
 
+def more_groups(ingested: bool) -> str:
+    none = f"`{command('ingest', 'TABLE', group='none')}`" if ingested else option("group", "none")
+    return f"add items from other groups, or use {none} if the rows of a group are independent"
+
+
 def more_items(needed: int | None) -> str:
     about = f"about {needed:,} " if needed else ""
     return f"every item is drawn, so ingest {about}more items, or improve the judge"

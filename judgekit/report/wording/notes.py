@@ -1,5 +1,6 @@
 """What was assumed in reading a table or a study, and how the labels were combined and weighted."""
 
+from judgekit.messages import option
 from judgekit.words import listed
 
 # Reading a table
@@ -55,7 +56,16 @@ selected_on_human = "chosen on the human label, and corrected as by Rogan and Gl
 weighted = 'weighted by "{column}"'
 in_waves = "drawn in {waves:#wave}, and weighted to the pool within the strata of the draw"
 by_chance = "drawn in {waves:#wave}, and weighted by each row's chance of being drawn"
-clustered = '{design}; clustered by "{column}"'
+clustered = "{design}; clustered by {columns:quoted}"
+few_groups = (
+    "The decision is open because the intervals are clustered by {columns:quoted}, and the items lie in too "
+    "few groups ({groups:,}). Taken as independent, the same labels would decide."
+)
+
+
+def one_cluster(columns: list[str]) -> str:
+    way_out = f" If the rows are independent, give {option('group', 'none')}." if columns else ""
+    return f"A class or slice whose labels all lie in one cluster has no interval.{way_out}"
 
 
 def post_stratified(columns: list[str]) -> str:

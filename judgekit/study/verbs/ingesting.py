@@ -81,7 +81,7 @@ class IngestingVerbs(Verbs):
             The column that names a table's rows. By default `item_id` or `id`, or else a row is known by its
             text. It is saved in `judgekit.toml`.
         group : str, optional
-            The column of the clusters that a table's rows belong to, by default `group`. It is saved too.
+            The column of the clusters that a table's rows belong to, or `none`. It is saved too.
         tag : dict, optional
             Marks for these items, such as `{"arm": "control"}`, to slice or compare by. Tags also tell apart
             two tables that use the same ids. Items keep the tags that they already have.
