@@ -55,7 +55,9 @@ def init(
 
 
 def ingest(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Logs, folders of logs, or tables.")],
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="PATH…", help="Logs, folders of logs, or tables.")
+    ] = None,
     id_column: Annotated[
         str | None, typer.Option("--id", metavar="COL", help="The column that names a table's rows.")
     ] = None,
@@ -84,7 +86,7 @@ def ingest(
 
     tags = {key: value for key, _, value in (each.partition("=") for each in tag or ())}
     result = judgekit.Study().ingest(
-        paths, id=id_column, group=group, tag=tags, forget=forget, scheduler=scheduler
+        paths or None, id=id_column, group=group, tag=tags, forget=forget, scheduler=scheduler
     )
     say(*remarks(result))
     print(counts(result))

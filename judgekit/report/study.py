@@ -71,16 +71,22 @@ def labels_alone(one: Figure) -> str:
     return f"from the {count(one.n, 'label')} alone, {one.name} is {figure(one)}"
 
 
+def _where(one: Figure) -> str:
+    return ", ".join(f"{key}={name}" for key, name in one.where.items())
+
+
 def metric(found: MetricResult, *, slices: bool = True) -> list[str]:
     title = f"{found.name} · {'released' if found.released else 'withheld'}"
     if not found.figures:
-        return [title, *wrapped(*found.reasons, labels_alone(found.from_labels) if found.from_labels else "")]
+        alone = labels_alone(found.from_labels) if found.from_labels else ""
+        rows = [[_where(each), figure(each), f"n = {each.n:,}"] for each in found.slices_from_labels]
+        return [title, *wrapped(*found.reasons, alone, found.unsliced or ""), *aligned(rows)]
     first = found.figures[0]
     lines = [heading(f"{title}: {figure(first)}", f"{first.basis}, n = {first.n:,}")]
     rows = [
         [
             each.name,
-            ", ".join(f"{key}={name}" for key, name in each.where.items()),
+            _where(each),
             figure(each),
             f"n = {each.n:,}",
             "" if each.basis == first.basis else each.basis,

@@ -29,7 +29,12 @@ def _metric(one: MetricResult) -> Json:
         first = one.figures[0]
         found |= {"value": first.value, "low": first.low, "high": first.high, "basis": first.basis}
         found["figures"] = one.figures
-    return found | ({"from_labels": one.from_labels} if one.from_labels else {})
+    alone = {
+        "from_labels": one.from_labels,
+        "slices_from_labels": one.slices_from_labels,
+        "unsliced": one.unsliced,
+    }
+    return found | {key: value for key, value in alone.items() if value}
 
 
 def metrics(result: Metrics) -> Json:

@@ -110,6 +110,11 @@ def _decide(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecis
     record = StepRecord(study, step, summary)
     sample, left_out = record.compact, _left_out(record)
     more_labels = Message("next.label", step=step.name) if sample.open.any() else Message("next.sample")
+    outdated = (
+        said for item, said in record.resolved.items() if item in record.drawn and said.state == "open"
+    )
+    if any({"old_codebook", "other_text"} & said.left_out.keys() for said in outdated):
+        more_labels = Message("next.carry_over", step=step.name, action=more_labels)
     if not any(sample.judged(judge)[sample.label >= 0].any() for judge in sample.judges):
         if any({"model", "simulated"} & said.left_out.keys() for said in record.resolved.values()):
             more_labels = Message("next.or_accept", action=more_labels)

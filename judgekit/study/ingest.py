@@ -75,7 +75,7 @@ _ReadSession = tuple[PackedSession, dict[str, list[PackedItem]]]
 
 def ingest(
     study: StudyFolder,
-    given: "str | Path | Iterable[str | Path] | DataFrame",
+    given: "str | Path | Iterable[str | Path] | DataFrame | None",
     *,
     tag: Mapping[str, object] | None = None,
     scheduler: str | None = None,
@@ -85,18 +85,21 @@ def ingest(
     tags = {str(key).strip(): str(value).strip() for key, value in (tag or {}).items()}
     if not all([*tags, *tags.values()]):
         raise InputError(f"A tag needs a key and a value, such as {option('tag', {'arm': 'control'})}.")
-    tables, logs = _tables_and_logs(study, given)
+    if given is None and not forget:
+        raise InputError(f"Name the logs or tables to read, as in `{command('ingest', 'PATH')}`.")
+    tables, logs = ([], []) if given is None else _tables_and_logs(study, given)
     sources = [source for source in extraction.sources(study) if not source.needs]
     result = Ingested(has_steps=bool(study.steps), read=len(tables))
     with study.lock():
-        kinds = [source.name for source in sources] + ([ROWS] if tables else [])
+        with_rows = bool(tables) or (forget and study.store.count(ROWS) > 0)
+        kinds = [source.name for source in sources] + ([ROWS] if with_rows else [])
         before = {kind: study.store.count(kind) for kind in kinds}
         if forget:
             pool.forget_lacking(study)
         logs_read.note(study, forget)
         drawn = _drawn(study)
         with pool.changing(study):
-            if tables:
+            if with_rows:
                 result.notes += _ingest_tables(study, tables, tags, forget)
             versions = {source.name: extraction.version(study, source) for source in sources}
             _ingest_logs(study, logs, versions, tags, scheduler, result)
@@ -123,10 +126,12 @@ def _ingest_tables(
     study: StudyFolder, tables: "list[Path] | list[DataFrame]", tags: dict[str, str], forget: bool
 ) -> list[str]:
     """Store each table's rows, and return notes for the user."""
-    from judgekit.study.rows import ingest_table, is_gone  # imports pandas, which logs do not need
+    from judgekit.study.rows import ingest_table, is_gone, read_rows  # imports pandas, which logs do not need
 
     steps = [step for step in study.labelled_steps() if step.items == ROWS]
     notes: list[str] = []
+    for table in tables[1:]:  # a table that is refused must not leave the ones before it stored
+        read_rows(study, table)
     for table in tables:
         lacking = [part for step in steps for part in pool.missing_parts(study, step)]
         origin, said = ingest_table(study, table, tags, lacking)
@@ -134,11 +139,13 @@ def _ingest_tables(
         for step in steps:
             read = [part for part in parts.own(study, step) if part.name == parts.public_name(study, origin)]
             parts.accept(study, step.name, pool.recorded_parts(study, step), read)
-    for origin in (origin for origin in parts.stored_tables(study) if is_gone(study, origin)):
+    gone = [origin for origin in parts.stored_tables(study) if is_gone(study, origin)]
+    for origin in gone:
         if forget:
             study.store.drop_items(ROWS, origin)
-        else:
-            notes.append(Message("ingesting.gone", table=origin))
+        notes.append(Message("ingesting.taken_out" if forget else "ingesting.gone", table=origin))
+    if not tables and not gone:
+        notes.append(Message("ingesting.none_gone"))
     study.store.commit()
     return notes
 

@@ -177,7 +177,8 @@ def _require_items_and_judges(study: StudyFolder, steps: list[Step]) -> None:
             f"There are no items here (git does not hold them). Run `{command('ingest', 'PATH')}` first."
         )
     if not any(map(study.fingerprints, steps)):
-        raise InputError(f"{steps[0].name} has no judge. Name one: {command('judge', model='NAME')}")
+        way_out = Message("next.name_model", step=steps[0].name, column=parts.judge_column(study, steps[0]))
+        raise InputError(f"{steps[0].name} has no judge. Name one: {way_out}")
 
 
 def _make_items(study: StudyFolder, step: Step) -> None:

@@ -110,8 +110,17 @@ def judges_seen(entries: list[LedgerEntry]) -> set[str]:
 
 
 def settings_seen(entries: list[LedgerEntry]) -> list[GateSettings]:
-    """List the settings that held while there were labels."""
-    return [one.settings for one in ledger.in_force(one for one in entries if one.settings) if one.settings]
+    """List the settings under which items were drawn or labelled. Those only tried afterwards bind nobody.
+
+    Where a wave's draw is not on record, the settings of each look at it stand in.
+    """
+    recorded = {one.draw for one in entries if one.event == "drawn" and one.settings}
+    binding = (
+        one
+        for one in ledger.in_force(one for one in entries if one.settings)
+        if one.event in ("drawn", "labelling") or not one.labels or one.draw not in recorded
+    )
+    return [one.settings for one in binding if one.settings]
 
 
 def lost_waves(entries: list[LedgerEntry], labelled: Collection[str]) -> list[LedgerEntry]:

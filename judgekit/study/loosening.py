@@ -16,7 +16,7 @@ _OF_THE_STEP = ("by", "merge", "exclude")
 
 
 def loosened(study: StudyFolder, step: Step, decide: Callable[[StudyFolder], str]) -> Message | None:
-    """State each setting that is looser than one that held while there were labels.
+    """State each setting that is looser than one under which items were drawn or labelled.
 
     `decide` gives the step's decision in a study with other settings.
     """
@@ -35,7 +35,12 @@ def loosened(study: StudyFolder, step: Step, decide: Callable[[StudyFolder], str
     tested = [one for one in entries if one.event == "tested"]
     if not changes:
         return _before_the_record(study, step, tested, decide)
-    then = [one for one in tested if one.settings and _changes(one.settings, now)]
+    then = [
+        one
+        for one in tested
+        # A decision under a limit that was only tried is not that of the earlier policy.
+        if one.settings and _changes(one.settings, now) and not policy.loosened_from(one.settings.policy)
+    ]
     last = max(reversed(then), key=lambda one: one.labels, default=None)
     can_decide = not changes.keys() & set(_OF_THE_STEP)
     return Message(

@@ -15,11 +15,15 @@ from judgekit.measures.base import Admitted, Figure, Metric, figures_of
 from judgekit.messages import Message, command
 from judgekit.sessions.model import Session
 from judgekit.study import files, logs_read, pool, step_items
+from judgekit.study.extraction import tag_meta
 from judgekit.study.folder import StudyFolder
 from judgekit.study.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from judgekit.analysis.design import Categories
+    from judgekit.study.record import StepRecord
 
 SAVED = "reports/metrics.json"
 
@@ -35,6 +39,10 @@ class MetricResult(Release, kw_only=True):
     """Its values by session and turn, where it has them."""
     from_labels: Figure | None = None
     """For a withheld rate, what the labels show by themselves, which holds whatever the judge is worth."""
+    slices_from_labels: Sequence[Figure] = ()
+    """The same for each slice that was asked for."""
+    unsliced: Message | None = None
+    """Why a withheld metric has none of the slices that were asked for."""
 
 
 def named(study: StudyFolder, name: str) -> Metric:
@@ -99,7 +107,12 @@ def compute(
     if not metric.compute and release.released:
         result.figures = _rate(snapshot, metric, by)
     elif not metric.compute:
-        result.from_labels = next(iter(_rate(snapshot, metric, ())), None)
+        try:
+            figures = _rate(snapshot, metric, by)
+        except InputError as error:
+            figures, result.unsliced = _rate(snapshot, metric, ()), Message("study.unsliced", why=str(error))
+        result.from_labels = next(iter(figures), None)
+        result.slices_from_labels = [one for one in figures if one.where and one.name == figures[0].name]
     elif release.released and from_logs:
         if not study.store.session_keys():
             raise InputError(
@@ -111,6 +124,8 @@ def compute(
                 raise InputError(lacking)
         values = metric.compute(StudyInputs(snapshot, list(by)))
         result.figures, result.rows = values.figures, values.rows
+    if by and not release.released and not result.from_labels:
+        result.unsliced = Message("study.nothing_to_slice")
     return result
 
 
@@ -122,10 +137,18 @@ def _rate(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]
     from judgekit.analysis.estimation import estimate
     from judgekit.frames.reading import slices
 
-    if set(by) <= set(record.summary.columns):
-        sample = replace(record.compact, slices={name: record.column(name) for name in by})
+    counted = {name: _counted_by(record, name) for name in by}
+    found_slices = {name: column for name, column in counted.items() if column is not None}
+    if len(found_slices) == len(counted):
+        sample = replace(record.compact, slices=found_slices)
+    elif not (snapshot.study.has_store and step_items.origins(snapshot.study, step)):
+        raise InputError(
+            f'The committed files do not count {step.name} by "{min(counted.keys() - found_slices.keys())}", '
+            f"and its items are not here. Run `{command('ingest', 'PATH')}` and `{command('judge')}`. "
+            "For every clone to have these slices, first put the column in the step's `by` in judgekit.toml."
+        )
     else:
-        sample, _, items = snapshot.admitted(step.name, by)
+        sample, _, items = snapshot.items(step.name, by)
         sample = replace(sample, slices=slices(items, by))
     sample = replace(sample, signals={**sample.signals, **sample.other_judges(decided.judge)})
     figures = []
@@ -134,6 +157,23 @@ def _rate(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]
         share = f"share {found.of}" if found.of else "mean"
         figures += figures_of(metric.name if metric.rate_of else share, found)
     return figures
+
+
+def _counted_by(record: "StepRecord", name: str) -> "Categories | None":
+    """Return a column that the summary counts by: one of the step's, or a tag that every item has."""
+    import numpy as np
+
+    if name in record.summary.columns:
+        return record.column(name)
+    sources = record.column(pool.SOURCE)
+    tagged = {
+        tag_meta(part.tags)["tags"]: part.tags[name] for part in record.summary.parts if name in part.tags
+    }
+    values = [tagged.get(str(source).rpartition(" · ")[2], "") for source in sources.names]
+    if not all(values) or (sources.codes < 0).any():
+        return None
+    names, codes = np.unique(values, return_inverse=True)
+    return sources._replace(codes=codes[sources.codes], names=names.tolist())
 
 
 @dataclass

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.judging.masking import mask
-from judgekit.judging.step import Step, prompt_fields
-from judgekit.messages import Message
+from judgekit.judging.step import Step, models, prompt_fields
+from judgekit.messages import Message, command
 from judgekit.study import files
 from judgekit.study.folder import ROWS, StudyFolder
 
@@ -74,6 +74,8 @@ class IngestedTable(msgspec.Struct, frozen=True):
     cells: dict[str, int]
     """The hash of each column's cells with their rows' names, whatever the order of the rows."""
     group: str = ""
+    grouping_checked: bool = False
+    """False for a table that an earlier release stored, which clustered by fewer columns."""
 
     def version(self, study: StudyFolder, step: Step) -> str:
         """Hash the columns that the step's judges, raters and design read."""
@@ -99,6 +101,39 @@ def stored_tables(study: StudyFolder) -> dict[str, IngestedTable]:
 
         known[origin] = remember(study, origin, describe_stored(study, origin))
     return {origin: known[origin] for origin in origins}
+
+
+def verdict_columns(study: StudyFolder, step: Step) -> list[str]:
+    """List the columns of a table from which the step's judges and signals read their verdicts."""
+    names = (*models(step), *study.signal_judges(step)) if step.items == ROWS else ()
+    return [name.removeprefix("column:") for name in names if name.startswith("column:")]
+
+
+def require_verdict_columns(study: StudyFolder, step: Step) -> None:
+    """Name the table that lacks a column of verdicts which the study's other tables have."""
+    for column in verdict_columns(study, step):
+        stored = stored_tables(study)
+        lacking = [origin for origin, table in stored.items() if column not in table.cells]
+        if 0 < len(lacking) < len(stored):
+            raise InputError(
+                f'{lacking[0]} has no column "{column}", from which {step.name} takes its verdicts. '
+                "Add it and ingest the table again. To take the table out, move its file away and run "
+                f"`{command('ingest', forget=True)}`."
+            )
+
+
+def judge_column(study: StudyFolder, step: Step) -> str:
+    """Name a column that looks like verdicts and is in every table, or return "" if there is none."""
+    headers = [table.cells.keys() for table in tables(study).values()] if step.items == ROWS else []
+    if not headers:
+        return ""
+    from pandas import DataFrame
+
+    from judgekit.frames.columns import named
+
+    taken = {*step.show, *(name for other in study.steps.values() for name in verdict_columns(study, other))}
+    shared = [name for name in headers[0] if all(name in each for each in headers) and name not in taken]
+    return min(named(DataFrame(columns=shared), "judge"), key=len, default="")
 
 
 def remember(study: StudyFolder, origin: str, table: IngestedTable) -> IngestedTable:

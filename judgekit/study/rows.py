@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from judgekit.errors import InputError
 from judgekit.frames import clusters, columns
@@ -17,7 +18,7 @@ from judgekit.judging.step import cell_texts, prompt_fields
 from judgekit.messages import Message, option
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes
-from judgekit.study import parts
+from judgekit.study import parts, unfit
 from judgekit.study.extraction import tag_meta
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.parts import FRAME, GROUP, IngestedTable, PoolPart, RowIdentity
@@ -100,14 +101,19 @@ def _hashes(texts: list[str]) -> "np.ndarray":
     return pd.util.hash_array(np.array(texts, object), categorize=False)
 
 
-def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
+def _used(study: StudyFolder) -> list[str]:
     steps = [step for step in study.steps.values() if step.items == ROWS]
-    used = [name for step in steps for name in (*prompt_fields(step), *step.show) if name not in step.piece]
+    return [name for step in steps for name in (*prompt_fields(step), *step.show) if name not in step.piece]
+
+
+def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
+    used = _used(study)
     if isinstance(table, Path):
         frame = read_table(table, expect=tuple(used))
     else:
         # Looking up every column refuses a repeated name, which would hide one of its columns.
         frame = table[[columns.column(table, name) for name in table.columns]]
+    unfit.refuse_sheet(study, _title(table), frame)
     # Steps name fields as their authors spell them, whatever the letter case of the header.
     frame = frame.rename(columns={columns.column(frame, name): name for name in used})
     named = study.settings.table.id
@@ -137,6 +143,25 @@ def _which_group(table: str, names: list[str]) -> InputError:
     )
 
 
+def read_rows(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
+    """Read a table that is to be ingested, and refuse one that a step could not judge or cluster."""
+    rows = _read(study, table)
+    unfit.require_verdicts(study, _title(table), rows.frame)
+    return _grouped(study, rows, _title(table))
+
+
+def _title(table: Path | pd.DataFrame) -> str:
+    return str(table) if isinstance(table, Path) else "DataFrame"
+
+
+def _grouped(study: StudyFolder, rows: _Rows, title: str) -> _Rows:
+    grouping = _grouping(study, rows)
+    if len(grouping) > 1:
+        raise _which_group(title, grouping)
+    rows.group = next(iter(grouping), "")
+    return rows
+
+
 def describe_file(study: StudyFolder, path: Path, part: PoolPart) -> IngestedTable:
     """Describe a table's file as it is now, with its rows named and grouped as they were ingested."""
     rows = _read(study, path)
@@ -156,6 +181,37 @@ def describe_stored(study: StudyFolder, origin: str) -> IngestedTable:
     return rows.describe([item.meta["key"] for item in items], "", tags, rows.first_identity(tags))
 
 
+def regroup(study: StudyFolder, origin: str, table: IngestedTable) -> Message | None:
+    """Cluster a stored table's rows as ingesting it now would, and say so if that changes them."""
+    items = [item for item, _ in study.store.judged(ROWS, origin, "")]
+    frame, named = pd.DataFrame([item.fields for item in items], dtype="str"), study.settings.table
+    key = columns.first(frame, named.id, *columns.KEYS)
+    rows = _Rows(frame, key, "", sorted({*_used(study)} & {*frame.columns}), assumed=not named.group)
+    if named.group in ("", clusters.NONE) or columns.first(frame, named.group):
+        try:
+            _grouped(study, rows, origin)
+        except InputError as error:
+            raise InputError(
+                f"{error} Give that to `ingest`, or set `group` under [table] in judgekit.toml."
+            ) from None
+    else:  # the column was named for a later table
+        rows.group = table.group
+    names = [item.meta["key"] for item in items]
+    counts = Counter(names)
+    groups = [_group(cell, name, counts[name]) for cell, name in zip(rows.groups(), names, strict=True)]
+    moved = {item.id: group for item, group in zip(items, groups, strict=True) if item.group != group}
+    study.store.put_groups(ROWS, moved)
+    study.store.commit()
+    cells = table.cells | {GROUP: rows.describe(names, "", {}, table.identity).cells[GROUP]}
+    parts.remember(study, origin, replace(table, cells=cells, group=rows.group, grouping_checked=True))
+    return Message("ingesting.regrouped", table=origin, group=rows.group, was=table.group) if moved else None
+
+
+def _group(cell: str, name: str, namesakes: int) -> str:
+    """Return a row's cluster. Rows of one name are alike, so they make one."""
+    return cell or (f"id {name}" if namesakes > 1 else "")
+
+
 class IngestedRows(NamedTuple):
     origin: str
     notes: list[str]
@@ -168,15 +224,11 @@ def ingest_table(
 
     `recorded` are the committed parts that this copy lacks, one of which the table may be.
     """
-    rows, store, stored = _read(study, table), study.store, parts.stored_tables(study)
+    rows, store, stored = read_rows(study, table), study.store, parts.stored_tables(study)
     if isinstance(table, Path):
         title, origin, stamp = table.name, parts.origin_of(study, table), parts.stamp_of(table)
     else:
         title, origin, stamp = "DataFrame", FRAME + str(sorted(tags.items())), ""
-    grouping = _grouping(study, rows)
-    if len(grouping) > 1:
-        raise _which_group(rows.frame.attrs.get("source", title), grouping)
-    rows.group = next(iter(grouping), "")
     identity = rows.first_identity(tags)
     akin = _akin(study, rows, origin, identity, stored)
     if not stamp and origin not in stored:
@@ -208,7 +260,7 @@ def ingest_table(
         store.drop_items(ROWS, other)
     store.put_items(ROWS, origin, map(checked, _items(rows, names, tags, identity, copies)))
     store.commit()
-    parts.remember(study, origin, rows.describe(names, stamp, tags, identity))
+    parts.remember(study, origin, replace(rows.describe(names, stamp, tags, identity), grouping_checked=True))
     notes = [Message("ingesting.row_identity", table=title, id=rows.key, group=rows.group)]
     notes += [Message("ingesting.replaces", table=title, other=other) for other in replaced]
     if copies:
@@ -290,7 +342,7 @@ def _copies(rows: _Rows, names: list[str], identity: RowIdentity, drawn: Collect
 def _items(
     rows: _Rows, names: list[str], tags: dict[str, str], identity: RowIdentity, copies: Collection[int]
 ) -> Iterator[Item]:
-    """Make an item of each row but the copies. Rows of one name are alike, so they make a cluster."""
+    """Make an item of each row but the copies."""
     header, meta = [str(name) for name in rows.frame.columns], tag_meta(tags)
     counts, seen = Counter(name for at, name in enumerate(names) if at not in copies), Counter[str]()
     groups = rows.groups()
@@ -298,9 +350,9 @@ def _items(
         cells = [cell_texts(column) for _, column in rows.frame.iloc[start : start + _CHUNK].items()]
         for at, row in enumerate(zip(*cells, strict=True), start):
             name, fields = names[at], dict(zip(header, row, strict=True))
-            group, number = groups[at], 1
+            group, number = _group(groups[at], name, counts[name]), 1
             if counts[name] > 1:
                 seen[name] += 1
-                group, number = group or f"id {name}", seen[name]
+                number = seen[name]
             if at not in copies:
                 yield Item(digest(identity.tags, name, number), group, fields, meta | {"key": name})

@@ -39,12 +39,28 @@ def current(study: StudyFolder, step: Step) -> tuple[Summary, pool.Pool]:
     return summary, items
 
 
+def _refuse_half_renamed(study: StudyFolder, step: Step) -> None:
+    """Refuse a first draw for a judge whose waves and labels lie under a name that is no longer a step's."""
+    if study.waves(step):
+        return
+    judges = {*study.fingerprints(step).values()}
+    for folder in sorted(study.root.glob("samples/*/")):
+        if folder.name not in study.steps and any((study.root / "annotation" / folder.name).glob("labels/*")):
+            drawn_for = {each for wave in manifests.load(folder) for each in wave.fingerprints.values()}
+            if judges & drawn_for:
+                raise InputError(
+                    f"Nothing was drawn for {step.name}, whose judge already has a sample. "
+                    f"{Message('record.unclaimed', name=folder.name)}."
+                )
+
+
 def sample(
     study: StudyFolder, step: Step, n: int | None = None, seed: int | None = None
 ) -> tuple[Wave, Path | None]:
     """Draw the next wave, by default of the size that the plan calls for. Returns it and its manifest."""
     seed = study.settings.seed if seed is None else seed
     with study.lock():
+        _refuse_half_renamed(study, step)
         looks.restore(study, step)
         summary, items = current(study, step)
         pool.refresh(study, step, items)

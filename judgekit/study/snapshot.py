@@ -52,10 +52,15 @@ class Snapshot:
 
     def admitted(self, step: str, columns: Sequence[str] = (), own_columns: bool = False) -> Admitted:
         """Load an admitted step's items, with the fields in `columns`, or all those of a table's row."""
+        self.require(step)
+        return self.items(step, columns, own_columns)
+
+    def items(self, step: str, columns: Sequence[str] = (), own_columns: bool = False) -> Admitted:
+        """Load a validated step's items as `admitted` does, for figures that rest on the labels alone."""
         from judgekit.study.sampling import current
         from judgekit.study.verdicts import items_frame
 
-        decided, study = self.require(step), self.study
+        decided, study = self.decided(step), self.study
         assert decided.best is not None
         assert decided.record is not None
         with study.lock():

@@ -232,6 +232,11 @@ class Store(sqlite3.Connection):
         if version:
             self.execute("REPLACE INTO made VALUES (?, ?, ?)", (origin, source, version))
 
+    def put_groups(self, source: str, groups: dict[str, str]) -> None:
+        """Move items to other clusters. Their verdicts stay."""
+        moves = ((group, source, item_id) for item_id, group in groups.items())
+        self.executemany("UPDATE items SET grp = ? WHERE source = ? AND id = ?", moves)
+
     def count(self, source: str) -> int:
         return int(self.execute("SELECT count(*) FROM items WHERE source = ?", (source,)).fetchone()[0])
 

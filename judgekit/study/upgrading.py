@@ -5,6 +5,7 @@ from pathlib import Path
 from judgekit.measures import read_toml
 from judgekit.measures.claims import STEP, has_first_prompt
 from judgekit.messages import Message
+from judgekit.study import parts, pool
 from judgekit.study.folder import StudyFolder
 from judgekit.study.ingest import ingest, is_current
 from judgekit.study.settings import Changes
@@ -20,7 +21,7 @@ def new_claim_prompt(study: StudyFolder) -> Changes:
 
 
 def upgrade(study: StudyFolder) -> list[Message]:
-    """Replace that prompt, and read again the logs that an earlier reader may have got wrong."""
+    """Replace that prompt, read again the logs that an earlier reader may have got wrong, and regroup."""
     notes = []
     if changes := new_claim_prompt(study):
         study.save_settings(changes)
@@ -29,4 +30,17 @@ def upgrade(study: StudyFolder) -> list[Message]:
     logs = [path for path, stamp in stamps.items() if not is_current(stamp) and Path(path).is_file()]
     if logs:
         notes.append(Message("judging.read_again", logs=ingest(study, logs).read))
-    return notes
+    return [*notes, *_regroup(study)]
+
+
+def _regroup(study: StudyFolder) -> list[Message]:
+    """Give the stored rows the clusters that a fresh clone would give them."""
+    stored = parts.stored_tables(study) if study.has_store else {}
+    unchecked = {origin: table for origin, table in stored.items() if not table.grouping_checked}
+    if not unchecked:
+        return []
+    from judgekit.study.rows import regroup  # imports pandas, which logs do not need
+
+    with pool.changing(study):
+        notes = [regroup(study, origin, table) for origin, table in unchecked.items()]
+    return list(filter(None, notes))

@@ -82,9 +82,31 @@ def test_any_setting_of_the_policy_is_covered(admitted, old, new, said):
     assert said in admitted.json("gate")[1]["warning"]
 
 
+@pytest.mark.parametrize("labels_under_it", [False, True])
+def test_a_stricter_limit_binds_only_if_labels_were_given_under_it(drawn, labels_under_it):
+    label(drawn)
+    drawn.edit("0.60", "0.80")
+    drawn.run("validate")
+    if labels_under_it:
+        drawn.ok("label", "--from-column", "judge_b", "--rater", "bob")
+    drawn.edit("0.80", "0.60")
+    assert ("loosened" in drawn.json("gate")[1]) == labels_under_it
+    drawn.edit("0.60", "0.30")
+    (loosened,) = drawn.json("gate")[1]["loosened"]
+    assert loosened["changes"] == [{"name": "min_kappa", "from": 0.8 if labels_under_it else 0.6, "to": 0.3}]
+
+
+def test_where_the_draw_is_not_on_record_a_limit_that_was_looked_at_binds(tmp_path):
+    project = Project(shutil.copytree(Path(__file__).parent / "released/0.1.0", tmp_path / "study"))
+    project.edit("format = 1", "format = 1\npolicy = {min_kappa = 0.99}")
+    project.run("validate")
+    project.edit("0.99", "0.30")
+    assert "from 0.99 to 0.30" in project.json("gate")[1]["warning"]
+
+
 def test_a_limit_that_is_removed_is_loosened(admitted):
     admitted.edit("format = 1", "format = 1\npolicy.max_slice_bias = 0.2")
-    admitted.ok("validate")
+    admitted.ok("sample", "-n", 10)
     admitted.edit("policy.max_slice_bias = 0.2", "")
     assert "max_slice_bias from 0.20 to none" in admitted.ok("status")
 

@@ -215,6 +215,11 @@ def _rename(*moved, keep=False):
     return act
 
 
+def _rename_and_delete_samples(project):
+    _rename()(project)
+    _delete("samples")(project)
+
+
 def _copy_with_another_prompt(project):
     _rename(keep=True)(project)
     path = project.root / "judgekit.toml"
@@ -228,7 +233,7 @@ FORGETTING = {
     "delete samples and labels": _delete("samples", "annotation", ".judgekit"),
     "revert the ledger": _revert,
     "rename": _rename("samples", "annotation"),
-    "rename in the settings alone": _rename(),
+    "rename in the settings and delete samples": _rename_and_delete_samples,
     "copy": _rename("samples", "annotation", keep=True),
     "copy the labels": _rename("annotation", keep=True),
     "copy the settings": _rename(keep=True),

@@ -9,6 +9,15 @@ def row_identity(table: str, id: str, group: str) -> str:
     return f"{table}: rows are known by {known_by}{clusters}."
 
 
+def regrouped(table: str, group: str, was: str) -> str:
+    now = f'clustered by "{group}"' if group != was else "clustered where they share an id or a text"
+    if was and not group:
+        now = f'no longer clustered by "{was}"'
+    return f"{table}: its rows are now {now}, so the intervals change. Verdicts and labels stay."
+
+
+none_gone = "Every table's file is still there. To take a table out, first delete its file or move it away."
+taken_out = "{table} is no longer there, and its rows have been taken out."
 replaces = "{table} replaces the rows of {other}, which is no longer there."
 copies = "{table}: {rows:,} rows repeat an earlier row, id and all, and count once."
 shared_ids = (

@@ -23,6 +23,7 @@ _ORDER = [
     "name_model",
     "retry",
     "other_model",
+    "carry_over",
     "label",
     "or_accept",
     "sample",
@@ -46,8 +47,15 @@ def restore_wave() -> str:
     return f"restore that wave's files from git, or go on without its labels with {command('sample', n='N')}"
 
 
-def name_model(step: str) -> str:
-    return command("judge", step, model="NAME")
+def name_model(step: str, column: str = "") -> str:
+    model = command("judge", step, model="NAME")
+    if not column:
+        return model
+    return f"{model}; for the table's own verdicts, that is {option('model', f'column:{column}')}"
+
+
+def carry_over(step: str, action: str) -> str:
+    return f"{command('carry_over', step)}, if the change left the meaning as it was; otherwise {action}"
 
 
 def retry() -> str:

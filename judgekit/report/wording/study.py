@@ -1,6 +1,8 @@
 """Why a study's step has no decision from labels, and which labels do not count."""
 
 no_items = "it has no items"
+unsliced = "it has no slices. {why}"
+nothing_to_slice = "it has no slices, since it has no figure from the labels alone"
 no_judge = "it has no judge"
 judge_changed = "the judge has changed since it last ran (its prompt, model, settings or code)"
 new_release = "this release judges claims on their whole log, so they need new verdicts, once. Labels stay"

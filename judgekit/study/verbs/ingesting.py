@@ -57,7 +57,7 @@ class IngestingVerbs(Verbs):
 
     def ingest(
         self,
-        paths: "str | Path | Iterable[str | Path] | DataFrame",
+        paths: "str | Path | Iterable[str | Path] | DataFrame | None" = None,
         *,
         id: str | None = None,
         group: str | None = None,
@@ -76,7 +76,7 @@ class IngestingVerbs(Verbs):
             Logs, folders of logs, or tables. A relative path starts at the working directory, and `~` is
             expanded. A table replaces the rows that came from the same file, also under an earlier name. A
             DataFrame replaces the rows that came from a DataFrame with the same `tag`, and its
-            index is ignored.
+            index is ignored. It may be left out with `forget`.
         id : str, optional
             The column that names a table's rows. By default `item_id` or `id`, or else a row is known by its
             text. It is saved in `judgekit.toml`.

@@ -14,7 +14,7 @@ from judgekit.judging.step import RULES, Step, Verdict, judges
 from judgekit.judging.stress.results import JudgeStress, StressResult
 from judgekit.judging.summary import JudgingResult, RunOptions, RunSummary
 from judgekit.messages import Message, on_command_line, option
-from judgekit.study import files
+from judgekit.study import files, parts
 from judgekit.study.folder import StudyFolder
 from judgekit.study.lineage import LINEAGE, extend_lineage
 from judgekit.study.settings import Changes
@@ -126,6 +126,8 @@ class JudgingVerbs(Verbs):
                 files.write(study.root / LINEAGE, study.lineage)
             for note in upgrading.upgrade(study):
                 _say(note)
+            for name in names:
+                parts.require_verdict_columns(study, study.step(name))
         steps = [study.step(name) for name in names]
         runs = judge.judge(study, steps, options, dev_only=dev, scheduler=scheduler, on_summary=on_summary)
         notes, then = _after_judging(study, steps, runs, dev)
@@ -281,7 +283,10 @@ def _after_judging(
         return [], Message("judging.again")
     idle = [step.name for step in steps if not judges(step)]
     if idle:
-        return [Message("judging.without_judge", steps=idle)], _command("judge", idle[0], model="NAME")
+        column = parts.judge_column(study, study.step(idle[0]))
+        return [Message("judging.without_judge", steps=idle)], Message(
+            "next.name_model", step=idle[0], column=column
+        )
     if unfinished:
         return [], None
     if dev:

@@ -39,7 +39,7 @@ class ReleasingVerbs(Verbs):
         Returns
         -------
         Metrics
-            True only if every metric is released. A withheld rate has a figure from the labels alone.
+            True only if every metric is released. A withheld rate has figures from the labels alone.
         """
         study = self._open()
         chosen = [metrics.named(study, metric)] if metric else list(study.metrics.values())
