@@ -221,19 +221,8 @@ class LabelLog:
         """Declare that labels made under each old hash, of a codebook or a text, hold under the new."""
         lines.append(self.folder / "carried-over.jsonl", [_CarryOver(old, new) for old, new in pairs])
 
-    def resolve(
-        self,
-        *,
-        sources: Collection[str] = ("human",),
-        codebook: str,
-        shown: Mapping[str, str] | None = None,
-        merge: Mapping[str, str] | None = None,
-    ) -> dict[str, Resolved]:
-        """Work out what counts for every item that has a standing record, by id.
-
-        `codebook` is the present `codebook_hash`. `shown` gives the present `Task.shown` of the items whose
-        labels hold only for the very text that was labelled. Raters agree whose labels `merge` makes one.
-        """
+    def equivalence(self) -> Callable[[str], set[str]]:
+        """Return a function that gives the hashes whose labels hold under a hash, itself included."""
         earlier = defaultdict(set)
         for pair in lines.read(self.folder / "carried-over.jsonl", _CarryOver)[0]:
             earlier[pair.new].add(pair.old)
@@ -245,8 +234,27 @@ class LabelLog:
                 same |= more
             return same
 
+        return same_as
+
+    def resolve(
+        self,
+        *,
+        sources: Collection[str] = ("human",),
+        codebook: str,
+        shown: Mapping[str, str] | None = None,
+        merge: Mapping[str, str] | None = None,
+        records: Iterable[LabelRecord] | None = None,
+    ) -> dict[str, Resolved]:
+        """Work out what counts for every item that has a standing record, by id.
+
+        `codebook` is the present `codebook_hash`. `shown` gives the present `Task.shown` of the items whose
+        labels hold only for the very text that was labelled. Raters agree whose labels `merge` makes one.
+        `records` stand in place of the `present` ones.
+        """
+        same_as = self.equivalence()
         history = self.records()
-        standing = [record for record in _present(history) if record.event != "withdrawn"]
+        present = _present(history) if records is None else records
+        standing = [record for record in present if record.event != "withdrawn"]
         copies: set[tuple[str, str, str]] = set()
 
         def cause(record: LabelRecord) -> str:

@@ -1,6 +1,7 @@
 """The exact stratified test of whether something happens as often in a sample as in the rest of its pool."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,19 @@ class StratumCounts(NamedTuple):
     sampled_events: int
 
 
+def tally(items: Iterable[tuple[Hashable, bool, bool]]) -> list[StratumCounts]:
+    """Count items, each given as its stratum, whether it was sampled, and whether the event befell it."""
+    counts: dict[Hashable, Counter[tuple[bool, bool]]] = defaultdict(Counter)
+    for stratum, sampled, event in items:
+        counts[stratum][sampled, event] += 1
+    return [
+        StratumCounts(
+            n.total(), n[True, True] + n[False, True], n[True, True] + n[True, False], n[True, True]
+        )
+        for n in counts.values()
+    ]
+
+
 def p_value(strata: Iterable[StratumCounts]) -> float:
     """Return twice the smaller tail of the sample's events, were it drawn at random within each stratum.
 
@@ -24,10 +38,15 @@ def p_value(strata: Iterable[StratumCounts]) -> float:
     >>> round(p_value([StratumCounts(items=8, events=4, sampled=4, sampled_events=4)]), 4)  # 2 / 70
     0.0286
     """
+    return min(1.0, 2 * min(tails(strata)))
+
+
+def tails(strata: Iterable[StratumCounts]) -> tuple[float, float]:
+    """Return the chances that a random sample has at most, and at least, as many events as this one."""
     chances, seen = np.ones(1), 0
     for items, events, sampled, sampled_events in strata:
         if events and sampled:
             counts = np.arange(min(events, sampled) + 1)
             chances = np.convolve(chances, hypergeom.pmf(counts, items, events, sampled))
             seen += sampled_events
-    return min(1.0, 2 * float(min(chances[: seen + 1].sum(), chances[seen:].sum())))
+    return float(chances[: seen + 1].sum()), float(chances[seen:].sum())

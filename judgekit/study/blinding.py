@@ -6,7 +6,7 @@ they were before their items went to raters, and a user's function only if it ch
 that nobody labelled. judgekit asks models and its own rules itself, and they have no access to the labels.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from judgekit.judging.reading import read_cell
 from judgekit.judging.step import Step
 from judgekit.labeling import lines, stamps
 from judgekit.labeling.log import LabelLog
-from judgekit.study import ledger, pool
+from judgekit.study import ledger, looks, pool
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.labels import labels_of
 from judgekit.study.manifests import Manifest
@@ -45,6 +45,8 @@ class BlindVerdicts(msgspec.Struct, frozen=True, omit_defaults=True):
     """A judge's fingerprint."""
     verdicts: list[str] = []
     """A hash of each of its verdicts, with the item and the text that a rater sees."""
+    uncompared: list[str] = []
+    """The waves on which a revised function went untested, in a copy without the earlier one's verdicts."""
 
 
 class Blinding:
@@ -73,7 +75,42 @@ class Blinding:
             for judge in self.exposed
             if self._gave_labels(wave, judge)
             or not self.is_blind(wave, judge, self.judges[judge], self.now(judge))
+            or self._spared(wave, judge)
         ]
+
+    def _spared(self, wave: Manifest, judge: str) -> bool:
+        """Tell whether the judge changed after the wave's labels, and merely happened to spare its items.
+
+        To count such waves, and no others, would measure a judge only where it equals the earlier one.
+        """
+        if judge not in self.summary.rejudged.get(wave.id, ()):
+            return False
+        fingerprint, answers, then = self.judges[judge], self.now(judge), [*wave.fingerprints.values()]
+        if self._changed(wave, fingerprint if fingerprint in then else then[0], answers):
+            return False
+        waves = self.study.waves(self.step)
+        if _is_function(self.study, self.step, judge):  # the test of the other waves speaks for this one
+            return not all(self.is_blind(other, judge, fingerprint, answers) for other in waves)
+        if fingerprint not in then and self._was_column(wave, judge, answers):
+            return False
+        version = looks.versions(self.summary, waves, [judge])[judge]
+        entries = ledger.entries(self.study, self.step)
+        return not any(wave.id in one.unlabelled and version in one.judges.values() for one in entries)
+
+    def _was_column(self, wave: Manifest, judge: str, answers: Answers) -> bool:
+        """Tell whether the table had these answers, in this judge's column, at the draw."""
+        return any(_hash_of_all(judge, line.drawn, answers) in line.columns for line in self._draw_of(wave))
+
+    def cause(self, wave: Manifest, judge: str) -> str:
+        """Name the reason why a judge is `late` for the wave."""
+        if not _is_function(self.study, self.step, judge):
+            return "made_elsewhere"
+        return "uncompared" if self.uncompared(judge) else "uneven"
+
+    def uncompared(self, judge: str) -> list[str]:
+        """List the waves on which this copy or another last found no earlier verdicts to compare with."""
+        found = [line.uncompared for line in self._lines if line.judge == self.judges[judge]]
+        return found[-1] if found else []
 
     def _gave_labels(self, wave: Manifest, judge: str) -> bool:
         """Tell whether the wave's labels were imported from a column that is now the judge."""
@@ -95,7 +132,7 @@ class Blinding:
         return (
             not self.unproven(wave, fingerprint, answers)
             or (not others and not self._changed(wave, drawn_for, answers))
-            or any(_hash_of_all(judge, line.drawn, answers) in line.columns for line in self._draw_of(wave))
+            or self._was_column(wave, judge, answers)
             or self._tested_by_first_release(wave, fingerprint)
         )
 
@@ -184,15 +221,18 @@ def record_verdicts(study: StudyFolder, step: Step, earlier: Mapping[str, Answer
     blinding, added = Blinding(study, step, summary), []
     for judge in blinding.exposed:
         fingerprint, answers, hashes = blinding.judges[judge], blinding.now(judge), []
+        uncompared = []
         for wave in waves:
             unproven = blinding.unproven(wave, fingerprint, answers)
             seen = unproven.keys() & blinding.out
             blind = not seen or blinding.is_blind(wave, judge, fingerprint, answers)
             if not blind and _is_function(study, step, judge):
-                blind = _changed_alike(blinding, wave, judge, earlier)
+                alike = _changed_alike(blinding, wave, judge, earlier)
+                blind = bool(alike)
+                uncompared += [wave.id] if alike is None else []
             hashes += [each for item in unproven if blind or item not in seen for each in unproven[item]]
-        if hashes:
-            added.append(BlindVerdicts(judge=fingerprint, verdicts=sorted(hashes)))
+        if hashes or uncompared != blinding.uncompared(judge):
+            added.append(BlindVerdicts(judge=fingerprint, verdicts=sorted(hashes), uncompared=uncompared))
     if added:
         lines.append(study.annotation(step) / FILE, added)
 
@@ -202,30 +242,30 @@ def _is_function(study: StudyFolder, step: Step, name: str) -> bool:
     return judge.can_see_labels and judge.reads_items
 
 
-def _changed_alike(blinding: Blinding, wave: Manifest, judge: str, earlier: Mapping[str, Answers]) -> bool:
-    """Test whether a function's verdicts changed as often on the wave's held-out items as on undrawn ones."""
-    from judgekit.stats.exchangeable import StratumCounts, p_value
+def _changed_alike(
+    blinding: Blinding, wave: Manifest, judge: str, earlier: Mapping[str, Answers]
+) -> bool | None:
+    """Test whether a function's verdicts changed as often on the wave's held-out items as on undrawn ones.
+
+    Returns None if this copy lacks the verdicts that the wave was drawn for.
+    """
+    from judgekit.stats.exchangeable import p_value, tally
 
     study, step = blinding.study, blinding.step
     reference = wave.fingerprints.get(judge) or next(iter(wave.fingerprints.values()))
     before, now = earlier.get(reference, {}), study.store.answers(blinding.judges[judge])
     held_out = {item.id for item in wave.items if not item.dev} & blinding.rows.keys()
     if not held_out.issubset(before) or not blinding.is_blind(wave, judge, reference, before):
-        return False
+        return False if reference == blinding.judges[judge] else None
     others = [earlier.get(each, {}) for each in wave.fingerprints.values()]
     items, own_columns = pool.load(study, step), pool.FIRST_JUDGE_AT + len(blinding.judges)
-    counts: dict[object, Counter[tuple[bool, bool]]] = defaultdict(Counter)
+    marks = []
     for item, at in zip(items.ids, items.index, strict=True):
         if item in held_out or (item in before and item not in blinding.rows):
             cell, verdicts = items.cells[at], [_category(each.get(item)) for each in others]
             stratum = (cell[pool.COHORT_AT], *cell[own_columns:], *verdicts)
-            counts[stratum][item in held_out, before[item] != now.get(item)] += 1
-    strata = [
-        StratumCounts(
-            n.total(), n[True, True] + n[False, True], n[True, True] + n[True, False], n[True, True]
-        )
-        for n in counts.values()
-    ]
+            marks.append((stratum, item in held_out, before[item] != now.get(item)))
+    strata = tally(marks)
     controls = sum(each.items - each.sampled for each in strata if each.sampled)
     unchanged = not any(each.sampled_events for each in strata)
     return (unchanged or controls >= _FEWEST_CONTROLS) and p_value(strata) > _FALSE_ALARM

@@ -216,25 +216,26 @@ def _toward_a_decision(record: "StepRecord", best: "JudgeResult") -> Message:
 def _left_out(record: "StepRecord") -> list[Message]:
     causes = sum((Counter(said.left_out) for said in record.resolved.values()), Counter[str]())
     notes = [Message("study.left_out", labels=count, cause=cause) for cause, count in sorted(causes.items())]
-    set_aside = record.set_aside
-    for wave in (wave for wave in record.waves if wave.clashes):
-        labels = sum(item.id in record.resolved for item in wave.items)
-        notes.append(Message("record.clashing", labels=labels, wave=wave.wave))
-        set_aside -= labels
-    for wave in (wave for wave in record.waves if wave.wave in record.late and not wave.clashes):
-        labels = sum(item.id in record.resolved for item in wave.items)
-        notes.append(
-            Message("study.late_verdicts", labels=labels, wave=wave.wave, judges=record.late[wave.wave])
-        )
-        set_aside -= labels
-    if record.weeded or set_aside > 0:
-        notes.append(
-            Message("study.weeded" if record.weeded else "study.set_aside", labels=max(set_aside, 0))
-        )
+    by_reason = Counter[str]()
+    for (reason, number), labels in record.set_aside.items():
+        if reason == "clashing":
+            notes.append(Message("record.clashing", labels=labels, wave=number))
+        elif reason == "late":
+            judges = record.late[number]
+            cause = record.blinding.cause(record.waves[number - 1], judges[0])
+            notes.append(
+                Message("study.late_verdicts", labels=labels, wave=number, judges=judges, cause=cause)
+            )
+        else:
+            by_reason[reason] += labels
+    if record.weeded:
+        notes.append(Message("study.weeded", labels=by_reason.pop("weeded", 0)))
+    notes += [
+        Message("study.set_aside", labels=labels, reason=reason) for reason, labels in by_reason.items()
+    ]
     if record.undrawn:
         notes.append(Message("record.undrawn", items=len(record.undrawn), step=record.step.name))
-    gone = sum(len(wave.items) for wave in record.waves) - len(record.summary.drawn)
-    return [*notes, Message("study.gone", items=gone)] if gone else notes
+    return [*notes, Message("study.gone", items=record.gone)] if record.gone else notes
 
 
 def _flag_rate(record: "StepRecord", flag: str) -> "tuple[int, Estimate]":

@@ -1,5 +1,6 @@
 """Where a judge and people differ. What a user has read here can no longer admit a revised judge."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from judgekit.answers.base import Answer, Label
@@ -7,7 +8,7 @@ from judgekit.errors import InputError
 from judgekit.judging.masking import mask
 from judgekit.judging.step import Step, Verdict
 from judgekit.messages import command
-from judgekit.study import ledger, looks, pool, step_items
+from judgekit.study import blind_labels, ledger, looks, pool, step_items
 from judgekit.study.consensus import agreed
 from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
@@ -59,7 +60,7 @@ def spend(study: StudyFolder, step: Step) -> list[int]:
 
 
 def read(study: StudyFolder, step: Step) -> OpenLabels:
-    """List the disagreements on development items, and in waves that were unblinded."""
+    """List the disagreements on development items, and in waves that were unblinded. Enter the look."""
     said, spent, answer = labels_of(study, step)[0], _spent(study, step), step.answer_type
     labels, summary, waves = agreed(answer, said), pool.summary(study, step), study.waves(step)
     if (
@@ -91,6 +92,10 @@ def read(study: StudyFolder, step: Step) -> OpenLabels:
                         Disagreement(item, open_[item], judge, *sides, bool(lenient[at]), task.fields)
                     )
     found.sort(key=lambda each: (not each.lenient, each.wave, each.item_id))
+    with suppress(PermissionError):  # a read-only checkout cannot keep an edited label either
+        blind_labels.enter(
+            study, step, {item: said[item] for item in compared}, {one.item_id for one in found}
+        )
     return OpenLabels(found, len(compared), len(labelled) - len(open_))
 
 

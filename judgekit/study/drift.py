@@ -59,14 +59,20 @@ class Losses:
         many = len(self.gone) > max(2, _FEW_GONE * self.drawn)
         return {wave.wave for wave, _ in self.gone} if many and self.selective else set()
 
-    def picked_out(self, items: list[DrawnItem], awkward: Collection[str]) -> list[DrawnItem]:
+    def picked_out(
+        self, items: list[DrawnItem], awkward: Collection[str], answered: Collection[str]
+    ) -> list[DrawnItem]:
         """List the `awkward` items (disagreements, skips, open ones) that seem to have left for being so.
 
-        Where most of the pool was drawn, undrawn items cannot show that, so their own number has to.
+        Other items may have left with them, so those that left are compared with those kept, within strata.
         """
         gone = [item for item in items if item.id not in self.present]
         found = [item for item in gone if item.id in awkward]
         if not found or self.selective:
             return found
-        by_chance = scipy.special.bdtrc(len(found) - 1, len(gone), len(awkward) / len(items))
-        return found if self.expected < len(self.gone) and by_chance < _PICKED else []
+        if self.expected >= len(self.gone) and not any(item.id in answered for item in gone):
+            return []  # they left with undrawn items, before anyone labelled them
+        from judgekit.stats import exchangeable
+
+        marks = ((item.stratum, item.id not in self.present, item.id in awkward) for item in items)
+        return found if exchangeable.tails(exchangeable.tally(marks))[1] < _PICKED else []

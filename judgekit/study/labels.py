@@ -6,31 +6,46 @@ from functools import cache, partial
 from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging.step import Step, models
-from judgekit.labeling.log import LabelLog, Resolved
+from judgekit.labeling.log import LabelLog, LabelRecord, Resolved
 from judgekit.labeling.queue import Queue
 from judgekit.labeling.results import LabelingProgress, tally
 from judgekit.labeling.task import codebook_hash
 from judgekit.messages import command, option
-from judgekit.study import looks, pool, step_items
+from judgekit.study import blind_labels, ledger, looks, pool, step_items
 from judgekit.study.folder import ROWS, StudyFolder
 
 
 def labels_of(study: StudyFolder, step: Step) -> tuple[dict[str, Resolved], list[str]]:
     """Return what counts of each item's labels, and the lines of the log that could not be read."""
-    log, summary = LabelLog(study.annotation(step)), pool.summary(study, step)
-    resolved = log.resolve(
-        sources=study.settings.label_sources,
-        codebook=codebook_hash(step, study.codebook(step)),
-        shown={row.id: row.shown for row in summary.drawn if row.shown} if summary else None,
-        merge=step.merge,
-    )
+    log, shown = LabelLog(study.annotation(step)), _shown(study, step)
+    records, later = blind_labels.as_before_view(log, ledger.entries(study, step), shown)
+    resolved = _resolve(study, step, shown, records)
+    for item, labels in later.items():
+        resolved[item].left_out[blind_labels.AFTER_VIEW] = labels
     return resolved, log.damage
 
 
+def _shown(study: StudyFolder, step: Step) -> dict[str, str]:
+    summary = pool.summary(study, step)
+    return {row.id: row.shown for row in summary.drawn if row.shown} if summary else {}
+
+
+def _resolve(
+    study: StudyFolder, step: Step, shown: dict[str, str], records: list[LabelRecord] | None = None
+) -> dict[str, Resolved]:
+    return LabelLog(study.annotation(step)).resolve(
+        sources=study.settings.label_sources,
+        codebook=codebook_hash(step, study.codebook(step)),
+        shown=shown,
+        merge=step.merge,
+        records=records,
+    )
+
+
 def progress_of(study: StudyFolder, step: Step) -> LabelingProgress:
-    """Count how far the labelling of the step's drawn items has come."""
+    """Count how far the labelling of the step's drawn items has come, as the raters' queue has it."""
     drawn = {item.id: item.raters for manifest in study.waves(step) for item in manifest.items}
-    return tally(drawn, labels_of(study, step)[0])
+    return tally(drawn, _resolve(study, step, _shown(study, step)))
 
 
 def queues(

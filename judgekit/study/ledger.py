@@ -17,12 +17,13 @@ from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError
 from judgekit.judging.step import Step
 from judgekit.labeling import lines
+from judgekit.labeling.log import LabelRecord
 from judgekit.study import files
 from judgekit.study.folder import StudyFolder
 from judgekit.study.manifests import Manifest
 
 _FILE = "ledger.jsonl"
-Event = Literal["drawn", "judged", "labelling", "tested", "spent"]
+Event = Literal["drawn", "judged", "labelling", "tested", "shown", "spent"]
 
 
 class GateSettings(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -47,7 +48,7 @@ class GateSettings(msgspec.Struct, frozen=True, omit_defaults=True):
 class LedgerEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     event: Event
     """A wave was drawn; a judge had all its verdicts; labelling began under other settings; a decision was
-    given; or all of a wave's disagreements were shown."""
+    given; labels were shown beside their verdicts; or all of a wave's disagreements were shown."""
     step: str
     """The step's name at the time."""
     wave: int
@@ -63,9 +64,13 @@ class LedgerEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     settings: GateSettings | None = None
     """What the gate asked for then. Release 0.1.0 did not record it."""
     items: list[str] = []
-    """The items of the wave that was drawn or spent."""
+    """The items of the wave that was drawn or spent, or the disagreements that were shown."""
     revision: int = 0
     """Orders the entries from before the first label, whatever the lines' order."""
+    blind: list[LabelRecord] = []
+    """The labels of the items that were shown, as they stood then. Later ones do not count."""
+    unlabelled: list[str] = []
+    """The `id` of each wave that had no label yet when the judges had all their verdicts."""
 
 
 def entries(study: StudyFolder, step: Step) -> list[LedgerEntry]:

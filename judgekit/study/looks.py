@@ -6,8 +6,10 @@ policy by each command that draws or takes labels: by then anyone can see the de
 
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from judgekit.items import digest
 from judgekit.judging.step import Step
@@ -83,15 +85,13 @@ def enter_judges(study: StudyFolder, step: Step, summary: "Summary") -> None:
     if not waves or summary.unjudged:
         return
     judges, labelled = versions(summary, waves, study.fingerprints(step)), _labelled(study, step)
-    drawn_for = (wave for wave in waves if any(item.id in labelled for item in wave.items))
-    known = judges_seen(ledger.entries(study, step)).union(
-        *(wave.fingerprints.values() for wave in drawn_for)
-    )
-    new = (
-        []
-        if known.issuperset(judges.values())
-        else [entry(study, step, "judged", waves[-1], judges, len(labelled))]
-    )
+    entries, new = ledger.entries(study, step), []
+    if not judges_tried(entries, waves, labelled).issuperset(judges.values()):
+        # Deleting the label files makes no wave new.
+        seen = {one.draw for one in entries if one.event in ("shown", "spent")}
+        begun = seen | {wave.id for wave in waves if any(item.id in labelled for item in wave.items)}
+        judged = entry(study, step, "judged", waves[-1], judges, len(labelled))
+        new.append(replace(judged, unlabelled=[wave.id for wave in waves if wave.id not in begun]))
     ledger.record(study, step, *new)
 
 
@@ -102,11 +102,20 @@ def enter_settings(study: StudyFolder, step: Step) -> None:
         ledger.record(study, step, entry(study, step, "labelling", wave, {}, labels))
 
 
-def judges_seen(entries: list[LedgerEntry]) -> set[str]:
-    """Return every judge whose decision on the labels was there to be seen."""
-    return {
-        each for one in ledger.in_force(one for one in entries if one.judges) for each in one.judges.values()
-    }
+def judges_tried(entries: list[LedgerEntry], waves: list[Manifest], labelled: Container[str]) -> set[str]:
+    """Return every judge that was in force while there were labels, so that its decision could be seen."""
+    seen = [one.judges for one in ledger.in_force(one for one in entries if one.judges)]
+    # Release 0.1.0 entered no draws, and no judge until it was tested.
+    entered = {one.draw for one in entries if one.event == "drawn"}
+    begun = (wave for wave in waves if any(item.id in labelled for item in wave.items))
+    seen += [wave.fingerprints for wave in begun if wave.id not in entered]
+    return {each for judges in seen for each in judges.values()}
+
+
+def before_labels(entries: list[LedgerEntry], wave: Manifest) -> set[str]:
+    """Return the judges that were entered before the wave's first label, which cannot have shaped them."""
+    earlier = (one for one in entries if wave.id in one.unlabelled or one.draw in wave.follows)
+    return {each for one in earlier for each in one.judges.values() if one.event in ("drawn", "judged")}
 
 
 def settings_seen(entries: list[LedgerEntry]) -> list[GateSettings]:

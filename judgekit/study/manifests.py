@@ -168,10 +168,14 @@ def paths(folder: Path, manifest: Manifest) -> list[Path]:
 
 
 def cohorts(folder: Path, waves: list[Manifest]) -> dict[str, int]:
-    """Map each item that was in the pool at some draw to the first wave that could have drawn it."""
+    """Map each item that was in the pool at some draw to the first wave that could have drawn it.
+
+    An item that a later wave of the same branch lists again had become another, under the same id.
+    """
     found: dict[str, int] = {}
-    for manifest in reversed(waves):
-        found.update(dict.fromkeys(_frame(folder, manifest), manifest.wave))
+    for wave in waves:
+        beside = {other.wave for other in waves if not _follows(wave, other)}
+        found.update({item: wave.wave for item in _frame(folder, wave) if found.get(item) not in beside})
     return found
 
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from judgekit.analysis.design import Categories
+    from judgekit.analysis.results import Estimate
+    from judgekit.analysis.sample import Sample
     from judgekit.study.record import StepRecord
 
 SAVED = "reports/metrics.json"
@@ -108,9 +110,12 @@ def compute(
         result.figures = _rate(snapshot, metric, by)
     elif not metric.compute:
         try:
-            figures = _rate(snapshot, metric, by)
+            figures = _from_labels(snapshot, metric, by)
         except InputError as error:
-            figures, result.unsliced = _rate(snapshot, metric, ()), Message("study.unsliced", why=str(error))
+            figures, result.unsliced = (
+                _from_labels(snapshot, metric, ()),
+                Message("study.unsliced", why=str(error)),
+            )
         result.from_labels = next(iter(figures), None)
         result.slices_from_labels = [one for one in figures if one.where and one.name == figures[0].name]
     elif release.released and from_logs:
@@ -129,34 +134,58 @@ def compute(
     return result
 
 
+def _from_labels(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]:
+    decided = snapshot.decided(metric.rests_on[0])
+    record, answer = decided.record, decided.step.answer_type
+    if record is None or not answer.verdict_is_label:
+        return []
+    if record.verdicts_as_drawn and not record.late and decided.best is not None:
+        return _rate(snapshot, metric, by)  # the verdicts are the strata that were drawn
+    from judgekit.analysis.estimation import estimate
+    from judgekit.study.labels_alone import LabelsAlone
+
+    alone = LabelsAlone(record.study, record.step, record.summary)
+    if not alone.compact.counted.any():
+        return []
+    label = metric.rate_of or next(iter(answer.estimands()))
+    slices = _figures(metric, estimate(_sliced(snapshot, alone, by), None, label))[1:] if by else []
+    return [*_figures(metric, estimate(alone.stratified, None, label)), *slices]
+
+
+def _figures(metric: Metric, found: "Estimate") -> list[Figure]:
+    share = f"share {found.of}" if found.of else "mean"
+    return figures_of(metric.name if metric.rate_of else share, found)
+
+
 def _rate(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]:
     decided = snapshot.decided(metric.rests_on[0])
     step, record = decided.step, decided.record
     if record is None or decided.best is None or not step.answer_type.verdict_is_label:
         return []
     from judgekit.analysis.estimation import estimate
+
+    sample = _sliced(snapshot, record, by)
+    sample = replace(sample, signals={**sample.signals, **sample.other_judges(decided.judge)})
+    labels = [metric.rate_of] if metric.rate_of else step.answer_type.estimands()
+    return [one for label in labels for one in _figures(metric, estimate(sample, decided.best, label))]
+
+
+def _sliced(snapshot: Snapshot, record: "StepRecord", by: Sequence[str]) -> "Sample":
+    """Return the record's sample with these slices, from the committed files if they count by them."""
     from judgekit.frames.reading import slices
 
-    counted = {name: _counted_by(record, name) for name in by}
+    step, counted = record.step, {name: _counted_by(record, name) for name in by}
     found_slices = {name: column for name, column in counted.items() if column is not None}
     if len(found_slices) == len(counted):
-        sample = replace(record.compact, slices=found_slices)
-    elif not (snapshot.study.has_store and step_items.origins(snapshot.study, step)):
+        return replace(record.compact, slices=found_slices)
+    if not (snapshot.study.has_store and step_items.origins(snapshot.study, step)):
         raise InputError(
             f'The committed files do not count {step.name} by "{min(counted.keys() - found_slices.keys())}", '
             f"and its items are not here. Run `{command('ingest', 'PATH')}` and `{command('judge')}`. "
             "For every clone to have these slices, first put the column in the step's `by` in judgekit.toml."
         )
-    else:
-        sample, _, items = snapshot.items(step.name, by)
-        sample = replace(sample, slices=slices(items, by))
-    sample = replace(sample, signals={**sample.signals, **sample.other_judges(decided.judge)})
-    figures = []
-    for label in [metric.rate_of] if metric.rate_of else step.answer_type.estimands():
-        found = estimate(sample, decided.best, label)
-        share = f"share {found.of}" if found.of else "mean"
-        figures += figures_of(metric.name if metric.rate_of else share, found)
-    return figures
+    sample, items = snapshot.rows(record, by)
+    return replace(sample, slices=slices(items, by))
 
 
 def _counted_by(record: "StepRecord", name: str) -> "Categories | None":

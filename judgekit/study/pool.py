@@ -21,7 +21,7 @@ from judgekit.items import Item, digest
 from judgekit.judging.masking import mask, mask_fields
 from judgekit.judging.step import Step, Verdict
 from judgekit.messages import Message
-from judgekit.study import extraction, files, looks, manifests, parts, step_items
+from judgekit.study import checksums, extraction, files, looks, manifests, parts, step_items
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.summary import Cell, DrawnRow, Summary, merged
 
@@ -43,6 +43,14 @@ class Pool(msgspec.Struct, frozen=True):
     index: list[int]
     """Each item's cell."""
     unjudged: int
+    texts: list[int]
+    """Each item's checksum."""
+
+
+def _for_checksums(pool: Pool) -> list[checksums.PoolRow]:
+    cells = [(int(cell[COHORT_AT] or 0), cell[FIRST_JUDGE_AT:]) for cell in pool.cells]
+    listed = zip(pool.ids, pool.texts, pool.index, strict=True)
+    return [checksums.PoolRow(item, text, *cells[at]) for item, text, at in listed]
 
 
 def columns(study: StudyFolder, step: Step) -> list[str]:
@@ -105,6 +113,7 @@ def summarize(study: StudyFolder, step: Step, pool: Pool) -> Summary:
         draws=[wave.id for wave in waves],
         parts=parts.succeeding(parts.own(study, step), before.parts if before else []),
         imported={name: file for name, file in parts.imports(study).items() if name in study.running(step)},
+        rejudged={} if pool.unjudged else checksums.Checksums(study, step).rejudged(_for_checksums(pool)),
     )
 
 
@@ -114,7 +123,8 @@ def refresh(
     """Bring the summary up to date, unless it would then say less. `added` are parts that were just read."""
     if not step_items.origins(study, step):
         return
-    before, made = summary(study, step), summarize(study, step, pool or load(study, step))
+    pool = pool or load(study, step)
+    before, made = summary(study, step), summarize(study, step, pool)
     if before and (made.lacking or missing_parts(study, step)):
         # What this copy adds is put on record, to be counted by the first copy that has everything.
         new = parts.uncovered(added, before.parts)
@@ -127,6 +137,12 @@ def refresh(
         _write(study, step, made)
         parts.hold(study, step.name, made.parts)
         looks.enter_judges(study, step, made)
+        _enter_checksums(study, step, pool)
+
+
+def _enter_checksums(study: StudyFolder, step: Step, pool: Pool) -> None:
+    if not pool.unjudged:
+        checksums.Checksums(study, step).enter(_for_checksums(pool))
 
 
 def _write(study: StudyFolder, step: Step, made: Summary) -> None:
@@ -231,6 +247,9 @@ def changing(study: StudyFolder, *, summarized: bool = True) -> Iterator[None]:
     for step in steps:
         looks.restore(study, step)
         missing_parts(study, step)  # notes what this copy holds before the change takes any of it away
+        if not checksums.Checksums(study, step).complete and not shortfall(study, step):
+            with suppress(InputError):  # the change may be what mends it
+                _enter_checksums(study, step, load(study, step))
     had = {step.name: {part.key for part in parts.own(study, step)} for step in steps}
     copies = [_copy(study, step) for step in study.steps.values()]
     aside = {copy: copy.replace(copy.with_name(f".{copy.name}.old")) for copy in copies if copy.exists()}
@@ -277,7 +296,7 @@ def _build(study: StudyFolder, step: Step) -> Pool:
     names, masked, judges = _own_columns(study, step), cache(mask), len(study.running(step))
     in_cell = cache(lambda name, text: mask_fields({name: text}, [name])[name])
     cells: dict[Cell, int] = {}
-    ids, index, unjudged = [], [], 0
+    ids, texts, index, unjudged = [], [], [], 0
     for item, verdicts in rows(study, step):
         given = [verdict for verdict in verdicts if verdict]
         unjudged += len(given) < len(verdicts)
@@ -293,7 +312,16 @@ def _build(study: StudyFolder, step: Step) -> Pool:
             *[in_cell(name, value(step, item, name)) for name in names],
         )
         ids.append(item.id)
+        texts.append(checksums.of_text(step, item))
         index.append(cells.setdefault(cell, len(cells)))
+    read = Pool("", [], [*cells], ids, index, unjudged, texts)
+    if later := checksums.Checksums(study, step).later(_for_checksums(read)):
+        now = (
+            (newest, *read.cells[at][1:]) if item in later else read.cells[at]
+            for item, at in zip(ids, index, strict=True)
+        )
+        cells = {}
+        index = [cells.setdefault(cell, len(cells)) for cell in now]
     found = _with_clusters(list(cells))
     for place, name in enumerate(names, FIRST_JUDGE_AT + judges):
         if name in study.signal_columns(step):
@@ -308,7 +336,7 @@ def _build(study: StudyFolder, step: Step) -> Pool:
     source = study.source(step)
     unjudged += len(extraction.outdated(study, source)) if source else 0
     return Pool(
-        _key(study, step), columns(study, step), [*merged], ids, [moved[at] for at in index], unjudged
+        _key(study, step), columns(study, step), [*merged], ids, [moved[at] for at in index], unjudged, texts
     )
 
 

@@ -1,11 +1,9 @@
 """A step's committed files: which labels count for its present judges, and the Sample that they make."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -20,19 +18,17 @@ from judgekit.frames.columns import categories, factorize
 from judgekit.judging.step import Step
 from judgekit.labeling.log import Resolved
 from judgekit.messages import Message
-from judgekit.stats import reuse
 from judgekit.stats.engine import Codes, Index, Values
-from judgekit.study import drift, ledger, looks
+from judgekit.study import blind_labels, drift, ledger, looks, weights
 from judgekit.study.blinding import Blinding
 from judgekit.study.consensus import agreed, overlap, tied
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import labels_of
 from judgekit.study.manifests import DrawnItem, Manifest
-from judgekit.study.pool import CLUSTER, COHORT, Pool
+from judgekit.study.pool import CLUSTER, COHORT, COHORT_AT, Pool
 from judgekit.study.summary import Summary
 
 BATCH = "(batch)"
-_BATCH_NAME = re.compile(r" \| batch [^|]+$")
 
 
 class StepRecord:
@@ -44,7 +40,12 @@ class StepRecord:
         waves = study.waves(step)
         self.waves = waves[:until]
         self.resolved, self.damage = labels_of(study, step)
-        self._rows = {row.id: row for row in summary.drawn}
+        # A drawn row that was rewritten along with many undrawn ones is, like them, a later item.
+        number = {item.id: wave.wave for wave in waves for item in wave.items}
+        self._rows = {
+            row.id: row for row in summary.drawn if int(row.cell[COHORT_AT] or 0) <= number.get(row.id, 0)
+        }
+        self.gone = len(number) - len(self._rows)
         self._place = {counted[:-1]: at for at, counted in enumerate(summary.counts)}
         self.cells = pd.DataFrame(summary.counts, columns=[*summary.columns, drift.COUNT])
         self.cells[BATCH] = drift.batches(self.cells)
@@ -64,17 +65,12 @@ class StepRecord:
         same = self.summary.fingerprints[judge] in wave.fingerprints.values()
         return same and not looks.changed_verdicts(self.summary, wave, judge)
 
-    @cached_property
-    def known(self) -> set[str]:
-        """Every judge that may have been tested on these labels."""
-        labelled = [wave for wave in self.waves if any(self._answered(item) for item in wave.items)]
-        known = {each for wave in labelled for each in wave.fingerprints.values()}
-        return known | looks.judges_seen(self._ledger)
-
     @property
     def tried(self) -> int:
         """The earlier attempts: the judges that are not the present ones, and the samples deleted."""
-        return len(self.known - set(self.versions.values())) + len(self.lost)
+        answered = {item for item, said in self.resolved.items() if said.state != "open"}
+        known = looks.judges_tried(self._ledger, self.waves, answered)
+        return len(known - set(self.versions.values())) + len(self.lost)
 
     @cached_property
     def lost(self) -> list[ledger.LedgerEntry]:
@@ -97,68 +93,91 @@ class StepRecord:
         return item.id in self.resolved and self.resolved[item.id].state != "open"
 
     @cached_property
+    def blinding(self) -> Blinding:
+        return Blinding(self.study, self.step, self.summary)
+
+    @cached_property
     def late(self) -> dict[int, list[str]]:
         """By wave, the judges whose verdicts its labels may have shaped. Such a wave does not count."""
-        blinding = Blinding(self.study, self.step, self.summary)
-        return {wave.wave: judges for wave in self.waves if (judges := blinding.late(wave))}
+        return {wave.wave: judges for wave in self.waves if (judges := self.blinding.late(wave))}
+
+    @cached_property
+    def _unusable(self) -> dict[str, str]:
+        """The drawn items whose labels speak for no pool, whatever the judge, each with the reason."""
+        found: dict[str, str] = {}
+        for wave in self.waves:
+            items = {item.id for item in wave.items}
+            found |= dict.fromkeys(items & self.barred, "barred")
+            # Where labels were given anew, as under another codebook, all that were open to view go alike.
+            said = (self.resolved[item] for item in items & self.resolved.keys())
+            if any(one.state == "open" and blind_labels.AFTER_VIEW in one.left_out for one in said):
+                shown = {record.item for entry in self._ledger for record in entry.blind}
+                found |= dict.fromkeys(items & shown, "relabelled")
+            if wave.clashes or wave.wave in self.weeded:
+                found |= dict.fromkeys(items, "clashing" if wave.clashes else "weeded")
+        return found
+
+    @cached_property
+    def random(self) -> set[str]:
+        """The drawn items that are a random sample of the pool, and whose labels are blind."""
+        drawn = {item.id for wave in self.waves for item in wave.items}
+        return (drawn & self._rows.keys()) - self._unusable.keys()
+
+    @cached_property
+    def _tuned_on(self) -> dict[str, str]:
+        """The drawn items whose labels may have shaped the present judges, each with the reason."""
+        found, spent = {}, [each for each in self._ledger if each.event == "spent"]
+        for wave in self.waves:
+            revised = {self.versions[judge] for judge in self.judges if not self._drawn_for(wave, judge)}
+            revised -= looks.before_labels(self._ledger, wave)
+            read = {item for each in spent if revised - {*each.judges.values()} for item in each.items}
+            for item in wave.items:
+                if wave.wave in self.late:
+                    found[item.id] = "late"
+                elif item.id in read:
+                    found[item.id] = "spent"
+                elif revised and item.dev:
+                    found[item.id] = "development"
+        return found
 
     @cached_property
     def _unseen(self) -> set[str]:
         """The held-out set: the drawn items whose disagreements cannot have shaped the present judges."""
-        found, spent = set(), [each for each in self._ledger if each.event == "spent"]
-        for wave in (
-            wave for wave in self.waves if wave.wave not in {*self.weeded, *self.late} and not wave.clashes
-        ):
-            revised = {self.versions[judge] for judge in self.judges if not self._drawn_for(wave, judge)}
-            read = {item for each in spent if revised - {*each.judges.values()} for item in each.items}
-            found |= {item.id for item in wave.items if not (revised and item.dev)} - read
-        return (found & self._rows.keys()) - self.barred
+        return self.random - self._tuned_on.keys()
+
+    @property
+    def verdicts_as_drawn(self) -> bool:
+        """Whether every wave was drawn for the present verdicts, which so owe nothing to any label."""
+        same = all(self._drawn_for(wave, judge) for wave in self.waves for judge in self.judges)
+        return same and not any(wave.id in self.summary.rejudged for wave in self.waves)
 
     @cached_property
     def _strata_as_drawn(self) -> list[str] | None:
         """Each cell's stratum, if every wave was drawn from the strata that the pool has now."""
-        if not all(self._drawn_for(wave, judge) for wave in self.waves for judge in self.judges):
+        if not self.verdicts_as_drawn:
             return None
         strata, _ = stratify(self._by_cell)
         names, batches = [strata.names[code] for code in strata.codes], self.cells[BATCH].tolist()
         for item in (item for wave in self.waves for item in wave.items if item.id in self._rows):
             at = self._place[self._rows[item.id].cell]
             # Batches are only ever split, so those at the draw do not matter.
-            if _BATCH_NAME.sub("", item.stratum) != names[at] != item.stratum:
+            if weights.BATCH_NAME.sub("", item.stratum) != names[at] != item.stratum:
                 return None
         if BATCH in self.strata:
             return [f"{name} | {batch}" for name, batch in zip(names, batches, strict=True)]
         return names
 
     @cached_property
+    def rounds(self) -> list[list[Manifest]]:
+        return weights.rounds_of(self.waves, self._ledger)
+
+    @cached_property
     def _weights(self) -> dict[str, float]:
         """For labels drawn from other strata than today's: each one's weight within its batch."""
-
-        def design(wave: Manifest) -> object:
-            # Verdicts that change under one fingerprint make other strata of the same names.
-            as_drawn = [self._drawn_for(wave, judge) for judge in self.judges]
-            return wave.fingerprints, as_drawn, wave.pool, [each.name for each in wave.strata]
-
-        runs = groupby(self.waves, design)
-        rounds, weights = [list(waves) for _, waves in runs], dict[str, float]()
-        items = [[item for wave in waves for item in wave.items] for waves in rounds]
         batches = self.cells[BATCH].tolist()
         batch_of = {row.id: batches[self._place[row.cell]] for row in self._rows.values()}
-        for batch in sorted(set(batches)):
-            parts = [
-                reuse.Round(
-                    _sizes(waves[0], [item for item in drawn if batch_of.get(item.id) == batch]),
-                    np.array(
-                        [[each.name for each in waves[0].strata].index(item.stratum) for item in drawn], int
-                    ),
-                    np.array([item.id in self._unseen and self._answered(item) for item in drawn], bool),
-                    np.array([batch_of.get(item.id) == batch for item in drawn], bool),
-                )
-                for waves, drawn in zip(rounds, items, strict=True)
-            ]
-            for drawn, shares in zip(items, reuse.weights(parts), strict=True):
-                weights |= {item.id: share for item, share in zip(drawn, shares, strict=True) if share}
-        return weights
+        answered = {item.id for wave in self.waves for item in wave.items if self._answered(item)}
+        return weights.as_drawn(self.rounds, batch_of, answered & self._unseen)
 
     @cached_property
     def counted(self) -> dict[str, Resolved]:
@@ -173,10 +192,15 @@ class StepRecord:
         }
 
     @property
-    def set_aside(self) -> int:
-        """Answers on items of the pool that cannot count for these judges."""
-        drawn = (item for wave in self.waves for item in wave.items if item.id in self._rows)
-        return sum(self._answered(item) and item.id not in self.counted for item in drawn)
+    def set_aside(self) -> Counter[tuple[str, int]]:
+        """The answers on items of the pool that cannot count for these judges, by reason and wave."""
+        reasons = self._tuned_on | self._unusable
+        return Counter(
+            (reasons.get(item.id, "too_few"), wave.wave)
+            for wave in self.waves
+            for item in wave.items
+            if item.id in self._rows and self._answered(item) and item.id not in self.counted
+        )
 
     @cached_property
     def drawn(self) -> dict[str, tuple[int, DrawnItem]]:
@@ -193,9 +217,11 @@ class StepRecord:
         """For a drawn item, how many like it were taken out of the pool because of their labels."""
         begun = [wave for wave in self.waves if any(map(self._answered, wave.items))]
         items = [item for wave in begun if wave.wave not in self.weeded for item in wave.items]
-        awkward = {item.id for item in items if not self._agrees(item)}
+        read = blind_labels.disagreements_seen(self._ledger)
+        awkward = {item.id for item in items if item.id in read or not self._agrees(item)}
         alike = {item.stratum: item.id for item in items if item.id in self.counted}
-        gone = self._losses.picked_out(items, awkward) if alike else []
+        answered = {item.id for item in items if self._answered(item)}
+        gone = self._losses.picked_out(items, awkward, answered) if alike else []
         return Counter(alike.get(item.stratum, min(alike.values())) for item in gone)
 
     def _agrees(self, item: DrawnItem) -> bool:
@@ -342,11 +368,3 @@ class StepRecord:
             slices={name: self.column(name, places) for name in self.step.by},
             notes=notes,
         )
-
-
-def _sizes(wave: Manifest, batch: Sequence[DrawnItem]) -> Values:
-    """Return the size of each stratum of a wave, or zero where it holds another batch than these items'."""
-    own = {"".join(_BATCH_NAME.findall(item.stratum)) for item in batch}
-    return np.array(
-        [one.size * ("".join(_BATCH_NAME.findall(one.name)) in own) for one in wave.strata], float
-    )

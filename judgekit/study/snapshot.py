@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from judgekit.analysis.sample import Sample
+    from judgekit.study.record import StepRecord
 
 
 @dataclass
@@ -52,29 +53,33 @@ class Snapshot:
 
     def admitted(self, step: str, columns: Sequence[str] = (), own_columns: bool = False) -> Admitted:
         """Load an admitted step's items, with the fields in `columns`, or all those of a table's row."""
-        self.require(step)
-        return self.items(step, columns, own_columns)
+        decided = self.require(step)
+        assert decided.best is not None
+        assert decided.record is not None
+        sample, frame = self.rows(decided.record, columns, own_columns)
+        return Admitted(sample, decided.best, frame)
 
-    def items(self, step: str, columns: Sequence[str] = (), own_columns: bool = False) -> Admitted:
-        """Load a validated step's items as `admitted` does, for figures that rest on the labels alone."""
+    def rows(
+        self, record: "StepRecord", columns: Sequence[str] = (), own_columns: bool = False
+    ) -> "tuple[Sample, pd.DataFrame]":
+        """Load a step's sample and items as `admitted` does, for figures that rest on the labels alone."""
         from judgekit.study.sampling import current
         from judgekit.study.verdicts import items_frame
 
+        step = record.step.name
         decided, study = self.decided(step), self.study
-        assert decided.best is not None
-        assert decided.record is not None
         with study.lock():
             summary, items = current(study, decided.step)
-            if not summary.counts_as(decided.record.summary):
+            if not summary.counts_as(record.summary):
                 raise InputError(
                     f"The items of {step} here are not those on record. Run `{command('judge')}`."
                 )
             frame = items_frame(study, decided, columns, own_columns)
-            sample = decided.record.whole(items)
+            sample = record.whole(items)
             assumed = sample.design.grouped_by if sample.design.group_assumed and not own_columns else ()
             if {*map(spelling.key, assumed)} & {*map(spelling.key, columns)}:
                 sample = _regrouped(sample, items_frame(study, decided, (), True), columns)
-        return Admitted(sample, decided.best, frame)
+        return sample, frame
 
 
 def _regrouped(sample: "Sample", frame: "pd.DataFrame", studied: Sequence[str]) -> "Sample":

@@ -51,6 +51,8 @@ class Summary(msgspec.Struct, frozen=True):
     """The tables or sessions that the items come from."""
     imported: dict[str, tuple[str, str]] = {}
     """For each judge whose verdicts came from a file, that file's path and the hash of its lines."""
+    rejudged: dict[str, list[str]] = {}
+    """By the `id` of a wave, the judges whose verdicts have changed on over 1% of its pool."""
 
     def verdicts(self, judge: str) -> Counter[str | int | None]:
         """Count the items by verdict; None stands for a missing one."""
@@ -88,6 +90,7 @@ def merged(summaries: list[Summary], waves: list[Manifest], fingerprints: dict[s
         waves=len(draws),
         drawn=[rows[item] for item in sorted(rows)],
         whole=whole,
+        rejudged={draw: judges for each in alike for draw, judges in each.rejudged.items()},
         draws=[wave.id for wave in waves if wave.id in draws],
         parts=[parts[key] for key in sorted(parts)],
     )

@@ -23,7 +23,7 @@ def items_frame(
     study: StudyFolder, decided: StepDecision, columns: Sequence[str], own_columns: bool
 ) -> pd.DataFrame:
     """Return each item's id, group, verdict and meta, and its fields in `columns` as text."""
-    step, number = decided.step, list(decided.fingerprints).index(decided.judge)
+    step, number = decided.step, list(decided.fingerprints).index(decided.judge) if decided.judge else 0
     # A judge's verdicts come only through the gate, also where they are a column of the table.
     judges = {name.removeprefix("column:") for each in study.steps.values() for name in study.running(each)}
     rows, ours, own = pool.rows(study, step), [], []

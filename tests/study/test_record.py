@@ -268,6 +268,7 @@ def test_development_labels_do_not_count_for_a_revised_judge_under_a_new_name(ad
 def test_commands_that_only_read_change_no_file(admitted):
     admitted.ok("estimate")
     admitted.ok("judge", "--model", "column:judge_b")
+    admitted.ok("disagreements")  # the first look is entered in the ledger
     before = admitted.committed()
     for command in (["gate"], ["gate", "--markdown"], ["status"], ["plan"], ["disagreements"]):
         admitted.ok(*command)
@@ -285,7 +286,7 @@ def test_a_judge_that_waited_for_the_first_labels_is_counted_and_those_before_it
     project.label()
     assert project.run("gate")[0] == 3
     project.ok("judge", "--model", "column:judge_b")
-    assert "3 judges were tried" in project.run("validate")[1]
+    assert "2 judges were tried" in project.run("validate")[1]
 
 
 @pytest.mark.parametrize("fresh", [False, True], ids=["here", "in a fresh clone"])

@@ -3,6 +3,7 @@
 For a longer run: `python -m tests.study.test_two_clones EXAMPLES STEPS SEED`.
 """
 
+import json
 import re
 import shutil
 import sys
@@ -14,7 +15,10 @@ import pandas as pd
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from msgspec.structs import replace
 
+from judgekit.labeling.log import LabelLog
+from judgekit.study.decisions import decide_step
 from tests.study.clones import clone, objects, pull
 from tests.study.helpers import SETTINGS, Project, table
 
@@ -107,6 +111,18 @@ class TwoClones(RuleBasedStateMachine):
             )
             self.ingest_again("ann")
 
+    @rule(name=PEOPLE, spend=st.booleans())
+    def edit_the_labels(self, name, spend):
+        """Read the disagreements, and come round to the judge's view on each."""
+        status, out = self.run(name, "disagreements", "--json", *(["--spend"] if spend else []))
+        if status == 0:
+            verdicts = {
+                each["item_id"]: each["verdict"] for each in json.loads(out)["steps"][0]["disagreements"]
+            }
+            log = LabelLog(self.copies[name].root / "annotation" / self.step(name))
+            differing = (each for each in log.present() if each.item in verdicts)
+            log.append([replace(each, event="edited", label=verdicts[each.item]) for each in differing])
+
     @rule()
     def rename_the_table(self):
         self.edits += 1
@@ -175,11 +191,9 @@ class TwoClones(RuleBasedStateMachine):
             else:
                 assert status != 0, "a judge of κ 0.3 is admitted"
             if step["decision"] != "stale":
-                counted = (
-                    metric["figures"][0]["n"]
-                    if metric["released"]
-                    else metric.get("from_labels", {}).get("n", 0)
-                )
+                record = decide_step(project.study, project.study.step(self.step(name))).record
+                counted = len(record.counted) if record else 0
+                assert metric["released"] or metric.get("from_labels", {}).get("n", 0) >= counted
                 named = re.findall(
                     r"([\d,]+) labels (?:of wave \d+ )?cannot count",
                     " ".join({*step["notes"], *step["reasons"]}),

@@ -1,5 +1,8 @@
 """Why a study's step has no decision from labels, and which labels do not count."""
 
+from judgekit.messages import command
+from judgekit.words import listed
+
 no_items = "it has no items"
 unsliced = "it has no slices. {why}"
 nothing_to_slice = "it has no slices, since it has no figure from the labels alone"
@@ -21,23 +24,47 @@ weeded = (
     "{labels:,} labels cannot count: items of their waves were taken out of the pool, and undrawn items like "
     "them were not. Ingest them again, or draw a new wave"
 )
-set_aside = (
-    "{labels:,} labels cannot count for this revised judge: their disagreements were open to view, or too "
-    "little is left of their wave"
-)
-late_verdicts = (
-    "{labels:,} labels of wave {wave} cannot count for {judges:list}: its verdicts came after their items "
-    "went to raters, so the labels may have shaped them. Draw a new wave, or go back to the earlier verdicts"
-)
+_SET_ASIDE = {
+    "development": "for this revised judge: they are the development share, which a judge may be tuned on",
+    "spent": "for this revised judge: their wave was unblinded before it came",
+    "barred": "here: their disagreements were shown under another step, or in a wave that was deleted",
+    "relabelled": "here: others that were open to view with them have no blind label left",
+    "too_few": "yet: a stratum of their wave has no label that counts",
+}
+_LATE = {
+    "made_elsewhere": (
+        "its verdicts came after their items went to raters, so the labels may have shaped them. Draw a new "
+        "wave, or go back to the earlier verdicts"
+    ),
+    "uneven": (
+        "its verdicts changed after their items went to raters, and not demonstrably as on undrawn items, so "
+        "it may look labels up. Draw a new wave, or go back to the earlier function"
+    ),
+    "uncompared": (
+        "it was revised in a copy that lacks the earlier function's verdicts, which are needed to check that "
+        "it looks no labels up. Run `{judge}` with the earlier function and then with this one, or draw a "
+        "new wave"
+    ),
+}
 gone = "{items:,} drawn items have left the pool; their labels are kept, and do not count"
 _LEFT_OUT = {
     "model": "come from a model, and only human labels count",
     "simulated": "are simulated, and only human labels count",
     "not_blind": "were not made blind",
     "copy": "repeat another rater's from the same sheet or column, and count once",
+    "after_view": "were added or edited after their verdicts were shown: they are kept, and do not count",
     "old_codebook": "were made under an older codebook",
     "other_text": "were made on another text of their item",
 }
+
+
+def set_aside(labels: int, reason: str) -> str:
+    return f"{labels:,} labels cannot count {_SET_ASIDE[reason]}"
+
+
+def late_verdicts(labels: int, wave: int, judges: list[str], cause: str) -> str:
+    why = _LATE[cause].format(judge=command("judge"))
+    return f"{labels:,} labels of wave {wave} cannot count for {listed(judges)}: {why}"
 
 
 def left_out(labels: int, cause: str) -> str:
