@@ -30,6 +30,7 @@ def as_reported(sample: Sample, decided: JudgeResult) -> JudgeResult:
     """Give a judge's figures the intervals that every output prints. People's rate is estimated."""
     found = _with_worst_cases(sample, decided)
     incomplete = sample.unsettled.any() or sample.unchecked.any() or sample.deleted
+    incomplete = incomplete or found.name in sample.design.mended
     if incomplete and found.n and "human_rate" in found.metrics and sample.answer.positive_code is not None:
         rate = estimate(replace(sample, slices={}).only(np.flatnonzero(sample.judged(found.name))), found)
         found.metrics["human_rate"] = Interval(rate.value, rate.low, rate.high)

@@ -89,7 +89,8 @@ def _estimate(whole: Sample, judge: str | None, wanted: int | None, tail: float)
         return UNDEFINED, False
 
     def solve(part: Sample) -> tuple[float, float, float, bool]:
-        weighted = part.weighted(judge)
+        # Verdicts that were mended repeat the labels, so only the strata of the draw weight those.
+        weighted = part.weighted(None if judge in part.design.mended else judge)
         ratio = agreement.mean(weighted.table) if wanted is None else agreement.rate(weighted.table, wanted)
         [found] = weighted.bounds([ratio], [tail])
         return float(found.value), float(found.low[0]), float(found.high[0]), weighted.signalled

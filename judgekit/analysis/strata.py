@@ -12,6 +12,8 @@ from judgekit.stats.engine import Codes
 NO_VERDICT = "(no verdict)"
 ADDED = "added later"
 """In brackets, marks the strata of a table's later batch."""
+BY_MAJORITY = ["judges agree", "judges split"]
+"""Mark the strata of many judges, which hold the verdict of their majority."""
 _JOINT = 3  # up to this many judges, each combination of their verdicts is a stratum
 _QUARTERS = [f"quarter {place}" for place in range(1, 5)]
 _SIGNAL = ["low signal", "middle signal", "high signal"]
@@ -71,7 +73,7 @@ def _verdicts(sample: Sample) -> Categories:
         leader = np.where(lead == 0, band, leader)
         lead += np.where(band == leader, 1, -1)
     agreeing = np.asarray(sum((band == leader) * 1 for band, _ in each))
-    split = Categories((agreeing < 0.8 * len(each)) * 1, ["judges agree", "judges split"]).filled("")
+    split = Categories((agreeing < 0.8 * len(each)) * 1, BY_MAJORITY).filled("")
     return Categories(leader, max((names for _, names in each), key=len)).filled(NO_VERDICT).crossed(split)
 
 

@@ -10,7 +10,7 @@ from judgekit.cli.options import Json, Seed, Target, table_options, table_path, 
 from judgekit.cli.output import say, show
 
 
-@table_options("weight", "selected_on")
+@table_options("weight")
 def plan(
     target: Target = None,
     width: Annotated[
@@ -38,7 +38,7 @@ def plan(
     return show(judgekit.plan(table, width=width, seed=seed or 0, **with_study_policy(options)), as_json)
 
 
-@table_options("weight", "selected_on")
+@table_options("weight")
 def sample(
     target: Target = None,
     n: Annotated[

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from judgekit.answers import spelling
+from judgekit.answers.base import MISSING
 from judgekit.answers.spelling import key, number
 from judgekit.errors import InputError, suggest
-from judgekit.frames import columns
+from judgekit.frames import columns, order
 from judgekit.frames.columns import refuse
 from judgekit.frames.options import Cells, Relabel, Renames
 from judgekit.frames.roles import Roles
@@ -48,8 +49,10 @@ class LabelColumn:
 class LabelCells:
     """All the columns of labels and verdicts."""
 
-    def __init__(self, frame: pd.DataFrame, roles: Roles) -> None:
+    def __init__(self, frame: pd.DataFrame, roles: Roles, selected: bool = False) -> None:
         self.frame, self.notes = frame, list(roles.notes)
+        self.selected = selected
+        """Whether the user states how the labelled rows were chosen."""
         self.shown: dict[str, str] = {}
         """The spelling that each key is shown in."""
         self.humans = [self._read(name, True) for name in roles.humans]
@@ -132,8 +135,9 @@ class LabelCells:
             everyone = {one.is_human for one in users} == {True, False}
             if word in spelling.MACHINE_BLANKS and (stated or not everyone):
                 typed = [one for one in users if one.is_human] if not self._marks_the_pool(word) else []
+                as_skip = "notes.skip_or_pool" if self._may_be_a_pool else "notes.read_as_skip"
                 for code, meaning, among in (
-                    ("notes.read_as_skip", SKIPPED, typed),
+                    (as_skip, SKIPPED, typed),
                     ("notes.read_as_empty", "", [one for one in users if one not in typed]),
                 ):
                     if count := sum(one.count(word) for one in among):
@@ -153,20 +157,37 @@ class LabelCells:
                     f"If not: {option('map', name + meant)}",
                 )
 
+    @property
+    def _drawn(self) -> Mask:
+        waves = "jk_wave" in self.frame
+        return columns.numbers(self.frame, "jk_wave") > 0 if waves else np.zeros(len(self.frame), bool)
+
+    @property
+    def _may_be_a_pool(self) -> bool:
+        """Whether neither a draw nor an empty cell shows which rows nobody was asked to label."""
+        filled = np.logical_or.reduce([one.where(set(one.keys) - {""}) for one in self.humans])
+        return bool(filled.all() and not self._drawn.any())
+
     def _marks_the_pool(self, word: str) -> bool:
         """Tell whether a program wrote the word on the rows that nobody was asked to label, as R writes NA.
 
-        Otherwise a rater typed it, and the rows that raters decline are no random ones.
+        Otherwise a rater may have typed it, and the rows that raters decline are no random ones.
         """
-        marked, filled, labelled = (np.zeros(len(self.frame), bool) for _ in range(3))
+        marked, label = np.zeros(len(self.frame), bool), np.full(len(self.frame), MISSING)
         for one in self.humans:
             marked |= one.where({word})
-            filled |= one.where(set(one.keys) - {""})
-            labelled |= one.where(one.used() - spelling.PLACEHOLDERS)
+            label = np.where(one.where(one.used() - spelling.PLACEHOLDERS), one.cells, label)
+        labelled, drawn = label != MISSING, self._drawn
         marked &= ~labelled
-        if "jk_wave" in self.frame and (drawn := columns.numbers(self.frame, "jk_wave") > 0).any():
-            return bool(2 * (marked & ~drawn).sum() > (~drawn & ~labelled).sum() or not marked.any())
-        return bool((filled.all() and marked.sum() > labelled.sum()) or not marked.any())
+        if not marked.any():
+            return True
+        if drawn.any():
+            return bool(2 * (marked & ~drawn).sum() > (~drawn & ~labelled).sum())
+        if not self._may_be_a_pool:
+            return False
+        if self.selected or labelled.sum() <= order.DENSE * (labelled | marked).sum():
+            return True
+        return order.stopped_part_way(self.frame, label, np.zeros_like(label))
 
 
 def rename_parts(given: Relabel, by: str) -> list[tuple[str | None, Renames]]:

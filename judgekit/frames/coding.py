@@ -39,7 +39,7 @@ def code_labels(
     positive, labels, usual = options.get("positive"), options.get("labels"), kind().with_defaults()
     if positive is None and usual.positive:
         positive, labels = usual.positive, labels or usual.classes
-    cells = LabelCells(frame, roles)
+    cells = LabelCells(frame, roles, selected="selected_on" in options)
     cells.rename(options.get("map"), "map")
     stated = cells.keys_of(labels) or (_categories(cells) if kind.ordered and not options.get("map") else [])
     if len(set(stated)) < len(stated):

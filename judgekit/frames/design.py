@@ -11,7 +11,7 @@ from judgekit.analysis.design import Categories, Design, post_strata, relative_w
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING, SKIP
 from judgekit.errors import InputError, suggest
-from judgekit.frames import balance, clusters, columns, recorded
+from judgekit.frames import balance, clusters, columns, order, recorded
 from judgekit.frames.columns import refuse
 from judgekit.frames.draws import Draws
 from judgekit.frames.options import TableOptions
@@ -19,7 +19,6 @@ from judgekit.messages import Message, option
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes, Mask, Values
 
-_MOSTLY = 0.6  # few people label a larger share of a table as a sample
 _WEIGHTS = ("sampling_weight", "sample_weight", "design_weight", "survey_weight", "weight")
 
 
@@ -86,13 +85,15 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions, studie
             sample, weight=weights, weighted_pool=True, description=Message("notes.weighted", column=weight)
         )
     elif sample.drawn:
-        draws = Draws(frame, sample)
+        draws = Draws(frame, sample, at_random=options.get("selected_on") == "random")
         sample = _in_waves(frame, draws)
-        sample, copied = draws.with_verdicts_as_drawn(sample), draws.has_copies
+        sample, copied = draws.as_drawn.restored(frame, sample, draws.has_copies), draws.has_copies
+        if sample.design.mended and sample.design.weight is None and not draws.as_drawn.free.any():
+            sample = _with(sample, weight=_own_weights(draws))  # the pool has no strata to weight within
     elif answered.any() and not answered.all():
         sample = _undeclared(frame, sample, [*groups], independent)
-        if not options.keys() & {"selected_on", "strata"} and sample.share(answered) > _MOSTLY:
-            sample = _with(sample, passed_over=~answered)
+        if "selected_on" not in options:
+            sample = _with(sample, passed_over=order.passed_over(frame, sample))
 
     content = None if sample.design.group is None else sample.label
     sample = _clustered(
@@ -119,6 +120,8 @@ def _in_waves(frame: pd.DataFrame, draws: Draws) -> Sample:
     if picked.any():
         sample = replace(sample, label=np.where(picked, MISSING, sample.label))
         sample = _with(sample, Message("notes.picked", labels=int(picked.sum())))
+    if (draws.unproven & sample.free).any() and not (draws.chance[~draws.undrawn] == 1).all():
+        sample = _with(sample, Message("notes.unproven", items=sample.items(draws.unproven)))
     drawn_from = design.drawn_from
     if draws.added.any() and (drawn_from is None or not (drawn_from.codes[draws.undrawn] >= 0).any()):
         drawn_from = drawn_from or Categories(np.where(draws.added, -1, 0), ["all"])
@@ -126,7 +129,8 @@ def _in_waves(frame: pd.DataFrame, draws: Draws) -> Sample:
     if batch is not None:
         stratum = crossed(stratum, batch)
     earlier = (sample.label != MISSING) & (sample.wave == 0)
-    if earlier.any():
+    weighted = draws.stacked or "jk_weight" in frame.columns or not sample.free.any()
+    if earlier.any() and (weighted or not draws.at_random):
         stratum = np.where(earlier, 0, 1 if stratum is None else stratum + 1)
         sample = _with(sample, Message("notes.undrawn", labels=int(earlier.sum())))
     sample = _with(
@@ -143,7 +147,7 @@ def _in_waves(frame: pd.DataFrame, draws: Draws) -> Sample:
     if not sample.free.any() and (draws.chance < 1).any() and not draws.pool_is_labelled:
         return _with(without_pool, weight=np.where(earlier, 1.0, _inverse_chances(draws)))
     if draws.stacked and "jk_weight" not in frame.columns:
-        return _with(sample, weight=np.nan_to_num(1 / np.where(draws.chance > 0, draws.chance, 1)))
+        return _with(sample, weight=_own_weights(draws))
     if not sample.free.any() and "jk_share" in frame.columns:
         return _with(without_pool, weight=_weights(frame, "jk_share", sample.label >= 0))
     if "jk_weight" not in frame.columns:
@@ -208,6 +212,10 @@ def _weights(frame: pd.DataFrame, name: str, labelled: Mask) -> Values:
     if labelled.any() and not weight[labelled].any():
         refuse(frame, f'column "{name}" is zero on every labelled row. Give them weights above zero.')
     return relative_weights(weight, labelled)
+
+
+def _own_weights(draws: Draws) -> Values:
+    return np.asarray(1 / np.where(draws.chance > 0, draws.chance, 1))
 
 
 def _inverse_chances(draws: Draws) -> Values:

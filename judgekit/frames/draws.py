@@ -1,28 +1,24 @@
 """What a table's `jk_` columns say of its draws, held against the rows and verdicts that it has now."""
 
 import re
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from judgekit.analysis.design import Categories
 from judgekit.analysis.sample import Sample
-from judgekit.analysis.strata import ADDED, NO_VERDICT
-from judgekit.answers import spelling
+from judgekit.analysis.strata import ADDED
 from judgekit.answers.base import MISSING
-from judgekit.frames import columns
+from judgekit.frames import columns, order
 from judgekit.frames.recorded import OPTIONS
-from judgekit.messages import Message
+from judgekit.frames.verdicts import AsDrawn
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes, Mask, Values
-from judgekit.stats.imbalance import imbalance
 
 _Z = 3.0  # standard deviations by which a filtered table's drawn rows may differ from their expected number
-_FALSE_ALARMS = 0.001  # of the test that drawn and undrawn rows have the same verdicts
 _FEW_PICKED = 0.05  # a share of a stratum's undrawn rows whose labels cannot bias the rest noticeably
 _ALMOST_ALL = 0.99
+_ROUNDED = 6  # a chance of up to this many decimals may have been rounded
 _BATCH = re.compile(rf"\({ADDED}[^)]*\)")
 _STUDY_BATCH = re.compile(rf"{_BATCH.pattern}|batch \d+$")
 
@@ -30,13 +26,16 @@ _STUDY_BATCH = re.compile(rf"{_BATCH.pattern}|batch \d+$")
 class Draws:
     """The record of a table's draws. A *cell* is the rows that one wave drew from one stratum."""
 
-    def __init__(self, frame: pd.DataFrame, sample: Sample) -> None:
+    def __init__(self, frame: pd.DataFrame, sample: Sample, at_random: bool) -> None:
         self.frame, self.sample, rows = frame, sample, len(frame)
+        self.at_random = at_random
+        """Whether the user states that the labelled rows are a random sample of the whole table."""
+        self.as_drawn = AsDrawn(sample)
         self.chance, self.size = (
             columns.numbers(frame, name) if name in frame.columns else np.full(rows, np.nan)
             for name in ("jk_chance", "jk_drawn")
         )
-        self.strata = sample.design.drawn_from or Categories(np.full(rows, -1), [])
+        self.strata = self.as_drawn.strata
         self.undrawn = sample.wave == 0
         self.items = np.ones(rows) if sample.design.count is None else sample.design.count
 
@@ -80,18 +79,63 @@ class Draws:
 
     @cached_property
     def added(self) -> Mask:
-        """The rows that have joined the table since its last draw."""
+        """The rows that have joined the table since its last draw, or are not shown to have been in it."""
         if OPTIONS in self.frame.columns and "jk_chance" not in self.frame.columns:
             return np.asarray(self.undrawn & (columns.categories(self.frame, OPTIONS).codes < 0))
-        blank: Mask = self.undrawn & (self.strata.codes < 0)
-        if (self.undrawn & ~blank).any():
+        if (self.undrawn & (self.strata.codes >= 0)).any():
             return np.asarray(self.strata.codes < 0)
-        # No undrawn row has a stratum. Either they are all new, or the drawn rows were joined to their pool.
+        return self.unproven
+
+    @cached_property
+    def unproven(self) -> Mask:
+        """Where no undrawn row has a stratum, those that are not shown to be the pool of the drawn rows."""
+        nothing, stratified = np.zeros(len(self.undrawn), bool), self.strata.codes >= 0
+        of_study = OPTIONS in self.frame.columns and "jk_chance" not in self.frame.columns
+        if self.at_random or of_study or not self.undrawn.any() or stratified[self.undrawn].any():
+            return nothing
+        outside = nothing
+        if self.sample.design.count is None:
+            verdict = self.sample.bands(next(iter(self.sample.verdicts), None))
+            outside = order.beyond(self.frame, ~self.undrawn, verdict)
+        if not len(self._cells):  # `jk_wave` alone is the user's own word that the rows are a random sample
+            return np.asarray(self.undrawn if stratified.any() else outside)
+        size = round(float(self._stands_for.sum()))
+        appended = self.undrawn & (self.items.cumsum() > size)
+        for later in (outside, appended):
+            if (later >= outside).all() and self._is_the_pool(~later):
+                return np.asarray(later)
+        return np.asarray(self.undrawn)
+
+    @cached_property
+    def _stands_for(self) -> Values:
+        """The items of the pool that each of the `_cells`' rows was drawn for."""
         cells = self._by_cell
-        pool = (np.maximum(cells["size"], cells["present"]) / cells["chance"]).sum()
-        fewest, most = self.items[self.sample.free | ~self.undrawn].sum(), self.items.sum()
-        known = "jk_stratum" in self.frame.columns or most > pool
-        return blank & bool(len(cells) and known and not _ALMOST_ALL * fewest <= pool <= most / _ALMOST_ALL)
+        each = np.maximum(cells["size"], cells["present"]) / cells["present"] / cells["chance"]
+        return np.asarray(each.to_numpy()[self._cells["cell"]])
+
+    def _is_the_pool(self, rows: Mask) -> bool:
+        """Tell whether these rows are as many, of each verdict that was drawn by, as the chances imply."""
+        cells, verdict = (
+            self._cells,
+            self.as_drawn.then(self.sample.verdict(next(iter(self.sample.verdicts), None))),
+        )
+        nested = (cells.assign(verdict=verdict[cells.index]).groupby("cell")["verdict"].nunique() == 1).all()
+        if "jk_stratum" in self.frame.columns:
+            nested &= bool(self.as_drawn.parts) and not self.as_drawn.by_majority
+        home = (verdict + 1) * (nested and not self.sample.answer.scale.ordered)
+        implied = np.bincount(home[cells.index], self._stands_for, home.max() + 1)
+        most = np.bincount(home, self.items * rows)
+        # Labels on undrawn rows may be from before the draw, which left those rows out.
+        fewest = np.bincount(home, self.items * (rows & (self.sample.free | ~self.undrawn)))
+        slack = np.where(implied > 0, 0.5, (1 - _ALMOST_ALL) * implied.sum())
+        if (
+            _is_rounded(cells["chance"].to_numpy()).all()
+            or (cells["chance"] == cells["chance"].astype("f4")).all()
+        ):
+            slack += (1 - _ALMOST_ALL) * implied
+        # Without any strata, rows that are fewer than the pool are a part of it.
+        enough = "jk_stratum" not in self.frame.columns or (implied <= most + slack).all()
+        return bool(enough and (fewest <= implied + slack).all())
 
     def batches(self) -> Codes | None:
         """Return each row's batch, if there are several."""
@@ -131,6 +175,8 @@ class Draws:
             spread = np.sqrt((expected * (1 - kept) / np.maximum(1 - chance, 0.1)).sum())
             if (present - expected).sum() > _Z * spread + 1:  # only the undrawn rows were thinned
                 expected, spread = size, 0.0
+        elif not free.any():
+            expected, spread = self._fewest_drawn(), 0.0
         else:
             # Without `jk_drawn`, the chances tell how many were drawn beside the undrawn rows.
             taken = np.divide(free, in_home(present * odds), out=np.zeros(len(odds)), where=odds > 0)
@@ -146,58 +192,37 @@ class Draws:
         counts[by_row.index] = np.diff(np.rint(each.cumsum()), prepend=0)
         return counts
 
+    def _fewest_drawn(self) -> Values:
+        """Return the fewest rows that each cell can have had, since a chance is a ratio of whole numbers."""
+        cells = self._by_cell
+        ratio, waves = pd.Series(np.nan, cells.index), cells["wave"].unique()
+        apart, least = self.stacked or (cells["stratum"] < 0).any(), 1.0
+        # The chances also count any waves that are absent.
+        if len(waves) == waves.max() and not _is_rounded(cells["chance"].to_numpy()).all():
+            for _, stratum in cells.groupby(["stratum", "chance"] if apart else "stratum"):
+                present, chance = stratum["present"].sum(), stratum["chance"].max()
+                drawn = np.arange(1, 4 * present + 20)
+                possible = drawn[np.isclose(drawn / chance, np.rint(drawn / chance), rtol=1e-12, atol=0)]
+                if possible.max(initial=0) >= present:
+                    least = max(least, possible[possible >= present][0] / present)
+                    if possible[0] >= present:
+                        ratio[stratum.index] = possible[0] / present
+        # A ratio that cancels down hides the number drawn, so its stratum may have lost as much as any.
+        return np.asarray(cells["present"] * ratio.fillna(least))
+
     def picked(self) -> Mask:
-        """Mark the labels that were put on undrawn rows after the draw, where they could bias the others.
+        """Mark the labels that were put on undrawn rows after the draw, if they could bias the others.
 
         The drawn rows stand for all that could be drawn, and not for the rest once the easy ones are gone.
         """
-        if np.isnan(self.size).all():
+        if self.at_random or np.isnan(self.size).all():
             return np.zeros(len(self.size), bool)
         pool = self.undrawn & ~self.added & (self.size != 0)
         labelled, home = pool & (self.sample.label != MISSING), self.strata.codes + 1
         share = np.bincount(home, labelled) / np.maximum(np.bincount(home, pool * self.items), 1)
-        return np.asarray(labelled & ((share > _FEW_PICKED) & (share < _ALMOST_ALL))[home])
+        partly = share < _ALMOST_ALL
+        return np.asarray(labelled & partly[home] & (share[partly] > _FEW_PICKED).any())
 
-    def with_verdicts_as_drawn(self, sample: Sample) -> Sample:
-        """Undo changes that were made to the verdicts of drawn rows alone, or else mark the judge as mended.
 
-        A judge that was run again changes its verdicts on drawn and undrawn rows alike.
-        """
-        drawn, free = ~self.undrawn & (self.strata.codes >= 0), sample.free & (self.strata.codes >= 0)
-        verdicts, notes, mended = dict(sample.verdicts), list(sample.notes), []
-        for judge, verdict in sample.verdicts.items() if drawn.any() else ():
-            then = self._as_drawn(verdict)
-            changed = drawn & (then != verdict)
-            if changed.any() and (then == verdict)[free].all():
-                if self.items[free].sum() >= drawn.sum() and (verdict[free] >= 0).any():
-                    verdicts[judge] = np.where(changed, then, verdict)
-                    notes.append(Message("notes.mended", judge=judge, rows=int(changed.sum())))
-                    continue
-                if ((verdict == sample.label) | (verdict < 0))[changed].all():
-                    mended.append(judge)
-                    continue
-            if sample.design.weight is None and self._differ(sample.bands(judge), drawn, free):
-                mended.append(judge)
-        return replace(sample, verdicts=verdicts, notes=notes, design=replace(sample.design, mended=mended))
-
-    def _as_drawn(self, verdict: Codes) -> Codes:
-        """Read the verdicts at the draw from the strata's names. Where those hold none, return `verdict`."""
-        codes = {spelling.key(name): code for code, name in enumerate(self.sample.answer.names)}
-        codes[spelling.key(NO_VERDICT)] = MISSING
-        parts, unknown = [name.split(" | ") for name in self.strata.names], MISSING - 1
-        best, most = verdict, 0
-        for at in range(min(map(len, parts))):  # each of a few judges has its part of the name
-            named = [codes.get(spelling.key(one[at]), unknown) for one in parts]
-            then = np.array([*named, unknown])[self.strata.codes]
-            if (same := int((then == verdict).sum())) > most:
-                best, most = np.where(then == unknown, verdict, then), same
-        return best
-
-    def _differ(self, verdict: Codes, drawn: Mask, free: Mask) -> bool:
-        """Test whether, within the strata of the draw, the drawn rows have other verdicts than the rest."""
-        # Copies of a drawn row are no further evidence, and a judge that left the pool out is held for that.
-        if not (verdict[free] >= 0).any() or self.has_copies:
-            return False
-        rows = drawn | free
-        found = imbalance(self.strata.codes[rows], verdict[rows] + 1, drawn[rows], self.items[rows], 1.0)
-        return found[0] < _FALSE_ALARMS
+def _is_rounded(chance: Values) -> Mask:
+    return np.asarray(chance == np.round(chance, _ROUNDED))

@@ -64,7 +64,7 @@ class TableOptions(TypedDict, total=False):
     selected_on: Annotated[
         str | None, Flag(str, "WHAT", "`random`; or `human`, if rows were chosen by their label.")
     ]
-    """How the labelled rows were chosen: at `random`, or by their `human` label. Not for `sample`."""
+    """How the labelled rows were chosen: at `random`, or by their `human` label (not for `sample`)."""
     by: Names
     """The columns whose values are slices. Each gets figures, and decides under `max_slice_bias`."""
     policy: "Policy | None"

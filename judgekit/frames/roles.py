@@ -8,7 +8,7 @@ import pandas as pd
 from judgekit.answers import spelling
 from judgekit.frames import columns
 from judgekit.frames.columns import Names
-from judgekit.messages import Message, option
+from judgekit.messages import Message, command, option
 from judgekit.words import listed
 
 # The last word of a column such as "judge_reason" or "human_id", which stands beside the labels.
@@ -65,10 +65,12 @@ def find(
     humans, judges = ([name for name in found[role] if name not in aside] for role in ("human", "judge"))
     for role, names, needed in (("human", humans, need_human), ("judge", judges, need_judge)):
         if needed and not names:
+            begin = f" If nothing is labelled yet, choose rows with `{command('sample', on='judgekit')}`."
             columns.refuse(
                 frame,
                 f'no column\'s name starts with "{role}". Name one with {option(role, "COLUMN")}. '
-                f"The columns are {listed([str(name) for name in frame.columns], 20) or 'none'}.",
+                f"The columns are {listed([str(name) for name in frame.columns], 20) or 'none'}."
+                + (begin if role == "human" else ""),
             )
     scores += [name for name in columns.named(frame, "score") if name not in taken]
     scores += [name for name in found["judge"] if name in aside and _SCORE.search(spelling.key(name))]

@@ -175,7 +175,7 @@ def plan(
 
 
 def _read(table: Table, options: Mapping[str, Any]) -> TableSample:
-    reading.check_names(options, "weight", "selected_on")
+    reading.check_names(options, "weight", *["selected_on"] * (options.get("selected_on") != "random"))
     return reading.read(table, options, need_human=False)
 
 

@@ -9,6 +9,7 @@ from judgekit.frames import columns, reading, recorded
 from judgekit.frames.columns import Table
 from judgekit.frames.options import Cell, Names, TableOptions
 from judgekit.frames.reading import TableSample
+from judgekit.frames.verdicts import AsDrawn
 
 
 def validate(
@@ -106,6 +107,7 @@ def estimated(source: TableSample, judge: JudgeResult | None, of: Cell | None = 
         beside = [*found.judges, *columns.named(frame, "judge"), *found.scores]
         if recorded.OPTIONS in frame:  # a study's signals are those that it lists, and its other judges
             beside = columns.named(frame, "jk_other")
-        signals = {**signals, **reading.signals(frame, [name for name in beside if name not in found.humans])}
+        more = reading.signals(frame, [name for name in beside if name not in found.humans])
+        signals = {**signals, **AsDrawn(source.sample).untouched(more)}
     sample = replace(source.sample, signals=signals, slices=reading.slices(frame, source.given.get("by")))
     return estimation.estimate(sample, judge, of).reporting(replace(source, of=of).report)

@@ -144,13 +144,123 @@ def test_mends_that_cannot_be_undone_hold_the_judge_back(kind):
     mended = frame["human"].notna() | ((kind == "and a few others") & (frame.index < 30))
     frame["judge"] = frame["judge"].mask(mended, frame["truth"])
     found = result(frame.dropna(subset="human") if kind == "without the pool" else frame, **options)
-    assert (found.decision, found.holds[0].code) == ("inconclusive", "holds.mended")
+    assert (bool(found), found.holds[0].code) == (False, "holds.mended")
 
 
 def test_a_judge_that_is_run_again_on_every_row_is_measured_as_it_is_now():
     frame = wave(pool(0.3), 300)
     frame["judge"] = frame["truth"] ^ (np.random.default_rng(1).random(2000) < 0.02)
     assert result(frame).decision == result(frame.dropna(subset="human")).decision == "admitted"
+
+
+def lax_wave():
+    """A wave for a judge that passes 40% of the failures. The true rate is 0.4."""
+    rows = Batch(3000, 0.4, 0.0, 0.4).rows(np.random.default_rng(0))
+    assert rows["judge"].mean() > 0.6
+    return wave(rows, 150)
+
+
+def corrected(frame):
+    return frame["human"].fillna(frame["judge"]).astype(int)
+
+
+def corrected_on_other_rows_too(frame):
+    return frame.assign(judge=corrected(frame).mask(frame.index < 20, frame["truth"]))
+
+
+def score_beside(frame):
+    noise = np.random.default_rng(1).random(len(frame))
+    return frame.assign(score=corrected(frame) + noise / 2)
+
+
+@pytest.mark.parametrize(
+    ("edit", "options"),
+    [
+        (lambda frame: frame.assign(judge=corrected(frame)), {}),
+        (lambda frame: frame.assign(judge_fixed=corrected(frame)), {}),
+        (lambda frame: frame.assign(judge_fixed=corrected(frame)), {"judge": "judge"}),
+        (lambda frame: frame.assign(fixed=corrected(frame)), {"signal": "fixed"}),
+        (score_beside, {}),
+        (corrected_on_other_rows_too, {}),
+        (lambda frame: frame.assign(judge=corrected(frame.assign(judge=frame.index % 10 > 1))), {}),
+        (lambda frame: joined_to_the_pool(frame.assign(judge=corrected(frame))), {}),
+    ],
+)
+def test_mended_verdicts_and_signals_do_not_move_the_rate(edit, options):
+    frame = lax_wave()
+    by_hand = frame.groupby("judge")["human"].mean() @ frame["judge"].value_counts(normalize=True)
+    assert judgekit.estimate(edit(frame), **options).value == pytest.approx(by_hand)
+    assert result(edit(frame), **options).metrics["human_rate"].value == pytest.approx(by_hand)
+
+
+def test_a_judge_that_took_the_place_of_another_counts_it_as_tried():
+    frame = wave(pool(0.3), 300)
+    revised = frame.assign(judge=frame["truth"] ^ (np.random.default_rng(1).random(2000) < 0.05))
+    assert result(revised) == result(revised, tried=1) != result(revised, tried=2)
+    for table in (revised, wave(revised, 20), revised.dropna(subset="human")):
+        notes = {note.code: note.values for note in judgekit.validate(table).notes}
+        assert (notes["notes.revised"], notes["notes.judges_tried"]) == ({"judges": 1}, {"judges": 2})
+
+
+@pytest.mark.parametrize("judges", [2, 5])
+def test_judges_and_strata_that_are_as_they_were_drawn_count_no_earlier_judge(judges):
+    rows, rng = pool(0.1), np.random.default_rng(1)
+    others = {f"judge_{at}": rows["truth"] ^ (rng.random(2000) < 0.1) for at in range(1, judges)}
+    frame = wave(rows.assign(**others, flag=rows.index % 2), strata="flag")
+    assert judgekit.validate(frame, judge="judge", positive=1).notes == []
+
+
+def merged(frame, rows, *columns):
+    """Merge the drawn rows' labels, and these columns, onto a pool that was exported anew."""
+    return rows[["truth", "judge"]].join(frame.dropna(subset="human")[["human", "jk_wave", *columns]])
+
+
+ALL = ("jk_stratum", "jk_chance", "jk_drawn")
+
+
+@pytest.mark.parametrize("columns", [(), ("jk_stratum",), ("jk_chance",), ALL])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_labels_merged_onto_a_pool_that_has_grown_do_not_speak_for_the_new_rows(columns, shuffled):
+    frame = wave(pool(0.02))
+    table = merged(frame, grown(frame, 0.4, 2000), *columns)
+    found = judgekit.validate(table.sample(frac=1, random_state=0) if shuffled else table, positive=1)
+    assert (found.judges[0].holds[0].code, found.notes[0].code) == ("holds.unchecked", "notes.unproven")
+    assert "study" not in str(found)
+
+
+@pytest.mark.parametrize("columns", [(), ("jk_chance",), ("jk_stratum", "jk_chance"), ALL])
+def test_labels_merged_onto_their_own_pool_count_as_before(columns):
+    frame = wave(wave(pool(0.02), 100), 100)
+    assert result(merged(frame, frame, *columns).sort_values("judge")).metrics == result(frame).metrics
+
+
+def test_the_option_that_the_note_names_settles_a_pool_that_nothing_shows():
+    frame = wave(pool(0.02))
+    table = merged(frame, frame, "jk_stratum")
+    assert 'selected_on="random"' in judgekit.validate(table, positive=1).notes[0]
+    assert result(table, selected_on="random").metrics == result(frame).metrics
+    assert (draw(table).n > 0, draw(table, selected_on="random").n) == (True, 0)
+
+
+def test_a_new_batch_of_the_pools_size_is_not_the_pool():
+    frame = wave(pool(0.02))
+    assert result(grown(frame.dropna(subset="human"), 0.4, 1800)).holds[0].code == "holds.unchecked"
+
+
+def test_the_chances_show_rows_deleted_from_drawn_rows_that_have_no_count():
+    drawn = wave(pool(0.25)).dropna(subset="human").drop(columns="jk_drawn")
+    assert judgekit.validate(drawn, positive=1).notes == []
+    [hold] = result(drawn.query("human == judge")).holds
+    assert (hold.code, hold.values["items"]) == ("holds.deleted_rows", len(drawn.query("human != judge")))
+
+
+def test_further_labels_get_one_note_and_count_in_full_if_they_are_random():
+    frame = wave(pool(0.02))
+    further = (frame.index < 60) | ((frame["judge"] == 1) & (frame.index < 300))
+    frame["human"] = frame["human"].mask(further, frame["truth"])
+    assert [note.code for note in judgekit.validate(frame, positive=1).notes] == ["notes.picked"]
+    found = judgekit.validate(frame, positive=1, selected_on="random")
+    assert (found.judges[0].n, found.notes) == (frame["human"].count(), [])
 
 
 def grown(frame, error, n, seed=1):

@@ -98,6 +98,61 @@ def test_sorting_the_blank_rows_to_the_end_does_not_make_them_a_pool():
     assert result(frame.sort_values("human")).summary == "blank rows could overturn it"
 
 
+def test_a_table_that_is_labelled_up_to_some_row_has_a_pool():
+    frame = table(400).assign(human=lambda rows: rows["truth"][:280])[["human", "judge_a"]]
+    assert (
+        result(frame).decision == result(frame.sort_values("judge_a", kind="stable")).decision == "admitted"
+    )
+
+
+@pytest.mark.parametrize("pool", [0, 2800])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda frame: frame,
+        lambda frame: frame.sort_values("human"),
+        lambda frame: frame.sort_values("judge", kind="stable", ignore_index=True),
+        lambda frame: frame.reset_index(names="id").sort_values("human", key=pd.isna, ignore_index=True),
+    ],
+)
+def test_blanks_within_a_labelled_run_do_not_admit(pool, edit):
+    rest = pd.DataFrame({"judge": table(pool, seed=1)["judge_a"]})
+    frame = edit(pd.concat([hard_rows_marked(None, 200), rest], ignore_index=True))
+    frame["half"] = np.arange(len(frame)) % 2
+    assert result(frame).summary == result(frame, strata="half").summary == "blank rows could overturn it"
+    assert result(frame, selected_on="random").decision == "admitted"
+
+
+@pytest.mark.parametrize("share", [0.07, 0.3, 0.55])
+def test_a_random_sample_passes_over_nothing_however_it_is_sorted(share):
+    rows = table(3000)
+    for seed in range(3):
+        chosen = np.random.default_rng(seed).random(3000) < share
+        frame = rows[["id", "judge_a"]].assign(human=rows["truth"].where(chosen))
+        stated = result(frame, selected_on="random")
+        assert result(frame) == result(frame.sort_values("human")) == stated
+
+
+@pytest.mark.parametrize("share", [0.44, 0.58, 0.8])
+def test_na_that_may_be_a_skip_or_a_pool_is_a_skip_until_the_named_option_is_given(share):
+    rows = table(400)
+    blank = rows[["judge_a"]].assign(human=rows["truth"].where(np.random.default_rng(0).random(400) < share))
+    found = judgekit.validate(blank.fillna("NA"))
+    assert not found and 'selected_on="random"' in found.notes[0]
+    assert not judgekit.validate(blank.fillna("NA").sort_values("human", ignore_index=True))
+    assert result(blank.fillna("NA"), selected_on="random") == result(blank, selected_on="random")
+
+
+def test_na_after_the_labelled_rows_is_a_pool():
+    frame = table(400).assign(human=lambda rows: rows["truth"][:220])[["human", "judge_a"]]
+    assert result(frame.fillna("NA")) == result(frame)
+
+
+def test_a_table_without_labels_points_to_sample():
+    with pytest.raises(InputError, match=r"judgekit\.sample\(\)"):
+        result(table(50)[["judge_a"]])
+
+
 @pytest.mark.parametrize("name", ["sample_weight", "sampling_weight"])
 def test_a_column_of_weights_is_used_only_when_named(name):
     frame = table(300, accuracy=0.8).rename(columns={"truth": "human"})

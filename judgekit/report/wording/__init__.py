@@ -9,6 +9,7 @@ A name holds a function of the message's values, or a template for `str.format` 
     {reasons:join}          a; b; c
     {--scale:ordinal}       --scale ordinal         in Python, scale="ordinal"
     {judgekit judge}        judgekit judge          in Python, study.judge()
+    {judgekit sample:any}   judgekit sample         in Python, sample(), of a study or of a table
 """
 
 from collections.abc import Mapping, Sequence
@@ -36,6 +37,8 @@ class _Formatter(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec.startswith("#"):
             return count(value, format_spec[1:])
+        if format_spec == "any":
+            return str(value).removeprefix("study.")
         if format_spec == "percent":
             return f"{value * 100:g}%"
         if format_spec == "quoted":

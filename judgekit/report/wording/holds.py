@@ -90,7 +90,7 @@ codebook = Hold(
 unchecked = Hold(
     "newer items are unchecked",
     "{items:,} newer items ({share:.0%} of the pool) came after the draw, and too few of them have labels",
-    "A top-up of {top_up:,} from `{judgekit sample}` checks them",
+    "A top-up of {top_up:,} from `{judgekit sample:any}` checks them",
 )
 deleted_rows = Hold(
     "deleted rows could overturn it",
@@ -99,10 +99,10 @@ deleted_rows = Hold(
 )
 passed_over = Hold(
     "blank rows could overturn it",
-    "people labelled most of the table and passed over {items:#row}, and the judge is not admitted if it "
+    "people left {items:#row} blank among those that they labelled, and the judge is not admitted if it "
     "erred on those",
-    "Label them, or those that `{judgekit sample}` draws. If the labelled rows were chosen at random, add "
-    "{--selected-on:random}",
+    "Label them, or those that `{judgekit sample:any}` draws. If the labelled rows were chosen at random, "
+    "add {--selected-on:random}",
 )
 mended = Hold(
     "verdicts were changed after the draw",

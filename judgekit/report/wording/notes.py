@@ -9,6 +9,10 @@ set_aside = "Not read as labels or verdicts: {columns:quoted}."
 idle_map = "No cell has {labels:list}, which {--map} renames."
 read_as_empty = '"{word}" is read as an empty cell ({cells:,}). If it is a label, list it in {--labels}.'
 read_as_skip = '"{word}" is read as a skip ({cells:,}). If nobody looked at those rows, add {--map:{word}=}.'
+skip_or_pool = (
+    '"{word}" is read as a skip ({cells:,}), since raters may have typed it. If the labelled rows were '
+    "chosen at random and nobody looked at the others, add {--selected-on:random}."
+)
 read_as_label = '"{word}" is read as a label. If it stands for no answer, add {--map:{word}=skip}.'
 only_people = (
     "Only people give {labels:quoted}. Each counts as a label of its own, unless {--map} renames it."
@@ -40,8 +44,15 @@ undrawn = (
     'alone. If they were a random sample, put 1 in their "jk_wave", and they count in full.'
 )
 picked = (
-    "{labels:,} labels were put on undrawn rows after the draw. They are no random sample, so each counts "
-    "only once its row is drawn."
+    "{labels:,} labels were put on undrawn rows after the draw. Each counts only once its row is drawn. "
+    "If those rows were chosen at random, add {--selected-on:random}, and they count now."
+)
+unproven = (
+    "Nothing shows that {items:#undrawn row} took part in the draw, so they count as newer items. If the "
+    "rows were drawn from this very table, add {--selected-on:random}."
+)
+revised = (
+    "The verdicts are not those that the rows were drawn by, so {judges:#earlier judge} must count as tried."
 )
 deleted_rows = (
     "{items:#drawn row} went missing from the table. Any label is allowed for there, as on open rows."
