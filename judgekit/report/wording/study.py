@@ -29,7 +29,7 @@ _SET_ASIDE = {
     "spent": "for this revised judge: their wave was unblinded before it came",
     "barred": "here: their disagreements were shown under another step, or in a wave that was deleted",
     "relabelled": "here: others that were open to view with them have no blind label left",
-    "too_few": "yet: a stratum of their wave has no label that counts",
+    "too_few": "here: their wave has no usable label in some of its strata, so it cannot stand for the pool",
 }
 _LATE = {
     "made_elsewhere": (
