@@ -1,5 +1,6 @@
 """The next wave: its size, its Neyman allocation over the strata, and its rows."""
 
+from collections.abc import Mapping
 from numbers import Integral
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import pandas as pd
 from judgekit.analysis.design import Categories
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.standing import Due, Standing, due, standings
-from judgekit.analysis.strata import stratify
+from judgekit.analysis.strata import is_steered, stratify
 from judgekit.errors import InputError
 from judgekit.messages import Message
 from judgekit.results import Result
@@ -54,9 +55,17 @@ class Wave(Result, kw_only=True):
 
 
 def allocate(
-    sample: Sample, n: int | None, seed: int, judges: list[Standing] | None = None
+    sample: Sample,
+    n: int | None,
+    seed: int,
+    judges: list[Standing] | None = None,
+    last_drawn: Mapping[str, int] | None = None,
 ) -> tuple[Wave, Categories]:
-    """Spread `n` labels, or those that the plan calls for, over the strata. Also gives each row's stratum."""
+    """Spread `n` labels, or those that the plan calls for, over the strata. Also gives each row's stratum.
+
+    A study weights the waves that a signal steers apart from the others, so they must reach every stratum
+    themselves. It passes `last_drawn`: by stratum, the items of the last waves that shared their strata.
+    """
     for name, value, least in (("n", 1 if n is None else n, 1), ("seed", seed, 0)):
         if not (isinstance(value, Integral) and value >= least):
             raise InputError(f"{name} is {value!r}. Give a whole number from {least}.")
@@ -70,6 +79,11 @@ def allocate(
     wanting = [one for one in judges if one.wanted]
     if sample.design.batch is not None:  # each verdict gets its fewest labels in every batch
         verdict = crossed(verdict, sample.design.batch[strata.examples()])
+    if last_drawn is not None and is_steered(strata):
+        held, verdict = (
+            np.array([last_drawn.get(name, 0) for name in strata.names], float),
+            np.arange(len(size)),
+        )
     if n > left.sum():
         n = int(left.sum())
         reason = Message("waves.last_rows" if n else "waves.no_rows")

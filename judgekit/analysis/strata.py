@@ -51,6 +51,11 @@ def stratify(sample: Sample) -> tuple[Categories, Codes]:
     return strata, verdicts.codes[strata.examples()]
 
 
+def is_steered(strata: Categories) -> bool:
+    """Tell whether a signal cuts the strata."""
+    return any(third in strata.names[0].split(" | ") for third in _SIGNAL)
+
+
 def _with_added(earlier: Categories, strata: Categories, wave: int) -> Categories:
     """Give the rows that no earlier stratum holds their `strata`, named as a batch of their own."""
     mark = f"({ADDED})" if wave == 1 else f"({ADDED}, after wave {wave})"

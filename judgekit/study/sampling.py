@@ -1,5 +1,6 @@
 """`sample` and `plan` in a study."""
 
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -73,7 +74,9 @@ def sample(
         if not len(places):
             raise InputError(Message("record.nothing_unseen", step=step.name))
         part = whole if usable.all() else whole.only(places)
-        wave, strata = allocate(part, n, seed)
+        last_waves = record.rounds[-1] if record.rounds and record.verdicts_as_drawn else []
+        last_drawn = Counter(item.stratum for each in last_waves for item in each.items)
+        wave, strata = allocate(part, n, seed, last_drawn=last_drawn)
         if not wave.n:
             return msgspec.structs.replace(wave, wave=number), None
 

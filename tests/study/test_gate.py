@@ -199,3 +199,13 @@ def test_no_plan_is_made_from_the_verdicts_of_an_earlier_prompt(admitted):
     admitted.edit("right", "correct")
     status, message = admitted.run("plan")
     assert (status, "the judge has changed" in message) == (2, True)
+
+
+def test_every_label_of_a_wave_that_a_signal_steers_counts(tmp_path):
+    settings = SETTINGS.replace("column:judge_a", "column:judge_lax") + 'signal = ["column:judge_b"]\n'
+    project = Project(tmp_path, table(600), settings)
+    for size in (100, 30, 20):
+        project.wave(size)
+    *_, last = project.study.waves(project.study.step("quality"))
+    assert "signal" in last.strata[0].name
+    assert project.json("validate")[1]["judges"][0]["n"] == 150
