@@ -7,7 +7,8 @@ under its id, and the labels would go on speaking for it.
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from functools import cache
+from itertools import chain
 from zlib import crc32
 
 import msgspec
@@ -36,7 +37,7 @@ class ChecksumLine(msgspec.Struct, frozen=True, omit_defaults=True):
     """Of the rows that it drew from: each one's id and text, with such a judge's place and verdict."""
 
 
-class PoolRow(NamedTuple):
+class PoolRow(msgspec.Struct, frozen=True, gc=False):
     id: str
     text: int
     """Its checksum."""
@@ -75,6 +76,8 @@ class Checksums:
         return len(self.lines) == len(self.waves)
 
     def _rewritten(self, rows: Iterable[PoolRow]) -> list[PoolRow]:
+        if not self.lines:
+            return []
         texts = {wave: set(_unpack(line.texts for line in found)) for wave, found in self.lines.items()}
         return [row for row in rows if row.cohort in texts and row.text not in texts[row.cohort]]
 
@@ -167,7 +170,12 @@ def _as_drawn(wave: Manifest, fingerprints: Mapping[str, str], pool: Iterable[Po
 
 
 def _of_verdict(row: PoolRow, judge: int, place: int) -> int:
-    return crc32(f"{place} {row.verdicts[judge]}".encode(), row.text)
+    return crc32(_spelled(place, row.verdicts[judge]), row.text)
+
+
+@cache
+def _spelled(place: int, verdict: object) -> bytes:
+    return f"{place} {verdict}".encode()
 
 
 def _pack(checksums: Collection[int]) -> bytes:
@@ -175,5 +183,4 @@ def _pack(checksums: Collection[int]) -> bytes:
 
 
 def _unpack(packed: Iterable[bytes]) -> Iterator[int]:
-    for each in packed:
-        yield from struct.unpack_from(f"<{len(each) // 4}I", each)
+    return chain.from_iterable(struct.unpack_from(f"<{len(each) // 4}I", each) for each in packed)

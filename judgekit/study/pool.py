@@ -49,8 +49,8 @@ class Pool(msgspec.Struct, frozen=True):
 
 def _for_checksums(pool: Pool) -> list[checksums.PoolRow]:
     cells = [(int(cell[COHORT_AT] or 0), cell[FIRST_JUDGE_AT:]) for cell in pool.cells]
-    listed = zip(pool.ids, pool.texts, pool.index, strict=True)
-    return [checksums.PoolRow(item, text, *cells[at]) for item, text, at in listed]
+    cohorts, verdicts = [cells[at][0] for at in pool.index], [cells[at][1] for at in pool.index]
+    return list(map(checksums.PoolRow, pool.ids, pool.texts, cohorts, verdicts))
 
 
 def columns(study: StudyFolder, step: Step) -> list[str]:
@@ -83,13 +83,18 @@ def _keep(study: StudyFolder, step: Step, pool: Pool) -> Pool:
     return pool
 
 
-def after_draw(study: StudyFolder, step: Step, pool: Pool) -> None:
-    """Update the summary. A draw moves no item to another cell, so the pool need not be built again."""
-    refresh(study, step, _keep(study, step, msgspec.structs.replace(pool, key=_key(study, step))))
+def after_draw(study: StudyFolder, step: Step, pool: Pool, before: Summary) -> None:
+    """Update the summary. A draw changes no cell and no verdict, so neither is looked at again."""
+    pool = _keep(study, step, msgspec.structs.replace(pool, key=_key(study, step)))
+    refresh(study, step, pool, made=summarize(study, step, pool, before.rejudged))
 
 
-def summarize(study: StudyFolder, step: Step, pool: Pool) -> Summary:
-    """Summarize the items of this copy of the study."""
+def summarize(
+    study: StudyFolder, step: Step, pool: Pool, rejudged: dict[str, list[str]] | None = None
+) -> Summary:
+    """Summarize the items of this copy of the study. `rejudged` is that of the summary, if it is known."""
+    if rejudged is None:
+        rejudged = {} if pool.unjudged else checksums.Checksums(study, step).rejudged(_for_checksums(pool))
     waves, before = study.waves(step), summary(study, step)
     wanted = {item.id for manifest in waves for item in manifest.items}
     cells = {
@@ -113,18 +118,25 @@ def summarize(study: StudyFolder, step: Step, pool: Pool) -> Summary:
         draws=[wave.id for wave in waves],
         parts=parts.succeeding(parts.own(study, step), before.parts if before else []),
         imported={name: file for name, file in parts.imports(study).items() if name in study.running(step)},
-        rejudged={} if pool.unjudged else checksums.Checksums(study, step).rejudged(_for_checksums(pool)),
+        rejudged=rejudged,
     )
 
 
 def refresh(
-    study: StudyFolder, step: Step, pool: Pool | None = None, added: Iterable[parts.PoolPart] = ()
+    study: StudyFolder,
+    step: Step,
+    pool: Pool | None = None,
+    added: Iterable[parts.PoolPart] = (),
+    made: Summary | None = None,
 ) -> None:
-    """Bring the summary up to date, unless it would then say less. `added` are parts that were just read."""
+    """Bring the summary up to date, unless it would then say less.
+
+    `added` are parts that were just read, and `made` is the pool's summary if the caller has it.
+    """
     if not step_items.origins(study, step):
         return
     pool = pool or load(study, step)
-    before, made = summary(study, step), summarize(study, step, pool)
+    before, made = summary(study, step), made or summarize(study, step, pool)
     if before and (made.lacking or missing_parts(study, step)):
         # What this copy adds is put on record, to be counted by the first copy that has everything.
         new = parts.uncovered(added, before.parts)

@@ -64,7 +64,7 @@ def sample(
         _refuse_half_renamed(study, step)
         looks.restore(study, step)
         summary, items = current(study, step)
-        pool.refresh(study, step, items)
+        pool.refresh(study, step, items, made=summary)
         record = StepRecord(study, step, summary)
         whole, number = record.whole(items), len(record.waves) + 1
         # Items whose labels were set aside are not drawn again.
@@ -109,7 +109,7 @@ def sample(
         )
         path = manifests.save(study.samples(step), manifest, new)
         looks.enter_draw(study, step, record.versions)
-        pool.after_draw(study, step, items)
+        pool.after_draw(study, step, items, summary)
         blinding.record_draw(study, step)
     return msgspec.structs.replace(wave, wave=number), path
 
