@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from zlib import crc32
 
 import msgspec
 
@@ -22,6 +21,7 @@ from judgekit.judging.masking import mask, mask_fields
 from judgekit.judging.step import Step, Verdict
 from judgekit.messages import Message
 from judgekit.study import checksums, extraction, files, looks, manifests, parts, step_items
+from judgekit.study.cells import in_tenths, with_clusters
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.summary import Cell, DrawnRow, Summary, merged
 
@@ -31,8 +31,6 @@ COHORT_AT, FIRST_JUDGE_AT = _ALWAYS.index(COHORT), len(_ALWAYS)
 """Places in a cell. The step's own columns follow the judges."""
 GIVEN = "given"
 """Stands in a cell for a set, which is no category."""
-MAX_CLUSTERS = 1000
-"""Beyond this many, groups are merged at random: totals keep their variance, and the summary stays small."""
 
 
 class Pool(msgspec.Struct, frozen=True):
@@ -334,10 +332,10 @@ def _build(study: StudyFolder, step: Step) -> Pool:
         )
         cells = {}
         index = [cells.setdefault(cell, len(cells)) for cell in now]
-    found = _with_clusters(list(cells))
+    found = with_clusters(list(cells))
     for place, name in enumerate(names, FIRST_JUDGE_AT + judges):
         if name in study.signal_columns(step):
-            found = _in_tenths(found, place)
+            found = in_tenths(found, place)
         if len({cell[place] for cell in found}) > limits.SLICES:
             raise InputError(
                 f'{step.name}: the column "{name}" has over {limits.SLICES} values, too many to stratify or '
@@ -350,28 +348,6 @@ def _build(study: StudyFolder, step: Step) -> Pool:
     return Pool(
         _key(study, step), columns(study, step), [*merged], ids, [moved[at] for at in index], unjudged, texts
     )
-
-
-def _in_tenths(cells: list[Cell], place: int) -> list[Cell]:
-    """Round a score's values down to ten of them, so that the summary stays small."""
-    try:
-        scores = {cell[place]: float(str(cell[place])) for cell in cells if cell[place]}
-    except ValueError:
-        return cells
-    ranked = sorted(scores, key=lambda text: (scores[text], text))
-    width = -(-len(ranked) // 10)
-    floor = {text: ranked[rank - rank % width] for rank, text in enumerate(ranked)}
-    return [(*cell[:place], floor.get(cell[place]), *cell[place + 1 :]) for cell in cells]
-
-
-def _with_clusters(cells: list[Cell]) -> list[Cell]:
-    """Put numbers in place of the groups' names, which stay out of git."""
-    groups = sorted({str(group) for _, group, *_ in cells} - {""})
-    if len(groups) > MAX_CLUSTERS:
-        numbers = {group: crc32(digest(group).encode()) % MAX_CLUSTERS for group in groups}
-    else:
-        numbers = {group: number for number, group in enumerate(groups)}
-    return [(cohort, numbers.get(str(group)), *rest) for cohort, group, *rest in cells]
 
 
 def _category(verdict: Verdict | None) -> str | None:
