@@ -78,3 +78,8 @@ def laid_out(text: str) -> list[ShownAction | EvidenceNote]:
     """Parse a text that `render` wrote and that has an action. Any other text has no parts."""
     parts = parse(text) if f"\n{_OUTCOME}" in text else []
     return parts if any(isinstance(part, ShownAction) for part in parts) and render(parts) == text else []
+
+
+def actions_in(text: str) -> dict[str, ShownAction]:
+    """Return the actions of a text that `render` wrote, by id. Any other text has none."""
+    return {part.id: part for part in laid_out(text) if isinstance(part, ShownAction)}

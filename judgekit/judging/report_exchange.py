@@ -12,7 +12,7 @@ import msgspec
 
 from judgekit.items import Item
 from judgekit.judging import prompt, reading
-from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out, render
+from judgekit.judging.evidence import EvidenceNote, ShownAction, actions_in, laid_out, render
 from judgekit.judging.exchange import ECHOED, REPAIRS, Reply, Request
 from judgekit.judging.fitting import Focus, clip, fit, without_ends
 from judgekit.judging.step import CLAIMS, FOCUS, RESERVE, Step, Verdict, prompt_fields
@@ -125,16 +125,15 @@ class ReportExchange:
         focus = {name: Focus(1, [*needs, *self._focus.get(name, Focus()).keys]) for name in found}
         actions = sorted(found.values(), key=lambda action: int(action.id[1:]))
         if len(render(actions)) > size:
-            seen = {part.id: part for part in laid_out(self._log(size)) if isinstance(part, ShownAction)}
+            seen = actions_in(self._log(size))
             actions = [without_ends(each, seen[each.id]) if each.id in seen else each for each in actions]
         return self._log(size), render(fit([*absent, *actions], focus, size))
 
     @cached_property
     def _actions(self) -> dict[str, ShownAction]:
         """All that the model can ask for, by id, oldest first."""
-        parts = [*laid_out(prompt.masked(self._item.fields[RESERVE])), *laid_out(self._whole)]
-        actions = [part for part in parts if isinstance(part, ShownAction)]
-        return {action.id: action for action in sorted(actions, key=lambda action: int(action.id[1:]))}
+        actions = actions_in(prompt.masked(self._item.fields[RESERVE])) | actions_in(self._whole)
+        return {name: actions[name] for name in sorted(actions, key=lambda name: int(name[1:]))}
 
     def _found(self, need: str) -> list[ShownAction]:
         """Return the action with this id, or else the last ones that hold this text."""

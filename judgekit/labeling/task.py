@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from judgekit.items import digest
-from judgekit.judging.evidence import CUT, ShownAction, laid_out
+from judgekit.judging.evidence import CUT, ShownAction, actions_in
 from judgekit.judging.step import CLAIMS, Step
 
 
@@ -43,11 +43,7 @@ def excerpt_field(step: Step) -> str:
 
 def opened(step: Step, fields: Mapping[str, str]) -> dict[str, ShownAction]:
     """Return, by id, the whole of each action that is cut in a task's excerpt."""
-    excerpt = _actions(fields.get(excerpt_field(step), ""))
+    excerpt = actions_in(fields.get(excerpt_field(step), "")).values()
     cut = [action.id for action in excerpt if any(CUT in text for text in action)]
-    whole = {action.id: action for name in step.more if cut for action in _actions(fields[name])}
+    whole = {action.id: action for name in step.more if cut for action in actions_in(fields[name]).values()}
     return {name: whole[name] for name in cut if name in whole}
-
-
-def _actions(text: str) -> list[ShownAction]:
-    return [part for part in laid_out(text) if isinstance(part, ShownAction)]
