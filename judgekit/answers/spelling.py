@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,6 +21,24 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _JOINERS = re.compile(r"\s+|(?<=\w)_+(?=\w)|(?<=[^\W\d])-(?=[^\W\d])")
 _FULL_STOP = re.compile(r"(?<=[^\W_])\.\Z")
 _TYPOGRAPHY = str.maketrans({"’": "'", "−": "-", "\u200b": None, "\ufeff": None})
+
+# A label within other text. All of these patterns take time in proportion to its length.
+_DRESS = re.compile(r"[*`\"“”]|</\w+>|^[#>]+ |(?<!\w)(?:__?|')|(?:__?|')(?!\w)", re.MULTILINE)
+_NAMES = "rating|score|grade|verdict|answer|label|result|decision|judge?ment|assessment|choice|winner"
+_NAMED = rf"(?:(?:my|the|final|overall|total) ){{0,2}}(?:{_NAMES})(?: is:?| ?[:=]| -| (?=[\d\[]))"
+_HEADING = re.compile(
+    rf"(?:^|(?<=[.!;] ))(?:{_NAMED}|\[(?:{_NAMES})\]:?)\s*|(?:\[result\]|<(?:{_NAMES})>)\s*", re.MULTILINE
+)
+_BRACKETED = re.compile(r"\[\[([^\[\]]{1,80})\]\]|\\boxed\{([^{}]{1,80})\}")
+_OPENS = re.compile(r"(?:\\boxed)?[\[({]{1,2} ?([^\[\](){}]{1,80}?) ?[\])}]{1,2}")
+_BREAK = re.compile(r"[,.;:!](?=\s)|[.!]?\Z|\n| [-–—] |—| ?\(| (?=because |since )|[。、]")
+_OUT_OF = re.compile(r"(\S+?) ?(?:(?:/|out of|of) ?(\d{1,3}))?(?: ?(?:stars?|points?))?")
+_HEDGED = re.compile(r"\W*(?:or|if|unless|wait|maybe|perhaps|possibly|partly|partially)\b")
+_BARE_ANSWER = re.compile(r"\W*(?:yes|no|not|true|false|none|n/a|0)(?:[,.;:!)\n]|\Z)")
+_CLAUSE = re.compile(
+    r"[,;:!?()\[\]\n—]|\.(?!\d)| - |\b(?:but|or|and|so|actually|maybe|perhaps|rather|instead|say|is|be|a)\b"
+)
+_LONGEST_LABEL = 120
 
 _LENIENT = frozenset(
     """
@@ -104,6 +123,108 @@ def find(cell: object, labels: Sequence[str]) -> str | None:
     keys = [key(label) for label in labels]
     wanted = alias(key(cell), keys)
     return labels[keys.index(wanted)] if wanted in keys else None
+
+
+class Statement(NamedTuple):
+    """A label's key, as a text states it."""
+
+    key: str
+    out_of: float | None = None
+    """The 5 of "4/5"."""
+    reason: str = ""
+    """What follows the label."""
+
+
+def stated(cell: object, labels: Sequence[str]) -> str | None:
+    """Return the one label that a cell or a reply states, bare or among other text, or else None.
+
+    >>> [stated(text, ["3", "4", "5"]) for text in ("[[4]]", "Rating: 4", "4/5", "4/10", "4, maybe 5")]
+    ['4', '4', '4', None, None]
+    >>> stated("Yes, because it has no errors.", ["yes", "no"]), stated("No errors.", ["yes", "no"])
+    ('yes', None)
+    """
+    found = find(cell, labels)
+    if found is not None or not isinstance(cell, str):
+        return found
+    keys = [key(label) for label in labels]
+    said = statement(cell, keys)
+    top = max((value for value in map(number, keys) if value is not None), default=None)
+    return find(said.key, labels) if said and said.out_of in (None, top) else None
+
+
+def statement(text: str, keys: Collection[str]) -> Statement | None:
+    """Return what a text states, if that is one of the keys or, where they have numbers, any number.
+
+    The label opens the text, follows a heading such as "Rating:", or ends a line in double brackets.
+    None is returned if two of these differ, or if what follows the label hedges or names another.
+    """
+    text = _undressed(text)
+    graded = any(number(one) is not None for one in keys)
+
+    def known(said: Statement) -> bool:
+        return said.key in keys or (graded and number(said.key) is not None)
+
+    starts = [0, *(heading.end() for heading in _HEADING.finditer(text))]
+    found = []
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
+        said = [one for one in _openings(text[start:end]) if known(one)]
+        if start and not said and any(character.isdigit() for character in text[start : start + 1]):
+            return None
+        found += said[-1:]  # the longest, since "no, off topic" may be a label beside "no"
+    for mark in _BRACKETED.finditer(text):
+        inside = _graded(mark[1] or mark[2], "")
+        ends_line = text[mark.end() : mark.end() + 3].lstrip(" .$")[:1] in ("", "\n")
+        if not known(inside) or not (ends_line or found):
+            return None
+        found.append(inside)
+    if len({one.key for one in found}) != 1 or len({one.out_of for one in found} - {None}) > 1:
+        return None
+    if any(_is_taken_back(one, keys) for one in found):
+        return None
+    return max(found, key=lambda one: one.out_of or 0)
+
+
+def opening(text: str) -> Statement:
+    """Return the first clause of a text, without its heading and brackets, whatever the labels are."""
+    text = _undressed(text)
+    heading = _HEADING.match(text)
+    return next(_openings(text[heading.end() :] if heading else text), Statement(key(text)))
+
+
+def _undressed(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
+    return "\n".join(" ".join(line.split()) for line in _DRESS.sub("", plain).strip().splitlines())
+
+
+def _openings(text: str) -> Iterator[Statement]:
+    """Yield each way to split a text into a label and its reason, the shortest label first."""
+    if bracketed := _OPENS.match(text):
+        rest = text[bracketed.end() :]
+        whole = rest.startswith("/")  # as in [[4]]/5
+        yield from _openings(bracketed[1] + rest) if whole else [_graded(bracketed[1], rest)]
+        return
+    for stop in _BREAK.finditer(text):
+        if stop.start() > _LONGEST_LABEL:
+            return
+        yield _graded(text[: stop.start()], text[stop.start() :])
+
+
+def _graded(label: str, reason: str) -> Statement:
+    grade = _OUT_OF.fullmatch(label.strip())
+    if grade and number(grade[1]) is not None:
+        return Statement(key(grade[1]), float(grade[2]) if grade[2] else None, reason)
+    return Statement(key(label), None, reason)
+
+
+def _is_taken_back(said: Statement, keys: Collection[str]) -> bool:
+    """Tell whether the reason leaves the label in doubt, as in "Yes, maybe", "4, or 5" and "Correct: no"."""
+    reason = said.reason
+    if _HEDGED.match(reason) or (reason.startswith(":") and _BARE_ANSWER.match(reason)):
+        return True
+    if said.key == "1" and reason.startswith(".") and re.search(r"\s2\. ", reason):  # a numbered list
+        return True
+    clauses = (_graded(one, "").key for one in _CLAUSE.split(reason) if len(one) <= _LONGEST_LABEL)
+    return any(one != said.key and one in keys for one in clauses)
 
 
 def misspelt(word: str, near: str) -> bool:

@@ -9,6 +9,7 @@ from typing import cast
 
 import msgspec
 
+from judgekit.answers import spelling
 from judgekit.answers.base import Answer, UnreadableAnswerError, record_schema, text_schema
 from judgekit.judging.masking import mask
 from judgekit.judging.step import LOG, Step, Verdict
@@ -101,7 +102,9 @@ def _verdict(step: Step, found: object, fields: Mapping[str, str]) -> Verdict:
 def read_cell(step: Step, text: str, reason: str = "", model: str = "") -> Verdict:
     """Read a table's cell as a verdict. A list is written in JSON, and an empty cell abstains."""
     given = text
-    if not step.answer_type.verdict_is_label:
+    if step.answer_type.verdict_is_label:
+        given = spelling.stated(text, step.answer_type.labels) or text
+    else:
         with suppress(msgspec.DecodeError, RecursionError):
             given = msgspec.json.decode(text)
     return checked(step, Verdict(given, reason, model=model), {})

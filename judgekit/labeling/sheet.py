@@ -163,7 +163,11 @@ def _responses(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Resp
             continue
         item, cell = item_of(row), row["label"]
         word, shown = spelling.key(cell), repr(str(cell)[:60])
-        label: Label | None = spelling.find(cell, labels)
+        label: Label | None = spelling.stated(cell, labels)
+        # A reason that was typed after the label is the rater's note.
+        reason = (
+            cell if label and not spelling.find(cell, labels) and spelling.opening(str(cell)).reason else ""
+        )
         if label is None and word not in spelling.SKIPS | _NO_ANSWER:
             if labels:
                 allowed = listed([*labels, CANT_TELL, SKIP], most=30)
@@ -172,7 +176,7 @@ def _responses(queue: Queue, table: Iterable[Row], place: str) -> dict[str, Resp
             label = [*map(mask, elements(cell) or ())]
         marked = {spelling.key(each) for each in re.split(r"[,;\n]", str(row.get("flags", "")))} - {""}
         flags = tuple(flag for flag in queue.step.flags if spelling.key(flag) in marked)
-        note = mask(str(row.get("note", "")).strip())
+        note = mask(f"{reason} {row.get('note', '')}".strip())
         skipped = label is None and (word.startswith(SKIP) or word in _NO_ANSWER)
         answer = Response(label, skipped, note, flags)
         if item not in queue.tasks:
