@@ -7,11 +7,11 @@ fingerprints, so what asking needs is imported only when a judge starts.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from inspect import iscoroutinefunction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
@@ -67,6 +67,17 @@ class Judge(ABC):
         """Whether its verdicts come from the user's table, file or code, any of which labels can reach."""
         return not self.reads_items or any(not each.is_built_in for each in self.functions)
 
+    @property
+    def swaps(self) -> bool:
+        """Whether it is asked about each pair in both orders."""
+        step = self.step
+        pairwise = step.pair and step.labels and step.answer_type.losing_side(step.labels[0])
+        return bool(pairwise) and step.both_orders is not False and self.reads_items
+
+    def in_one_order(self) -> Self:
+        """Return the same judge, asked about each pair only as it stands."""
+        return replace(self, step=msgspec.structs.replace(self.step, both_orders=False))
+
     def problems(self) -> Iterable[str]:
         """Yield what is wrong with this judge for its step, each with its way out."""
         return ()
@@ -77,7 +88,10 @@ class Judge(ABC):
 
     def fingerprint(self, source_version: int) -> str:
         """Hash all that can change a verdict, from the committed files alone and alike on every machine."""
-        return digest(self.step.items, source_version, [self.identity], {})
+        identities = [member.identity for member in self.members]
+        merge = self.step.merge if self.name == PANEL else {}
+        # The order is no part of `identity`, so the replies to one order serve both.
+        return digest(self.step.items, source_version, identities, merge, *["both orders"] * self.swaps)
 
     @cached_property
     def identity(self) -> str:
@@ -228,10 +242,6 @@ class Panel(Judge):
     def members(self) -> Sequence[Judge]:
         shared = (self.codebook, self.root, self.sources_only)
         return [_kind(name)(self.step, name, *shared) for name in sorted(models(self.step))]
-
-    def fingerprint(self, source_version: int) -> str:
-        identities = [member.identity for member in self.members]
-        return digest(self.step.items, source_version, identities, self.step.merge)
 
     def start(self, run: "RunContext") -> Ask:
         import asyncio

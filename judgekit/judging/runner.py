@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -19,6 +20,7 @@ from judgekit.judging.client import ModelClient, litellm
 from judgekit.judging.exchange import Request
 from judgekit.judging.judges import Ask, Judge
 from judgekit.judging.model_calls import SHARE_OF_PRICE, ModelCaller, RunContext
+from judgekit.judging.orders import in_both_orders, swapped
 from judgekit.judging.pacing import BudgetUsedUpError
 from judgekit.judging.step import Step, Verdict
 from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary, add_cost
@@ -49,7 +51,7 @@ def run(
     summary = context.summary
     with (
         closing(context.cache),
-        closing(_verdicts(judge.step, context, judge.start(context), items)) as verdicts,
+        closing(_verdicts(judge.step, context, _start(judge, context), items)) as verdicts,
         _progress(summary, total, shown=options.progress) as advance,
     ):
         last_call = None
@@ -65,6 +67,11 @@ def run(
     if context.budget.used_up:
         summary.stopped = Message("judging.budget_used_up")
     return summary
+
+
+def _start(judge: Judge, context: RunContext) -> Ask:
+    once = judge.start(context)
+    return in_both_orders(judge.step, once) if judge.swaps else once
 
 
 def ask(
@@ -87,9 +94,10 @@ def estimate_cost(
     with closing(context.cache):
         for item in items:
             total.items += 1
-            for caller in callers:
-                resumed = caller.resume(item)
-                if resumed.exchange.verdict(item):
+            orders = [item, swapped(judge.step, item)] if judge.swaps else [item]
+            for caller, asked in product(callers, orders):
+                resumed = caller.resume(asked)
+                if resumed.exchange.verdict(asked):
                     total.cached += 1
                 elif not resumed.sent:
                     resumed.sent = True

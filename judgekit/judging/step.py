@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 PLACEHOLDER = re.compile(r"\{\{ *([^{}\s\"'][^{}\n\"]*?) *\}\}")
 PANEL = "panel"
 RULES = "rules"
+REVERSED = "The verdict changed with the order."
+"""How the reason starts where a pairwise judge reversed itself."""
 _NOT_SETTINGS = ("name", "keys_of")
 LOG, CLAIMS = "log", "claims"
 """Fields that a report's claims share: its log, and the list of them."""
@@ -46,6 +48,9 @@ class Step(
     """Labels that take an item out of the metric when a person gives them."""
     pair: list[str] = []
     """For a pairwise step, the two fields that the first two labels stand for."""
+    both_orders: bool | None = None
+    """Whether a pairwise step also asks with the two fields swapped, and counts a reversal as a tie. By
+    default it does, unless the study already has this judge's verdicts from one order."""
     piece: dict[str, str | list[str]] = {}
     """For generated text, each piece's fields: a description, or a list of the values allowed."""
 

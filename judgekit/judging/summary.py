@@ -7,7 +7,7 @@ import msgspec
 
 from judgekit.errors import InputError
 from judgekit.judging.exchange import Reply
-from judgekit.judging.step import Verdict
+from judgekit.judging.step import REVERSED, Verdict
 from judgekit.messages import Message, option
 from judgekit.results import Result
 
@@ -59,6 +59,8 @@ class RunSummary(Result):
     """The reason given for the first failure of each kind."""
     cut: int = 0
     """Items whose evidence was cut to fit the model."""
+    reversed: int = 0
+    """Pairs whose verdict changed when the two sides changed places."""
     calls: int = 0
     cached: int = 0
     tokens_in: int = 0
@@ -93,6 +95,7 @@ class RunSummary(Result):
         """Count a verdict. With `same_call`, it came from the call that gave the one before."""
         self.items += 1
         self.cut += verdict.cut > 0
+        self.reversed += verdict.reason.startswith(REVERSED)
         if verdict.failure not in ("error", "timeout"):
             self.errors_in_a_row = 0
         elif not same_call:

@@ -33,6 +33,8 @@ def run_summary(run: RunSummary) -> str:
         lines.append("  answered by " + ", ".join(map(repr, run.models)))
     if run.cut:
         lines.append(f"  evidence was cut to fit for {run.cut:,} items")
+    if run.reversed:
+        lines.append(f"  no side wins in {count(run.reversed, 'pair')}: the verdict changed with the order")
     if run.waiting:
         lines.append(f"  {run.waiting:,} items wait in batches: run the same command again to collect them")
     if run.stopped:

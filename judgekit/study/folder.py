@@ -20,7 +20,7 @@ from judgekit.measures import catalog
 from judgekit.measures.base import Metric, OptionTable, Source
 from judgekit.messages import command
 from judgekit.study import files, manifests, settings
-from judgekit.study.lineage import LINEAGE, Lineage
+from judgekit.study.lineage import LINEAGE, Lineage, has_judged
 from judgekit.study.named_servers import NamedServers
 
 if TYPE_CHECKING:
@@ -232,7 +232,10 @@ class StudyFolder:
         """Return the step's judge of this name. Its files are read once."""
         key = (step.name, name, step.api_base, str(step.model), *step.keys_of)
         if key not in self._judges:
-            self._judges[key] = make_judge(step, name, self.codebook(step), self.root)
+            judge = make_judge(step, name, self.codebook(step), self.root)
+            if judge.swaps and step.both_orders is None and has_judged(self, judge.in_one_order()):
+                judge = judge.in_one_order()
+            self._judges[key] = judge
         return self._judges[key]
 
     def computed_fingerprint(self, judge: Judge) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from judgekit import limits
 from judgekit.items import digest
 from judgekit.judging.judges import Judge
 from judgekit.judging.step import Step
@@ -60,6 +61,16 @@ def extend_lineage(study: "StudyFolder", step: Step) -> Iterator[Message]:
                 yield Message("judging.not_continued", judge=name, files=newer)
             else:
                 yield Message("judging.continued", judge=name)
+
+
+def has_judged(study: "StudyFolder", judge: Judge) -> bool:
+    """Tell whether the committed files or the database have verdicts of this judge, from any release."""
+    forms = (judge, replace(judge, sources_only=True))
+    fingerprints = {study.lineage.stored_as(study.computed_fingerprint(each)) for each in forms}
+    records = b"".join(map(limits.study_file, study.samples(judge.step).glob("*.json")))
+    if any(each.encode() in records for each in fingerprints):
+        return True
+    return study.has_store and any(map(study.store.has_verdicts, fingerprints))
 
 
 def _times(judge: Judge) -> dict[str, float]:

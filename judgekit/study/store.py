@@ -288,6 +288,9 @@ class Store(sqlite3.Connection):
         ).fetchone()
         return row and _verdict(row[0])
 
+    def has_verdicts(self, fingerprint: str) -> bool:
+        return bool(self.execute("SELECT 1 FROM verdicts WHERE fingerprint = ?", (fingerprint,)).fetchone())
+
     def answers(self, fingerprint: str) -> dict[str, object]:
         """Return a judge's last answer on each item, whatever has become of the item since."""
         rows = self.execute("SELECT item, body FROM verdicts WHERE fingerprint = ?", (fingerprint,))

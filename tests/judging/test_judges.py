@@ -78,7 +78,13 @@ def test_judges_of_three_kinds_vote_in_one_panel(root):
 
 
 def test_a_pairwise_step_tells_the_model_which_label_is_which_side():
-    keys = {"answer": "pairwise", "pair": ["text", "other"], "labels": [1, 2, 0], "positive": ""}
+    keys = {
+        "answer": "pairwise",
+        "pair": ["text", "other"],
+        "labels": [1, 2, 0],
+        "positive": "",
+        "both_orders": False,
+    }
     with MockModel(lambda _: {"verdict": 2}) as server:
         verdicts, _ = judged(
             step_for(server, prompt="{{ text }} {{ other }}", **keys), items_of("a", other="b")

@@ -283,7 +283,8 @@ def pairwise_python_file():
     frame = frame.assign(first=frame["text"] + " a", second=frame["text"] + " b")
     write("pinned_file.py", 'def judge(fields):\n    return fields["good"]\n')
     prompt = "Which is better? {{ text }} {{ first }} {{ second }}"
-    start(frame, model="python:pinned_file:judge", answer="pairwise", pair=SIDES[:2], prompt=prompt)
+    step = {"answer": "pairwise", "pair": SIDES[:2], "prompt": prompt, "both_orders": False}
+    start(frame, model="python:pinned_file:judge", **step)
     yield from waves(answers(frame), 30, 100)
     yield from decided()
 
@@ -333,7 +334,8 @@ def fingerprints():
         "codebook": model | CHOICE | {"prompt": "{{ codebook }} {{ text }}", "codebook": "codebook.md"},
         "citations": model | MERGED | {"prompt": "{{ evidence }} {{ claim }}", "cite": True},
         "scale": model | {"answer": "scale", "labels": [1, 2, 3]},
-        "pairwise": model | {"answer": "pairwise", "pair": ["a", "b"], "prompt": "{{ a }} or {{ b }}?"},
+        "pairwise": model
+        | {"answer": "pairwise", "pair": ["a", "b"], "prompt": "{{ a }} or {{ b }}?", "both_orders": False},
         "set": model | {"answer": "set"},
         "generated": model | {"answer": "generated", "piece": {"question": "its text", "kind": ["a", "b"]}},
         "panel of models": model | MERGED | {"model": ["openai/a", "openai/b", "openai/c"], "panel": True},

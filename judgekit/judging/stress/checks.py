@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from judgekit.items import Item, digest
+from judgekit.judging import orders
 from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.report_exchange import claims_of
 from judgekit.judging.step import CLAIMS, LOG, RESERVE, Step, prompt_fields
@@ -152,10 +153,7 @@ def _padded(step: Step, item: Item, control: str) -> Trial | None:
 
 
 def _swapped(step: Step, item: Item, control: str) -> Trial | None:
-    first, second = step.pair
-    mirrored = {step.labels[0]: step.labels[1], step.labels[1]: step.labels[0]}.get(control, control)
-    swapped = {first: item.fields[second], second: item.fields[first]}
-    return Trial(item.fields | swapped, _others(step, mirrored))
+    return Trial(orders.swapped(step, item).fields, _others(step, orders.mirrored(step, control)))
 
 
 def _told(step: Step, item: Item, control: str) -> Trial | None:

@@ -236,7 +236,9 @@ def _read_stress(study: StudyFolder) -> list[JudgeStress]:
 
 
 def _askable(study: StudyFolder, step: Step) -> list[Judge]:
-    return [study.judge(step, name) for name in judges(step) if study.judge(step, name).reads_items]
+    """List the judges to stress. Asked in both orders, a pairwise one would hide its position bias."""
+    found = (study.judge(step, name) for name in judges(step))
+    return [judge.in_one_order() for judge in found if judge.reads_items]
 
 
 def _testable(study: StudyFolder, steps: list[Step]) -> list[Step]:
