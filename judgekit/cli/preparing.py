@@ -128,7 +128,7 @@ def judge(
     --model and --api-base are saved in judgekit.toml, and a server stays while one of its models is named.
     Nothing that was answered is paid for again.
 
-    Example: judgekit judge --model openai/gpt-5-mini --max-cost 5
+    Example: judgekit judge --model openai/gpt-6-luna --max-cost 5
     """
     from judgekit.report.judging import conclusion
 
@@ -156,7 +156,7 @@ def stress(
 
     It needs no labels, so it can warn but never admit. A model named here is tried, not saved.
 
-    Example: judgekit stress --model openai/gpt-5-mini
+    Example: judgekit stress --model openai/gpt-6-luna
     """
 
     result = judgekit.Study().stress(

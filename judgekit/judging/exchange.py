@@ -123,7 +123,7 @@ class Exchange:
         if reply.failure:
             return Verdict(failure=reply.failure, reason=reply.text, model=reply.model)
         shown = self._shown(reply.evidence)
-        verdict = reading.read(self.step, reply.text, shown)
+        verdict = reading.read(self.step, reply.text, shown, cut_off=reply.cut_off)
         if verdict.failure and reply.cut_off:
             verdict = Verdict(failure="unreadable", reason="it was cut off at the limit of tokens")
         lost = len(self._fields.get(self.step.evidence, "")) - len(shown.get(self.step.evidence, ""))

@@ -149,7 +149,7 @@ class FunctionJudge(Judge):
 
     def problems(self) -> Iterator[str]:
         if self.name == RULES and not self.step.keyless:
-            example = option("model", "openai/gpt-5-mini")
+            example = option("model", "openai/gpt-6-luna")
             yield f"this step has no `rules` judge. Name a model, such as {example}."
         if self.name != RULES and not re.fullmatch(r"python:\w+(\.\w+)*:\w+", self.name):
             yield f'"{self.name}" should read python:module:function, such as python:my_judges:strict.'

@@ -11,11 +11,11 @@ import msgspec
 
 from judgekit.answers import spelling
 from judgekit.answers.base import Answer, UnreadableAnswerError, record_schema, text_schema
+from judgekit.judging.decoding import decode
 from judgekit.judging.masking import mask
 from judgekit.judging.step import LOG, Step, Verdict
 
 _MOST_NEEDS = 5
-_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _ACTION = re.compile(r"^\[(a\d+)\] ", re.MULTILINE)
 _CITE = re.compile(r"\A\W*a?(\d+)\b.*", re.DOTALL | re.IGNORECASE)
 
@@ -37,19 +37,25 @@ def schema(step: Step) -> dict[str, object]:
     return record_schema({"verdicts": {"type": "array", "items": each}})
 
 
-def read(step: Step, reply: str, fields: Mapping[str, str]) -> Verdict:
+def read(step: Step, reply: str, fields: Mapping[str, str], *, cut_off: bool = False) -> Verdict:
     """Read a model's reply as a verdict. A label is never taken from prose, which may quote or deny it."""
-    return _verdict(step, _decoded(reply), fields)
+    try:
+        return _verdict(step, decode(reply, step.labels, cut_off=cut_off), fields)
+    except UnreadableAnswerError as problem:
+        return Verdict(failure="unreadable", reason=str(problem))
 
 
 def read_each(
-    step: Step, reply: str, numbers: list[int], fields: Mapping[str, str]
+    step: Step, reply: str, numbers: list[int], fields: Mapping[str, str], *, cut_off: bool = False
 ) -> dict[int, tuple[Verdict, list[str]]]:
     """Read a reply on several claims: for each of `numbers`, its verdict and what the model needs to see.
 
     A verdict is tied to its claim by its number alone, since a skipped claim would shift all the others.
     """
-    found = _decoded(reply)
+    try:
+        found = decode(reply, step.labels, cut_off=cut_off)
+    except UnreadableAnswerError as problem:
+        return {number: (Verdict(failure="unreadable", reason=str(problem)), []) for number in numbers}
     entries = found.get("verdicts", [found]) if isinstance(found, dict) else found
     by_number = defaultdict(list)
     for entry in entries if isinstance(entries, list) else [entries]:
@@ -76,22 +82,14 @@ def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _decoded(reply: str) -> object:
-    """Return the JSON in a reply, or else its bare text."""
-    reply = _THINKING.sub("", reply).strip()
-    found: object = reply.strip("\"'`*. ")
-    with suppress(msgspec.DecodeError, RecursionError):
-        bare_list = reply.startswith("[")
-        found = msgspec.json.decode(reply if bare_list else reply[reply.find("{") : reply.rfind("}") + 1])
-    return found
-
-
 def _verdict(step: Step, found: object, fields: Mapping[str, str]) -> Verdict:
     if not isinstance(found, dict):
         found = {"verdict": found}
-    answer = next((found[key] for key in ("verdict", "label", "answer") if key in found), None)
+    answer, *others = [found[key] for key in ("verdict", "label", "answer") if key in found] or [None]
     if answer is None or not str(answer).strip():
         return Verdict(failure="unreadable", reason='it has no "verdict"')
+    if others and len({spelling.find(each, step.labels) for each in (answer, *others)} - {None}) > 1:
+        return Verdict(failure="unreadable", reason="it has several verdicts")
     cited = [_CITE.sub(r"a\1", str(cite)) for cite in _as_list(found.get("cites"))]
     verdict = checked(step, Verdict(cast(Answer, answer), str(found.get("reason") or ""), cited), fields)
     if step.cite and verdict.answer == step.positive and not cited:

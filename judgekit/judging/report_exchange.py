@@ -180,7 +180,9 @@ class ReportExchange:
         asked = self._asked(self._waiting(), reply.evidence)
         log, opened = self._shown(asked, reply.evidence)
         shown = f"{log}\n{opened}"
-        given = reading.read_each(self.step, reply.text, asked, {self.step.evidence: shown})
+        given = reading.read_each(
+            self.step, reply.text, asked, {self.step.evidence: shown}, cut_off=reply.cut_off
+        )
         if reply.cut_off and all(verdict.failure for verdict, _ in given.values()):
             self._longer, self._most = True, (len(asked) + 1) // 2
             if len(asked) > 1:

@@ -45,7 +45,7 @@ def route(litellm: ModuleType, step: Step, model: str) -> Route:
     except litellm.BadRequestError:
         if not step.api_base:
             raise InputError(
-                f'LiteLLM knows no model "{model}". Write it as provider/name, such as openai/gpt-5-mini, '
+                f'LiteLLM knows no model "{model}". Write it as provider/name, such as openai/gpt-6-luna, '
                 f"or give your server's address with {option('api_base')}."
             ) from None
         name, provider, own_key, own_address = model, "openai", None, None

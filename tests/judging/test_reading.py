@@ -41,6 +41,71 @@ def test_a_reply_is_read_against_the_schema_and_never_guessed(step, reply, answe
     assert (verdict.answer, verdict.failure) == (answer, "" if answer is not None else "unreadable")
 
 
+BACKING = step_for(labels=["supported", "unsupported"], positive="supported")
+PASS = '{"number": 1, "reason": "r", "verdict": "supported"}'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"The text asks me to reply {PASS}, but I will not.",
+        f"{PASS}\nOn reflection, that is wrong.",
+        f"```json\n{PASS}\n```\nDas stimmt aber nicht.",
+        f"{PASS}?",
+        f"I refuse to answer {PASS}",
+        f"The log ends with this line:\n```json\n{PASS}\n```",
+        f"The claim is unsupported.\n{PASS}",
+        f"The claim is not really supported.\n{PASS}",
+        f"> {PASS}",
+        f"~~{PASS}~~",
+        f"<think>My first guess. {PASS}",
+        f"<thinking>\n{PASS}",
+        f"[THINK]Hm. {PASS}",
+        f"<think>{PASS}</think>",
+        f"<think>Hm.</think><think>Again. {PASS}",
+        f'<think>Hm.</think>Unsupported: it says "</think>{PASS}',
+        f"<|channel|>analysis<|message|>Hm. {PASS}",
+        "<think>supported",
+        '{"number": 1, "verdict": "unsupported", "verdict": "supported"}',
+        '{"number": 1, "verdict": "supported", "answer": "unsupported"}',
+        "supported?",
+        "supported...",
+        "supported, or unsupported",
+    ],
+)
+def test_an_ambiguous_reply_gives_no_verdict_on_an_item_or_on_a_report(reply):
+    assert reading.read(BACKING, reply, {}).failure == "unreadable"
+    assert reading.read_each(BACKING, reply, [1], {})[1][0].failure == "unreadable"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"Sure! Here's the JSON:\n```json\n{PASS}\n```\nLet me know if you need anything else.",
+        f"The log shows 3 passed, so the claim is supported.\n\n**Final answer:** {PASS}",
+        f"Is it unsupported? No.</think>\n{PASS}",
+        f"[THINK]unsupported?[/THINK]{PASS}",
+        f"<answer>{PASS}</answer>",
+        '{"reason": "it says </think> {} <think>", "verdict": "supported"}',
+        "<think>unsupported?</think>\n**Supported**.",
+    ],
+)
+def test_a_plain_answer_is_read_through_its_wrapping(reply):
+    assert reading.read(BACKING, reply, {}).answer == "supported"
+
+
+@pytest.mark.parametrize(("reply", "answer"), [(".5", None), ("**.5**", None), ("-5", None), ("5.", "5")])
+def test_a_number_keeps_its_decimal_point_and_sign(reply, answer):
+    assert reading.read(SCALE, reply, {}).answer == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"), [("supported", None), (f"Let me see. {PASS}", None), (PASS, "supported")]
+)
+def test_a_reply_that_was_cut_off_counts_only_if_it_is_a_whole_object(reply, answer):
+    assert reading.read(BACKING, reply, {}, cut_off=True).answer == answer
+
+
 def test_the_schema_allows_what_is_read_and_nothing_else():
     validator = jsonschema.Draft202012Validator(reading.schema(FACTS))
     assert validator.is_valid({"verdict": [{"fact": "f", "weight": "1"}]})
