@@ -28,7 +28,8 @@ def real(n: int, runs: int) -> Iterator[Case]:
         "llm_rubric_synth",
     ):
         coded = read(
-            DATA / f"{name}.csv", {"human": "human", "scale": "ordinal" if "rubric" in name else None}
+            DATA / f"{name}.csv",
+            {"human": "human", "criterion": "none", "scale": "ordinal" if "rubric" in name else None},
         ).sample
         scale, label = coded.answer.scale, coded.raters["human"]
         for judge in list(coded.verdicts)[:: max(len(coded.verdicts) // 3, 1)]:

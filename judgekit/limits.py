@@ -20,6 +20,8 @@ STRATA = 10_000
 """Strata that a wave is drawn from."""
 SLICES = 200
 """Distinct values of a column that results are sliced by, or that a study is stratified by."""
+CRITERIA = 100
+"""Criteria of one rubric."""
 COMPARED = 50
 """Classes of one column in a comparison or a regression."""
 SET_ELEMENTS = 2_000

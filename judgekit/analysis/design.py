@@ -52,6 +52,10 @@ class Design:
     """The columns that a draw is stratified by, beside the verdict."""
     drawn_from: Categories | None = None
     """The strata of the earlier waves."""
+    shared: Categories | None = None
+    """In a rubric, the strata that all its criteria are drawn from, in place of their own verdicts."""
+    drawn_by: Categories | None = None
+    """In a rubric, the verdicts at the draw, which its strata do not show: `JUDGE=VERDICT | …`."""
     group: Codes | None = None
     """The clusters. A row whose code is -1 stands alone."""
     crossing: Mapping[str, Codes] = field(default_factory=dict)

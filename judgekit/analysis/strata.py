@@ -24,7 +24,7 @@ def stratify(sample: Sample) -> tuple[Categories, Codes]:
 
     Returns each row's stratum, and each stratum's verdicts as one code.
     """
-    strata = verdicts = _verdicts(sample)
+    strata = verdicts = sample.design.shared or _verdicts(sample)
     for name, column in sample.design.strata.items():
         if len(column.names) <= limits.STRATA:
             strata = strata.crossed(column.filled("(empty)"))
@@ -32,7 +32,7 @@ def stratify(sample: Sample) -> tuple[Categories, Codes]:
             sample.refuse(
                 f'With column "{name}" there are over {limits.STRATA:,} strata. Use a coarser column.'
             )
-    judge = next(iter(sample.verdicts), None)
+    judge = None if sample.design.shared else next(iter(sample.verdicts), None)
     if judge and sample.signals and sample.labels and sample.weighted(judge).signalled:
         strata = strata.crossed(_signal(sample, judge, verdicts))
     drawn_from, batched = sample.design.drawn_from, sample.design.batch is not None

@@ -52,6 +52,7 @@ def declared(frame: pd.DataFrame, label: Codes, options: TableOptions) -> Design
         stratum=post_strata(strata.values()),
         strata=strata,
         drawn_from=columns.categories(frame, "jk_stratum") if "jk_stratum" in frame.columns else None,
+        drawn_by=columns.categories(frame, "jk_verdicts") if "jk_verdicts" in frame.columns else None,
         count=count,
         wave=None if wave is None else wave.astype(np.int32),
         dev=columns.flags(frame, "jk_dev") if "jk_dev" in frame.columns else None,

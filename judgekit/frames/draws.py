@@ -122,6 +122,7 @@ class Draws:
         nested = (cells.assign(verdict=verdict[cells.index]).groupby("cell")["verdict"].nunique() == 1).all()
         if "jk_stratum" in self.frame.columns:
             nested &= bool(self.as_drawn.parts) and not self.as_drawn.by_majority
+            nested &= self.sample.design.drawn_by is None
         home = (verdict + 1) * (nested and not self.sample.answer.scale.ordered)
         implied = np.bincount(home[cells.index], self._stands_for, home.max() + 1)
         most = np.bincount(home, self.items * rows)

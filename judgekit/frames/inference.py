@@ -13,7 +13,7 @@ from judgekit.analysis.results import Inference
 from judgekit.analysis.validation import best_judge
 from judgekit.answers import spelling
 from judgekit.errors import InputError
-from judgekit.frames import columns, reading
+from judgekit.frames import columns, narrowing, reading
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.loading import load
 from judgekit.frames.options import Cell, Names, TableOptions
@@ -137,12 +137,13 @@ def regress(
     """
     if model not in ("linear", "logistic"):
         raise InputError(f'There is no model "{model}". The choices are: linear, logistic.')
-    frame, fit = load(table, options.get("human"), options.get("judge")), getattr(effects, model)
+    table, fit = load(table, options.get("human"), options.get("judge")), getattr(effects, model)
+    frame = narrowing.only(table, options)[0]
     of_words = [
         name for name in columns.as_list(predictors) if not _numeric(frame[columns.column(frame, name)])
     ]
     read = _Covariates(
-        frame,
+        table,
         {**options, "by": [*columns.as_list(options.get("by")), *of_words]},
         of,
         columns.as_list(predictors),

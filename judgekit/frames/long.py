@@ -10,8 +10,11 @@ from judgekit.messages import Message
 from judgekit.stats.engine import Codes, Index
 from judgekit.tables.grid import check_size
 
-_ITEMS = ("item id", "item", "example id", "sample id", "question id", "task id", "example", "id")
-_PARTS = ("criterion", "aspect", "dimension", "question")  # one item may be asked several things
+ITEMS = ("item id", "item", "example id", "sample id", "question id", "task id", "example", "id")
+"""The names of a column of items' ids."""
+_ASKED = ("criterion", "criteria", "aspect", "dimension", "metric", "rubric item")
+CRITERIA = (*(f"{word}{suffix}" for word in _ASKED for suffix in ("", " name", " id")), "rubric", "question")
+"""The names of a column that says which of several things an item was asked."""
 _WHO = ("rater", "annotator", "labeler", "labeller", "coder", "reviewer", "worker", "evaluator", "grader")
 _RATERS = tuple(f"{word}{suffix}" for word in _WHO for suffix in ("", " id", " name"))
 _KINDS = ("role", "kind", "type", "source", "rater type", "who", "variable")
@@ -26,7 +29,7 @@ def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
     def first(*words: str) -> str | None:
         return next((columns.column(frame, names[word]) for word in words if word in names), None)
 
-    item = first(*_ITEMS) if names.keys() & {*_RATERS, *_KINDS, *_JUDGES[:2], *_ANSWERS} else None
+    item = first(*ITEMS) if names.keys() & {*_RATERS, *_KINDS, *_JUDGES[:2], *_ANSWERS} else None
     if item is None:
         return frame
     given = [[key(name) for name in columns.as_list(one)] for one in (human, judge)]
@@ -48,7 +51,7 @@ def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
         verdict = first(*given[1][:1], "verdict", "judge verdict", "judge label", "judge")
         if named and verdict and named != verdict and not _overlap(frame[named], frame[people[0]]):
             spreads[verdict] = ("judge_", [named])
-    ids = [item, *filter(None, [first(*_PARTS)])]
+    ids = [item, *filter(None, [first(*CRITERIA)])]
     if not spreads or not frame.duplicated(ids).any():
         return frame
 

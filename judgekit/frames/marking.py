@@ -46,11 +46,11 @@ def mark(
     done = draw(table, n=n, seed=seed, **options)
     if done.n:
         kinds = {"jk_wave": "Int64", "jk_stratum": "str", "jk_dev": "boolean", "jk_chance": "float"}
-        design = done.frame.filter(items=[*kinds, "jk_drawn", "jk_weight"])
+        design = done.frame.filter(items=[*kinds, "jk_drawn", "jk_weight", "jk_verdicts"])
         design = design.astype(kinds | {"jk_drawn": "Int64"})
         design["jk_dev"] = design["jk_dev"].where(design["jk_wave"].notna())
-        if done.human[0] not in table:
-            design.insert(0, done.human[0], pd.Series(index=design.index, dtype="str"))
+        for name in reversed([name for name in done.human if name not in table]):
+            design.insert(0, name, pd.Series(index=design.index, dtype="str"))
         if out is None:
             amend(source, design, [*human, *judge])
         else:

@@ -29,6 +29,11 @@ class TableOptions(TypedDict, total=False):
     """The columns of people's labels, one for each rater. By default, those named `human…`."""
     judge: Annotated[Names, Flag(list[str], "COL", "A judge's verdicts; repeatable. Default: judge…")]
     """The columns of verdicts, one for each judge. By default, those named `judge…`."""
+    criterion: Annotated[
+        Names, Flag(list[str], "NAME", "A rubric's criterion; repeatable. `none` pools them.")
+    ]
+    """The criteria of a rubric to take; by default, all. `none` reads the table as one question. In a rubric,
+    `positive`, `scale`, `labels` and `exclude` may be given by criterion: `{"tone": X}` or `"tone:X"`."""
     positive: Annotated[
         Cell | None, Flag(str, "LABEL", "The lenient label, such as pass. Inferred where plain.")
     ]

@@ -17,7 +17,7 @@ from judgekit.analysis.policy import Policy
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING, SKIP, AnswerType
 from judgekit.errors import InputError, UnknownOptionError, suggest
-from judgekit.frames import coding, columns, design, recorded, roles
+from judgekit.frames import coding, columns, design, narrowing, recorded, roles
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.loading import load
 from judgekit.frames.long import spread
@@ -95,8 +95,8 @@ def read(
     `studied` are the columns that the judged variable is related to.
     """
     given = {name: value for name, value in given.items() if value is not None}
-    frame = load(table, given.get("human"), given.get("judge"))
-    options, score = recorded.options(frame, given, validating, studied), given.get("score")
+    frame, own = narrowing.only(load(table, given.get("human"), given.get("judge")), given)
+    options, score = recorded.options(frame, own, validating, studied), own.get("score")
     kind, policy = _kind(options, score), _policy(options)
     human, judge = spread(frame, options.get("human")), spread(frame, options.get("judge"))
     # Generated pieces are their judge's whole answer, so a column of verdicts says nothing more.

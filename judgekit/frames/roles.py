@@ -58,9 +58,7 @@ def find(
         role: names or [name for name in columns.named(frame, role) if name not in taken]
         for role, names in given.items()
     }
-    doubtful = [
-        n for names in found.values() for n in names if n not in taken and _ASIDE.search(spelling.key(n))
-    ]
+    doubtful = [name for names in found.values() for name in names if name not in taken and is_aside(name)]
     aside = _beside_the_labels(frame, found, doubtful) if doubtful else []
     humans, judges = ([name for name in found[role] if name not in aside] for role in ("human", "judge"))
     for role, names, needed in (("human", humans, need_human), ("judge", judges, need_judge)):
@@ -80,6 +78,11 @@ def find(
     notes = [*frame.attrs.get("notes", ())]
     notes += [Message("notes.set_aside", columns=left)] if left else []
     return Roles(humans, consensus, judges, scores, notes)
+
+
+def is_aside(name: str) -> bool:
+    """Tell whether a column is named like those that stand beside the answers, such as `judge_reason`."""
+    return bool(_ASIDE.search(spelling.key(name)))
 
 
 def _beside_the_labels(frame: pd.DataFrame, found: dict[str, list[str]], doubtful: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """`judgekit.sample` and `judgekit.plan`: which rows people should label next, and how many in all."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 import msgspec
@@ -9,12 +10,17 @@ import pandas as pd
 
 from judgekit.analysis import draw as waves
 from judgekit.analysis import planning
+from judgekit.analysis.design import Categories
 from judgekit.analysis.draw import Wave
+from judgekit.analysis.rubric import RubricPlan
+from judgekit.analysis.sample import Sample
+from judgekit.answers.base import MISSING
 from judgekit.frames import columns, reading
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.options import TableOptions
-from judgekit.frames.reading import TableSample
+from judgekit.frames.rubric import Rubric, SharedDraw
 from judgekit.stats.designs import crossed
+from judgekit.stats.engine import Index, Mask
 
 
 class Draw(Wave, kw_only=True):
@@ -84,44 +90,86 @@ def draw(
     -------
     Draw
     """
-    source = _read(table, options)
+    rubric = _rubric(table, options)
+    if rubric.found:
+        return _draw_for_rubric(SharedDraw(rubric, id), n, seed, id)
+    source = rubric.whole(need_human=False)
     frame, pool, human = source.frame, source.sample, source.roles.humans
+    _require_rows(frame, pool)
+    wave, strata = waves.allocate(pool, n, seed)
+    marks: dict[str, Any] = {"jk_wave": np.where(pool.wave, pool.wave, np.nan)}
+    if wave.n:
+        marks = _marks(
+            frame, pool, wave.wave, strata, *waves.choose(pool, wave, strata, _ids(frame, id), seed)
+        )
+        if not human:
+            human = columns.as_list(options.get("human")) or ["human"]
+            frame = frame.assign(**dict.fromkeys(human))
+    return Draw(**msgspec.structs.asdict(wave), frame=frame.assign(**marks), human=human)
+
+
+def _draw_for_rubric(shared: SharedDraw, n: int | None, seed: int, id: str | None) -> Draw:
+    """Draw items, and mark them for every criterion: in a long table, in each of the item's rows."""
+    frame, sources = shared.table.frame, shared.sources
+    _require_rows(frame, next(iter(shared.samples.values())))
+    human = [*dict.fromkeys(one for source in sources.values() for one in source.roles.humans)]
+    wave, strata = shared.allocate(n, seed)
+    if not wave.n:
+        frame = frame if "jk_wave" in frame else frame.assign(jk_wave=np.nan)
+        return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human)
+    drawn, dev = shared.choose(wave, strata, _ids(frame, next(iter(shared.key), id)), seed)
+    parts = []
+    for name, pool in list(shared.samples.items())[: None if shared.is_long else 1]:
+        items = shared.items[name]
+        rows, own = np.flatnonzero(drawn[items]), Categories(strata.codes[items], strata.names)
+        pool = replace(pool, label=np.where(shared.free[items], MISSING, pool.label))
+        marks = _marks(sources[name].frame, pool, wave.wave, own, rows, dev[items][rows])
+        parts.append(pd.DataFrame(marks, shared.rows[name]))
+    human = human or columns.as_list(shared.table.given.get("human")) or ["human"]
+    design = pd.concat(parts).sort_index().set_axis(frame.index).assign(jk_verdicts=shared.verdicts())
+    frame = frame.assign(**{name: None for name in human if name not in frame})
+    frame = frame.assign(**{name: design[name].array for name in design.columns})
+    return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human)
+
+
+def _require_rows(frame: pd.DataFrame, pool: Sample) -> None:
     if pool.design.count is not None and pool.design.count.max() > 1:
         refuse(
             frame,
             'rows that "jk_count" merely counts cannot be drawn. Give the table with a row for each item.',
         )
-    wave, strata = waves.allocate(pool, n, seed)
-    number, marks = pool.wave.copy(), dict[str, Any]()
-    if wave.n:
-        rows, for_development = waves.choose(pool, wave, strata, _ids(frame, id), seed)
-        dev = np.zeros(len(frame), bool) if pool.design.dev is None else pool.design.dev & (pool.wave > 0)
-        number[rows], dev[rows] = wave.wave, for_development
-        if not human:
-            human = columns.as_list(options.get("human")) or ["human"]
-            frame = frame.assign(**dict.fromkeys(human))
-        # The chances let the drawn rows stand for the pool when they are saved without it, and the counts
-        # show when some of them are deleted. Rows that were deleted before stay in both.
-        drawn = (number > 0) + (0 if pool.design.deleted is None else pool.design.deleted)
-        taken, size = (
-            np.bincount(strata.codes, among) for among in (drawn, drawn + (pool.free & ~number.astype(bool)))
-        )
-        cell = crossed(strata.codes, number)
-        marks = {
-            "jk_stratum": pd.Categorical.from_codes(strata.codes, pd.Index(strata.names)),
-            "jk_dev": dev,
-            "jk_chance": np.where(number, (taken / np.maximum(size, 1))[strata.codes], np.nan),
-            "jk_drawn": np.where(pool.free & (number == 0), np.nan, np.bincount(cell, drawn)[cell]),
-        }
-        if pool.design.weight is not None and "jk_weight" not in frame:
-            frame = frame.assign(jk_weight=np.where(pool.wave > 0, pool.design.weight, np.nan))
-        if "jk_weight" in frame:
-            # Weights are relative within a stratum, where a new row gets the earlier ones' mean.
-            weight = frame["jk_weight"].astype(float).where(pool.wave > 0)
-            average = weight.groupby(strata.codes).transform("mean").fillna(1.0)
-            marks["jk_weight"] = np.where(number == wave.wave, average, frame["jk_weight"])
-    frame = frame.assign(jk_wave=np.where(number, number, np.nan), **marks)
-    return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human)
+
+
+def _marks(
+    frame: pd.DataFrame, pool: Sample, wave: int, strata: Categories, rows: Index, for_development: Mask
+) -> dict[str, Any]:
+    """Return the `jk_` columns that record a draw of these rows."""
+    number = pool.wave.copy()
+    dev = np.zeros(len(frame), bool) if pool.design.dev is None else pool.design.dev & (pool.wave > 0)
+    number[rows], dev[rows] = wave, for_development
+    # The chances let the drawn rows stand for the pool when they are saved without it, and the counts
+    # show when some of them are deleted. Rows that were deleted before stay in both.
+    drawn = (number > 0) + (0 if pool.design.deleted is None else pool.design.deleted)
+    taken, size = (
+        np.bincount(strata.codes, among) for among in (drawn, drawn + (pool.free & ~number.astype(bool)))
+    )
+    cell = crossed(strata.codes, number)
+    marks = {
+        "jk_wave": np.where(number, number, np.nan),
+        "jk_stratum": pd.Categorical.from_codes(strata.codes, pd.Index(strata.names)),
+        "jk_dev": dev,
+        "jk_chance": np.where(number, (taken / np.maximum(size, 1))[strata.codes], np.nan),
+        "jk_drawn": np.where(pool.free & (number == 0), np.nan, np.bincount(cell, drawn)[cell]),
+    }
+    weight = frame["jk_weight"].to_numpy(float, na_value=np.nan) if "jk_weight" in frame else None
+    if weight is None and pool.design.weight is not None:
+        weight = np.where(pool.wave > 0, pool.design.weight, np.nan)
+    if weight is not None:
+        # Weights are relative within a stratum, where a new row gets the earlier ones' mean.
+        earlier = pd.Series(weight).where(pool.wave > 0)
+        average = earlier.groupby(strata.codes).transform("mean").fillna(1.0)
+        marks["jk_weight"] = np.where(number == wave, average, weight)
+    return marks
 
 
 def allocate(table: Table, *, n: int | None = None, seed: int = 0, **options: Unpack[TableOptions]) -> Wave:
@@ -136,7 +184,10 @@ def allocate(table: Table, *, n: int | None = None, seed: int = 0, **options: Un
     -------
     Wave
     """
-    return waves.allocate(_read(table, options).sample, n, seed)[0]
+    rubric = _rubric(table, options)
+    if rubric.found:
+        return SharedDraw(rubric).allocate(n, seed)[0]
+    return waves.allocate(rubric.whole(need_human=False).sample, n, seed)[0]
 
 
 def plan(
@@ -171,12 +222,20 @@ def plan(
     >>> plan(pd.DataFrame({"judge": ["pass", "fail"], "jk_count": [5000, 5000]})).next_wave
     24
     """
-    return planning.plan(_read(table, options).sample, width, seconds_per_label, seed)
+    rubric = _rubric(table, options)
+    if not rubric.found:
+        return planning.plan(rubric.whole(need_human=False).sample, width, seconds_per_label, seed)
+    shared = SharedDraw(rubric)
+    plans = {
+        one.name: planning.plan(shared.samples[one.name], width, seconds_per_label, seed)
+        for one in rubric.chosen
+    }
+    return RubricPlan.of(plans, shared.allocate(None, seed)[0])
 
 
-def _read(table: Table, options: Mapping[str, Any]) -> TableSample:
+def _rubric(table: Table, options: Mapping[str, Any]) -> Rubric:
     reading.check_names(options, "weight", *["selected_on"] * (options.get("selected_on") != "random"))
-    return reading.read(table, options, need_human=False)
+    return Rubric.of(table, options)
 
 
 def _ids(frame: pd.DataFrame, id: str | None) -> np.ndarray:

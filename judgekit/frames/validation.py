@@ -5,10 +5,12 @@ from typing import Unpack
 
 from judgekit.analysis import estimation, standing, validation
 from judgekit.analysis.results import Estimate, JudgeResult, Validation
+from judgekit.analysis.rubric import ByCriterion, RubricValidation
 from judgekit.frames import columns, reading, recorded
 from judgekit.frames.columns import Table
 from judgekit.frames.options import Cell, Names, TableOptions
 from judgekit.frames.reading import TableSample
+from judgekit.frames.rubric import Rubric, SharedDraw
 from judgekit.frames.verdicts import AsDrawn
 
 
@@ -33,7 +35,7 @@ def validate(
     Returns
     -------
     Validation
-        True only if every judge is admitted.
+        True only if every judge is admitted. For a rubric, each of its `judges` has a `criterion`.
 
     Examples
     --------
@@ -45,11 +47,34 @@ def validate(
     """
     reading.check_names(options)
     given = {**options, "score": score, "seed": seed or None}
-    return validated(reading.read(table, given, need_judge=not score, validating=True))
+    rubric = Rubric.of(table, given)
+    if rubric.found:
+        return _of_rubric(rubric)
+    return validated(rubric.whole(need_judge=not score, validating=True))
+
+
+def _of_rubric(rubric: Rubric) -> RubricValidation:
+    """Validate each criterion. One without labels is inconclusive, and so the whole is not admitted."""
+    sources = rubric.each(lambda source: source, need_judge="score" not in rubric.given, validating=True)
+    if not any(source.sample.labels for source in sources.values()):
+        next(iter(sources.values())).require_labels()
+    criteria = {name: decided(source) for name, source in sources.items()}
+    found = RubricValidation.of(criteria, rubric.notes)
+    undecided = [one for one in criteria.values() if one.next_wave is not None]
+    if undecided:
+        wave = SharedDraw(rubric, read=sources).allocate(None, 0)[0]
+        for one in (found, *undecided):
+            one.next_wave, one.no_wave = wave.n, "" if wave.n else wave.reason
+    return found.reporting(rubric.report)
 
 
 def validated(source: TableSample) -> Validation:
     source.require_labels()
+    return decided(source)
+
+
+def decided(source: TableSample) -> Validation:
+    """Validate a table that need have no labels yet."""
     found = validation.validate(source.sample, scores=source.scores(), seed=source.given.get("seed", 0))
     sample = source.sample
     if sample.drawn and sample.judges and found.ranked[0].status == "inconclusive":
@@ -63,7 +88,7 @@ def validated(source: TableSample) -> Validation:
 
 def estimate(
     table: Table, *, of: Cell | None = None, seed: int = 0, **options: Unpack[TableOptions]
-) -> Estimate:
+) -> Estimate | ByCriterion:
     """Estimate the rate of a label, or the mean grade, that people would give the whole table.
 
     The labels are post-stratified on the verdicts, which holds whatever the judge is worth. The `basis`
@@ -84,6 +109,7 @@ def estimate(
     Returns
     -------
     Estimate
+        For a rubric, unless `criterion` picks one: `ByCriterion`, whose `criteria` has an estimate for each.
 
     Examples
     --------
@@ -96,9 +122,13 @@ def estimate(
     (0.45, 'labels alone')
     """
     reading.check_names(options)
-    source = reading.read(table, options, need_judge=False)
-    source.require_labels()
-    return estimated(source, validation.best_judge(source.sample), of)
+    rubric = Rubric.of(table, options)
+
+    def of_one(source: TableSample) -> Estimate:
+        source.require_labels()
+        return estimated(source, validation.best_judge(source.sample), of)
+
+    return rubric.one_or_each(of_one, need_judge=False)
 
 
 def estimated(source: TableSample, judge: JudgeResult | None, of: Cell | None = None) -> Estimate:

@@ -31,10 +31,14 @@ class AsDrawn:
         self.strata = sample.design.drawn_from or Categories(np.full(len(sample.label), -1), [])
         known = self.strata.codes >= 0
         self.drawn, self.free = known & (sample.wave > 0), known & sample.free
-        names = [name.split(" | ") for name in self.strata.names]
+        by = sample.design.drawn_by or self.strata
+        names = [name.split(" | ") for name in by.names]
+        if sample.design.drawn_by:
+            pairs = ([part.partition("=") for part in one] for one in names)
+            names = [[verdict for judge, _, verdict in one if judge in sample.verdicts] for one in pairs]
         self.by_majority = any(part in BY_MAJORITY for one in names for part in one)
         parts = (self._coded([one[at] for one in names]) for at in range(min(map(len, names), default=0)))
-        self.parts = [part[self.strata.codes] for part in parts if (part != _UNKNOWN).any()]
+        self.parts = [part[by.codes] for part in parts if (part != _UNKNOWN).any()]
 
     def _coded(self, names: list[str]) -> Codes:
         codes = {spelling.key(name): code for code, name in enumerate(self.sample.answer.names)}

@@ -86,7 +86,7 @@ def checks(findings: Findings) -> list[Section]:
         Section("Against the policy", [*_against_policy(findings), *filter(None, [judges(findings)])])
     ]
     sections += [
-        Section(_title(findings, step), [*_step(step)], step.name if findings.of_study else "")
+        Section(_title(findings, step), [*_step(step)], step.name if findings.by_step else "")
         for step in findings.steps
     ]
     return [each for each in sections if each.exhibits]
@@ -95,14 +95,14 @@ def checks(findings: Findings) -> list[Section]:
 def _title(findings: Findings, step: StepFindings) -> str:
     judge = step.judges[0].name if step.judges else ""
     judge += ", the best judge" if len(step.judges) > 1 else ""
-    return " · ".join(filter(None, [step.name, judge])) if findings.of_study else judge
+    return " · ".join(filter(None, [step.name, judge])) if findings.by_step else judge
 
 
 def _judges(findings: Findings) -> Iterator[tuple[str, JudgeResult]]:
     for step in findings.steps:
         for one in step.judges:
             in_study = f"{step.name} · {one.name}" if len(step.judges) > 1 else step.name
-            yield in_study if findings.of_study else one.name, one
+            yield in_study if findings.by_step else one.name, one
 
 
 def _row(name: str, check: Check, at: int = 0) -> Row:
@@ -146,7 +146,8 @@ def judges(findings: Findings) -> Grid | None:
         for step in findings.steps
         if not step.judges
     ]
-    header = ["step" if findings.of_study else "judge", "n", *map(named, keys), "decision"]
+    subject = "criterion" if findings.of_rubric else "judge"
+    header = ["step" if findings.of_study else subject, "n", *map(named, keys), "decision"]
     caption = "With 95% intervals. n counts the labelled items that agreement is figured on."
     caption += "".join(f" {step.name} was {step.served}." for step in findings.steps if step.served)
     return Grid("Judges", caption, header, rows, range(1, len(keys) + 2)) if rows else None

@@ -15,6 +15,7 @@ from judgekit.answers.base import MISSING, Label
 from judgekit.judging.stress.results import JudgeStress
 from judgekit.measures.base import CORRECTED, Figure
 from judgekit.messages import Message, option
+from judgekit.report import rubric
 from judgekit.report.study import served
 from judgekit.report.terminal import tally
 from judgekit.study.decisions import StepDecision
@@ -118,9 +119,18 @@ class Findings:
     commands: list[str] = field(default_factory=list)
     text: bool = False
     """Whether the listings quote items."""
+    of_rubric: bool = False
+    """Whether the steps are a table's criteria."""
+
+    @property
+    def by_step(self) -> bool:
+        """Whether results go by the names of their steps or criteria, and not by those of the judges."""
+        return self.of_study or self.of_rubric
 
     @property
     def headline(self) -> str:
+        if self.of_rubric:
+            return rubric.tally([step.result for step in self.steps if step.result is not None])
         if not self.of_study:
             judges = self.steps[0].judges
             if len(judges) == 1:

@@ -22,7 +22,8 @@ _MEASURED = {
 
 def paragraphs(findings: Findings) -> list[str]:
     """Write a paragraph for each step, and one for the metrics."""
-    steps = [_step(step, findings.of_study) for step in findings.steps]
+    kind = "criterion" if findings.of_rubric else "step"
+    steps = [_step(step, kind if findings.by_step else "") for step in findings.steps]
     opening = f"Figures were computed with {tool()}; brackets hold 95% confidence intervals."
     if any(step.judges for step in findings.steps):
         opening += (
@@ -44,7 +45,7 @@ def causes(metric: MetricResult) -> str:
     return " and ".join(f"{one.values['name']} is {one.values['status']}" for one in metric.reasons)
 
 
-def _step(step: StepFindings, of_study: bool) -> str:
+def _step(step: StepFindings, kind: str) -> str:
     result, status = step.result, step.decision.status
     if result is None:
         why = "; ".join(step.decision.reasons)
@@ -53,7 +54,7 @@ def _step(step: StepFindings, of_study: bool) -> str:
     subject = f"{len(result.judges)} judges" if several else f'the judge "{judge.name}"'
     groups = "" if judge.groups is None else f", in {count(judge.groups, 'group')}"
     said = [
-        f"{f'For the step {step.name}, we' if of_study else 'We'} validated {subject} against labels on "
+        f"{f'For the {kind} {step.name}, we' if kind else 'We'} validated {subject} against labels on "
         f"{judge.labels:,} of {count(judge.items, 'item')}{groups}.",
         f"Design: {result.design}.",
         step.labelled,

@@ -9,7 +9,7 @@ from judgekit.report.wording.checks import form, named
 from judgekit.words import safe
 
 
-def _shown(rows: list[list[str]], lines: list[str]) -> str:
+def shown(rows: list[list[str]], lines: list[str]) -> str:
     """Show a table and lines. The classes keep Jupyter's MathJax off users' dollar signs."""
 
     def row(cells: list[str], tag: str) -> str:
@@ -37,12 +37,12 @@ def validation(result: Validation) -> str:
         for one in result.ranked
     ]
     lines = [*(f"{best.name}: {reason}" for reason in best.reasons), *terminal.remarks(result), *result.notes]
-    return _shown([["judge", "decision", *(f"{named(key)} [95%]" for key in keys), ""], *rows], lines)
+    return shown([["judge", "decision", *(f"{named(key)} [95%]" for key in keys), ""], *rows], lines)
 
 
 def estimate(result: Estimate) -> str:
-    return _shown(terminal.estimates(result), [terminal.basis(result), *result.notes])
+    return shown(terminal.estimates(result), [terminal.basis(result), *result.notes])
 
 
 def inference(result: Inference) -> str:
-    return _shown(*terminal.terms(result))
+    return shown(*terminal.terms(result))

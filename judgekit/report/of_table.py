@@ -3,9 +3,10 @@
 import hashlib
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,9 @@ from judgekit.answers.sets import elements
 from judgekit.answers.spelling import key, label_text
 from judgekit.errors import InputError
 from judgekit.frames import columns
+from judgekit.frames.options import Names
 from judgekit.frames.reading import TableSample
-from judgekit.frames.validation import estimated, validated
+from judgekit.frames.validation import decided, estimated
 from judgekit.judging.masking import mask_fields
 from judgekit.measures.base import figures_of
 from judgekit.messages import Message, on_command_line, option
@@ -50,17 +52,37 @@ def write(
     terms: Sequence[Term],
     show: str | Sequence[str] = (),
 ) -> Written:
-    page = publish.page_path(file, paper, Path(), spend=spend)
-    if show and not text:
-        raise InputError(f"{option('show')} names the columns to quote. Add {option('text', True)}.")
-    shown = [columns.column(source.frame, name) for name in columns.as_list(show)]
+    page, shown = checked(source.frame, file, paper, text, spend, show)
     findings = gather(source, text=text and bool(page), spend=spend, show=shown)
     return publish.write(findings, page, paper, spend, terms)
 
 
-def gather(source: TableSample, *, text: bool, spend: bool, show: Sequence[str] = ()) -> Findings:
+def checked(
+    frame: pd.DataFrame,
+    file: str | Path | None,
+    paper: str | Path | None,
+    text: bool,
+    spend: bool,
+    show: Names,
+) -> tuple[Path | None, list[str]]:
+    """Check a report's options. Return its page, and the columns to quote."""
+    page = publish.page_path(file, paper, Path(), spend=spend)
+    if show and not text:
+        raise InputError(f"{option('show')} names the columns to quote. Add {option('text', True)}.")
+    return page, [columns.column(frame, name) for name in columns.as_list(show)]
+
+
+def gather(
+    source: TableSample,
+    *,
+    text: bool,
+    spend: bool,
+    show: Sequence[str] = (),
+    asked: Mapping[str, Any] | None = None,
+) -> Findings:
+    """Collect what a table's report says. `asked` are the options for a whole rubric."""
     source = replace(source, sample=_without_cells(source.sample))
-    sample, file, result = source.sample, source.file, validated(source)
+    sample, file, result = source.sample, source.file, decided(source)
     if not result.judges:
         sample.refuse(f"A report is about a judge, and this table has none. Name one with {option('judge')}.")
     best, humans = result.ranked[0], listed([f'"{name}"' for name in source.roles.humans])
@@ -90,7 +112,9 @@ def gather(source: TableSample, *, text: bool, spend: bool, show: Sequence[str] 
         step.listing = _listing(source, best.name, spend, None).without_text()
     elif text:
         left_out.append("No disagreements are listed for a score that is cut at a threshold.")
-    command = _command(source, {"text": text, "spend": spend}, show)
+    command = _command(
+        source if asked is None else replace(source, given=asked), {"text": text, "spend": spend}, show
+    )
     facts = [("Made with", tool())]
     return Findings(False, "", [step], _metrics(source, best), [], left_out, facts, [command], text)
 
@@ -127,7 +151,7 @@ def _command(source: TableSample, switches: dict[str, bool], show: Sequence[str]
 
 def _metrics(source: TableSample, best: JudgeResult) -> list[MetricResult]:
     """Give the figure that `estimate` gives for the table, where one is defined without naming a label."""
-    if "score" in source.given or not source.sample.answer.verdict_is_label:
+    if "score" in source.given or not (source.sample.answer.verdict_is_label and source.sample.labels):
         return []
     try:
         found = estimated(source, best, source.of)

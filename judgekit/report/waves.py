@@ -9,7 +9,7 @@ from judgekit.analysis.planning import Plan
 from judgekit.messages import Message
 from judgekit.report.terminal import aligned, closing, wrapped
 from judgekit.report.wording import fill
-from judgekit.words import safe
+from judgekit.words import listed, safe
 
 if TYPE_CHECKING:
     from judgekit.frames.marking import Marked
@@ -39,9 +39,12 @@ def marked(result: "Marked") -> str:
         [stratum.name, f"{stratum.size:,}", f"{stratum.drawn:,}"] for stratum in one.strata if stratum.drawn
     ]
     lines += aligned([["stratum", "items", "drawn"], *rows], right=[1, 2]) if len(rows) <= 30 else []
+    of_rubric = "jk_verdicts" in one.frame
+    human = listed([f'"{name}"' for name in one.human[: None if of_rubric else 1]])
+    hidden = "verdicts, jk_verdicts and jk_stratum" if of_rubric else "verdicts and jk_stratum"
     then = (
-        f'in {result.file}, fill in "{one.human[0]}" on the rows where jk_wave is {one.wave}, with the '
-        "verdicts and jk_stratum hidden. Keep the other rows, then run `judgekit validate` on the file."
+        f"in {result.file}, fill in {human} on the rows where jk_wave is {one.wave}, with the "
+        f"{hidden} hidden. Keep the other rows, then run `judgekit validate` on the file."
     )
     return "\n".join(lines + closing([], then))
 

@@ -38,7 +38,9 @@ def first(frame, **options):
 def test_every_real_judge_reproduces_the_reference_figures(data, name):
     reference = json.loads((data / "labels/expected.json").read_text(encoding="utf-8"))["datasets"][name]
     scale = reference["scale"]
-    result = judgekit.validate(data / f"labels/{name}.csv", positive=reference["positive"], scale=scale)
+    result = judgekit.validate(
+        data / f"labels/{name}.csv", positive=reference["positive"], scale=scale, criterion="none"
+    )
     assert [judge.name for judge in result.judges] == list(reference["judges"])
     for judge in result.judges:
         expected = reference["judges"][judge.name]

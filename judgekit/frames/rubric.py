@@ -1,0 +1,232 @@
+"""A table with a rubric: a Sample for each criterion, and the items that they share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from judgekit.analysis import rubric
+from judgekit.analysis.design import Categories, Design
+from judgekit.analysis.draw import StratumDraw, Wave, choose
+from judgekit.analysis.rubric import ByCriterion
+from judgekit.analysis.sample import Sample
+from judgekit.analysis.standing import Standing, standings
+from judgekit.analysis.strata import NO_VERDICT, stratify
+from judgekit.answers.base import MISSING
+from judgekit.answers.spelling import key
+from judgekit.frames import clusters, columns, criteria, narrowing, reading
+from judgekit.frames.columns import Table
+from judgekit.frames.criteria import Criterion
+from judgekit.frames.loading import load
+from judgekit.frames.long import ITEMS
+from judgekit.frames.reading import TableSample
+from judgekit.messages import Message
+from judgekit.results import Written, view
+from judgekit.stats.designs import FEW, crossed
+from judgekit.stats.engine import Index, Mask
+
+T = TypeVar("T")
+_TEXTS = ("input", "prompt", "question", "output", "response", "answer", "text")
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """A table that has been loaded, and its criteria. It has none if it asks one question."""
+
+    frame: pd.DataFrame
+    found: list[Criterion]
+    given: Mapping[str, Any]
+    """The caller's options."""
+    file: Path | None
+
+    @classmethod
+    def of(cls, table: Table, given: Mapping[str, Any]) -> "Rubric":
+        """Load a table, and look for its criteria."""
+        given = {name: value for name, value in given.items() if value is not None}
+        frame = load(table, given.get("human"), given.get("judge"))
+        file = Path(table) if isinstance(table, str | PathLike) else None
+        return cls(frame, criteria.find(frame, given), given, file)
+
+    @cached_property
+    def chosen(self) -> list[Criterion]:
+        """The criteria that are asked for, but for those that no judge has answered."""
+        picked = criteria.picked(self.frame, self.found, self.given)
+        return [one for one in picked if one.judges or one.rows is not None] or picked
+
+    @property
+    def notes(self) -> list[Message]:
+        chosen = [one.name for one in self.chosen]
+        left = [
+            one.name for one in criteria.picked(self.frame, self.found, self.given) if one.name not in chosen
+        ]
+        return [Message("rubric.unjudged", criteria=left)] if left else []
+
+    def whole(self, **how: Any) -> TableSample:
+        """Read a table that asks one question, or the one criterion that is asked for."""
+        return replace(reading.read(self.frame, self.given, **how), file=self.file)
+
+    def each(self, work: Callable[[TableSample], T], **how: Any) -> dict[str, T]:
+        """Read each chosen criterion, with the keywords of `reading.read`, and do some work on it."""
+        done = {}
+        for one in self.chosen:
+            with narrowing.placing(one):
+                done[one.name] = work(self.read(one, **how))
+        return done
+
+    def one_or_each(self, work: Callable[[TableSample], T], **how: Any) -> T | ByCriterion:
+        """Do some work on the table, or on each criterion that has labels unless just one is asked for."""
+        if not self.found or (len(self.chosen) == 1 and "criterion" in self.given):
+            return work(self.whole(**how))
+        done = self.each(lambda source: work(source) if source.sample.labels else None, **how)
+        criteria = {name: one for name, one in done.items() if one is not None} or self.each(work, **how)
+        unlabelled = [name for name in done if name not in criteria]
+        return ByCriterion(criteria=criteria, unlabelled=unlabelled).reporting(self.report)
+
+    def read(self, one: Criterion, **how: Any) -> TableSample:
+        """Read one criterion, with the keywords of `reading.read`."""
+        part, options = narrowing.narrowed(self.frame, self.found, one, self.given)
+        return replace(reading.read(part, options, **how), file=self.file)
+
+    def report(self, file: str | Path | None, **how: Any) -> Written:
+        """Write the report of every chosen criterion."""
+        written: Written = view("rubric:write")(self, file, **how)
+        return written
+
+
+class SharedDraw:
+    """One draw of items for a rubric. It marks the rows of all criteria, whichever it is sized for."""
+
+    def __init__(self, table: Rubric, id: str | None = None, read: Mapping[str, TableSample] = {}) -> None:
+        self.table, frame = table, table.frame
+        self.sources: dict[str, TableSample] = {}
+        self.rows: dict[str, Index] = {}
+        """Each criterion's rows of the table."""
+        for one in (one for one in table.found if one.judges or one.rows is not None or one in table.chosen):
+            with narrowing.placing(one):
+                self.sources[one.name] = read.get(one.name) or table.read(one, need_human=False)
+            self.rows[one.name] = np.arange(len(frame)) if one.rows is None else one.rows
+        self.is_long = table.found[0].rows is not None
+        self.key = _item_columns(frame, id) if self.is_long else []
+        """The columns that name a long table's items."""
+        self.item = _items(frame, self.key, self.rows) if self.is_long else np.arange(len(frame))
+        """Each row's item."""
+        self.size = int(self.item.max()) + 1
+        self.items = {name: self.item[rows] for name, rows in self.rows.items()}
+        own = {name: source.sample for name, source in self.sources.items()}
+        self.free = self._any({name: sample.free for name, sample in own.items()})
+        """The items that can be drawn."""
+        strata = rubric.shared_strata(own, self.items, self.size)
+        for name, sample in own.items():
+            # An item that lacks only some labels is drawn among those that lack the same.
+            partly = self._any({name: ~sample.free}) & self.free
+            if partly.any() and not sample.drawn:
+                strata = strata.crossed(Categories(partly * 1, [f"lacks {name}", f"has {name}"]).filled(""))
+        self.samples: dict[str, Sample] = {}
+        for name, sample in own.items():
+            shared = Categories(strata.codes[self.items[name]], strata.names).filled("")
+            self.samples[name] = replace(sample, design=replace(sample.design, shared=shared))
+
+    def _any(self, marked: Mapping[str, Mask]) -> Mask:
+        """Mark the items that have a marked row in any of these criteria."""
+        found = np.zeros(self.size, bool)
+        for name, rows in marked.items():
+            found[self.items[name][rows]] = True
+        return found
+
+    def allocate(
+        self, n: int | None, seed: int, judges: Mapping[str, list[Standing]] = {}
+    ) -> tuple[Wave, Categories]:
+        """Count the items that the chosen criteria call for, by stratum. Also gives each item's stratum."""
+        chosen = {one.name: self.samples[one.name] for one in self.table.chosen}
+        judges = {name: judges.get(name) or standings(sample) for name, sample in chosen.items()}
+        wave, strata = rubric.allocate(chosen, judges, n, seed)
+        strata |= {name: stratify(sample)[0] for name, sample in self.samples.items() if name not in strata}
+        named = {one.name for one in wave.strata}
+        others = dict.fromkeys(name for own in strata.values() for name in own.names if name not in named)
+        wave.strata += [StratumDraw(name, 0, 0, 0) for name in others]
+        place = {one.name: at for at, one in enumerate(wave.strata)}
+        codes = np.full(self.size, -1)
+        for name, own in reversed(strata.items()):
+            codes[self.items[name]] = np.array([place[one] for one in own.names])[own.codes]
+        return wave, Categories(codes, list(place))
+
+    def choose(self, wave: Wave, strata: Categories, ids: np.ndarray, seed: int) -> tuple[Mask, Mask]:
+        """Mark the items of a wave, and those for development. `ids` has one for each row."""
+        first, free = np.unique(self.item, return_index=True)[1], self.free
+        pool = replace(
+            next(iter(self.samples.values())), label=np.where(free, MISSING, 0), design=Design(description="")
+        )
+        left = np.bincount(strata.codes[free], minlength=len(wave.strata))
+        wave.strata = [
+            one._replace(left=int(room), drawn=min(one.drawn, int(room)))
+            for one, room in zip(wave.strata, left, strict=True)
+        ]
+        items, for_development = choose(pool, wave, strata, ids[first], seed)
+        drawn, dev = np.zeros((2, self.size), bool)
+        drawn[items], dev[items] = True, for_development
+        return drawn, dev
+
+    def verdicts(self) -> np.ndarray:
+        """Spell the column `jk_verdicts`: each row's verdicts, after those of the earlier waves."""
+        frame = self.table.frame
+        said = np.full(len(frame), "", object)
+        if "jk_verdicts" in frame:
+            said[:] = frame["jk_verdicts"].astype(object).fillna("")
+        for name, sample in self.samples.items():
+            rows, classes = self.rows[name], sample.answer.names
+            for judge, codes in sample.verdicts.items() if len(classes) <= FEW else ():
+                said[rows] = _with_verdicts(said[rows], judge, Categories(codes, classes).filled(NO_VERDICT))
+        return said
+
+
+def _with_verdicts(said: np.ndarray, judge: str, verdicts: Categories) -> np.ndarray:
+    """Add a judge's verdicts to each cell that lacks any, and to every cell if the judge was revised."""
+    kinds = columns.factorize(pd.Series(said)).crossed(verdicts)
+    rows = kinds.examples()
+    cells: list[list[str]] = [said[row].split(" | ") if said[row] else [] for row in rows]
+    now = [f"{judge}={verdicts.names[verdicts.codes[row]]}" for row in rows]
+    earlier = [[part for part in cell if part.startswith(f"{judge}=")] for cell in cells]
+    revised = any(own and own[-1] != part for own, part in zip(earlier, now, strict=True))
+    # AsDrawn reads the parts by their places, so every cell gets as many.
+    parts = max(1, *map(len, earlier)) + revised
+    each = zip(cells, now, earlier, strict=True)
+    return np.array([" | ".join(cell + [part] * (parts - len(own))) for cell, part, own in each], object)[
+        kinds.codes
+    ]
+
+
+def _item_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
+    """Name the columns that the rows of one item share, in a long table."""
+    criterion = criteria.column(frame)
+    own = columns.categories(frame, criterion).codes
+
+    def is_shared(name: str) -> bool:
+        codes = columns.factorize(frame[name]).codes
+        return name != criterion and crossed(codes, own).max() > crossed(None, codes).max()
+
+    named = [columns.column(frame, id)] if id else [columns.first(frame, one) for one in ITEMS]
+    found = [*filter(is_shared, filter(None, named))][:1]
+    found = found or [
+        *clusters.groups(frame),
+        *(name for name in frame.columns if key(name) in _TEXTS and is_shared(name)),
+    ]
+    return [*found, *filter(None, [columns.first(frame, "system")])]
+
+
+def _items(frame: pd.DataFrame, key: list[str], rows: Mapping[str, Index]) -> Index:
+    """Number a long table's items. Where a key repeats within a criterion, its rows pair up in their order.
+
+    A draw is valid however the rows are paired: the pairing only saves the raters' reading.
+    """
+    alike = np.zeros(len(frame), np.intp)
+    for name in (*key, *frame.columns.intersection(["jk_stratum", "jk_wave"])):
+        alike = crossed(alike, columns.factorize(frame[name]).codes)
+    turn = np.zeros(len(frame), np.intp)
+    for own in rows.values():
+        turn[own] = pd.Series(alike[own]).groupby(alike[own]).cumcount()
+    return crossed(alike, turn)
