@@ -41,6 +41,8 @@ class Judge(ABC):
     """The folder in which a function's module is sought first."""
     sources_only: bool = False
     """Whether a function is fingerprinted as release 0.1.0 did it, without its data files."""
+    warned: bool = False
+    """Whether the user has been told of its model's retirement. A stress test runs one judge many times."""
 
     @property
     def members(self) -> Sequence["Judge"]:

@@ -1,11 +1,13 @@
 """Calling a model: each item's exchange, resumed from the cache, and sent live or in a batch."""
 
 import asyncio
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,18 +23,21 @@ from judgekit.judging.client import CACHEABLE, ModelClient, litellm
 from judgekit.judging.exchange import Exchange, Reply, Request
 from judgekit.judging.judges import Judge
 from judgekit.judging.pacing import ATTEMPTS, Budget, Throttle, backoff
-from judgekit.judging.provider_errors import TOO_LONG, ProviderError, quotable
+from judgekit.judging.provider_errors import ErrorResponse, ProviderError, is_false_refusal, quotable, unwrap
 from judgekit.judging.report_exchange import ReportExchange
 from judgekit.judging.step import Verdict, call_fields
 from judgekit.judging.summary import RunOptions, RunSummary
 from judgekit.messages import option
 
 SHARE_OF_PRICE = 0.5
-_PROVIDERS = ("openai", "azure", "hosted_vllm", "litellm_proxy")
+_PROVIDERS = ("openai", "azure", "litellm_proxy")
 _ENDPOINT = "/v1/chat/completions"
 _MOST_REQUESTS = 50_000
 _MOST_BYTES = 100 << 20
 _ENDED = ("completed", "expired", "cancelled", "failed")
+_NOT_RUN = ("batch_expired", "batch_cancelled")
+_HARMLESS = Request(["", "", "Reply with an empty JSON object."], [], 0, False)
+"""A request with nothing of any item in it."""
 
 
 class RunContext:
@@ -88,7 +93,12 @@ class ModelCaller:
     @cached_property
     def client(self) -> ModelClient:
         """The client, made at the first call, so that a run served by the cache does not wait for LiteLLM."""
-        return ModelClient(self.judge.step, self.judge.name)
+        client = ModelClient(self.judge.step, self.judge.name)
+        retirement = client.retirement(date.today())
+        if retirement and not self.judge.warned:
+            self.judge.warned = True
+            print(retirement, file=sys.stderr)
+        return client
 
     def resume(self, item: Item) -> "_Resumed":
         """Return the item's exchange as far as it has got. The claims of a report share theirs."""
@@ -102,9 +112,10 @@ class ModelCaller:
         resumed = self._open.get(key)
         if resumed is None:
             kind = ReportExchange if judge.step.by_report else Exchange
-            resumed = self._open[key] = _Resumed(
-                key, kind(judge.step, item, judge.codebook, self.run.cache.get(key))
-            )
+            replies = self.run.cache.get(key)
+            if replies and is_false_refusal(replies[-1].failure, replies[-1].model, replies[-1].text):
+                replies.pop()
+            resumed = self._open[key] = _Resumed(key, kind(judge.step, item, judge.codebook, replies))
             if self.run.options.retry_failed and key not in self._just_collected:
                 resumed.exchange.retry()
         self._latest = resumed
@@ -123,7 +134,9 @@ class ModelCaller:
                     f"Collect it with {option('batch', True)}."
                 )
             while verdict is None:
-                reply = await self._send_after_prefix(exchange.request(self.client.window))
+                self.client.learn_from(exchange.replies)
+                request = exchange.request(self.client.window)
+                reply = self.client.overflow(request) or await self._send_after_prefix(request)
                 resumed.sent = True
                 exchange.replies.append(reply)
                 if reply.failure not in ("error", "timeout"):
@@ -131,9 +144,9 @@ class ModelCaller:
                 verdict = exchange.verdict(item)
         return verdict
 
-    def _most_cost(self, request: Request) -> float:
+    def _most_cost(self, request: Request, settings: dict[str, Any]) -> float:
         """Return a bound on a call's cost. An unknown one counts as 0, and is refused under a limit."""
-        bound = self.client.most_cost(request)
+        bound = self.client.most_cost(request, settings)
         if bound is None and self.run.budget.limit is not None:
             raise InputError(
                 f"The price of {self.judge.name} is unknown, so {option('max_cost')} cannot be kept. "
@@ -164,8 +177,9 @@ class ModelCaller:
         attempts: Counter[str] = Counter()
         while True:
             async with self._throttle.place():
+                settings = self.client.settings(request, attempts["over_limit"])
                 try:
-                    return await self._attempt(request, prefix)
+                    return await self._attempt(request, settings, prefix)
                 except ProviderError as failure:
                     self._throttle.failed(failure)
                     attempts[failure.kind] += 1
@@ -174,18 +188,30 @@ class ModelCaller:
                     elif failure.kind == "unreachable":
                         self.run.fatal_error = InputError(failure.text)
                     else:
-                        return Reply(failure.text, "timeout" if failure.kind == "timeout" else "error")
+                        if failure.kind == "forbidden":
+                            await self._require_access(failure)
+                        return self.client.failed(failure, request.evidence)
 
-    async def _attempt(self, request: Request, prefix: _Prefix) -> Reply:
+    async def _require_access(self, failure: ProviderError) -> None:
+        """Stop the run after a 403, unless a harmless request gets through: then the item was turned away."""
+        try:
+            await self._attempt(_HARMLESS, self.client.settings(_HARMLESS), _Prefix())
+        except ProviderError:
+            self.run.fatal_error = self.client.no_access(failure.text)
+            raise self.run.fatal_error from None
+
+    async def _attempt(self, request: Request, settings: dict[str, Any], prefix: _Prefix) -> Reply:
         run = self.run
-        held = await run.budget.hold(self._most_cost(request))
+        held = await run.budget.hold(self._most_cost(request, settings))
         cost: float | None = 0.0
         start = time.monotonic()
         try:
             if run.fatal_error:
                 raise run.fatal_error
             run.summary.calls += 1
-            reply = await self.client.call(request, timeout=run.options.timeout, shared=prefix.users > 1)
+            reply = await self.client.call(
+                request, settings, timeout=run.options.timeout, shared=prefix.users > 1
+            )
             cost = reply.cost
         except InputError as error:
             run.fatal_error = error
@@ -218,6 +244,10 @@ class BatchCaller(ModelCaller):
         run.on_finish.append(self._submit)
         self._lines: dict[str, bytes] = {}
         self._bytes = 0
+        self._rejections = f"{judge.identity}.rejections"
+        """The cache's key for what the provider said of the defaults that it turned down in earlier runs."""
+        for rejection in run.cache.get(self._rejections):
+            self.client.adapt(rejection.sent, ProviderError("rejected", rejection.text))
         for file, batch in run.cache.batches(judge.identity):
             self._collect(file, batch)
 
@@ -231,10 +261,12 @@ class BatchCaller(ModelCaller):
             return verdict
         if key in self._lines or run.cache.is_batched(key):
             return None
+        client.learn_from(exchange.replies)
         request = exchange.request(client.window)
-        run.budget.spend(SHARE_OF_PRICE * self._most_cost(request))
+        settings = client.settings(request)
+        run.budget.spend(SHARE_OF_PRICE * self._most_cost(request, settings))
         run.cache.put(key, exchange.replies)
-        settings = client.mapped(client.settings(request.longer))
+        settings = client.mapped({name: each for name, each in settings.items() if name != "api_version"})
         settings |= settings.pop("extra_body", None) or {}
         settings.pop("stream", None)
         body = {"model": client.name, "messages": client.messages(request), **settings}
@@ -272,42 +304,66 @@ class BatchCaller(ModelCaller):
             batch = litellm().retrieve_batch(name, **address)
             if batch.status not in _ENDED:
                 return
+            settings = {
+                longer: self.client.settings(_HARMLESS._replace(longer=longer)) for longer in (False, True)
+            }
             for output in filter(None, (batch.output_file_id, batch.error_file_id)):
                 for line in filter(None, litellm().file_content(output, **address).content.splitlines()):
-                    self._take(msgspec.json.decode(line))
+                    try:
+                        self._take(msgspec.json.decode(line), settings)
+                    except InputError as error:  # the other lines are paid for, so they are still taken
+                        self.run.fatal_error = error
         cache.close_batch(file)
+        if self.run.fatal_error:
+            raise self.run.fatal_error
         if batch.status == "failed":
             cause = quotable(str(batch.errors and batch.errors.data))
             raise InputError(f"The provider did not run {name}: {cause}\nMend the cause and run again.")
 
-    def _take(self, result: dict[str, Any]) -> None:
+    def _take(self, result: dict[str, Any], settings: dict[bool, dict[str, Any]]) -> None:
         """Add one line of a batch's output to its item's exchange. What the provider missed is sent again."""
-        run, client = self.run, self.client
+        run = self.run
         key, turn, evidence, longer = result["custom_id"].split(".")
-        response = result.get("response") or {}
-        status, replies = response.get("status_code", 500), run.cache.get(key)
-        if len(replies) != int(turn) or status == 429 or status >= 500:
+        response, error = result.get("response") or {}, result.get("error") or {}
+        replies, sent = run.cache.get(key), settings[longer == "1"]
+        if len(replies) != int(turn) or error.get("code") in _NOT_RUN:
             return
-        if status == 200:
-            answer = litellm().ModelResponse(**response["body"])
-            reply = client.read(answer, client.settings(longer == "1"), int(evidence))
+        if response.get("status_code") == 200 and not error:
+            reply = self.client.read(litellm().ModelResponse(**response["body"]), sent, int(evidence))
             reply = msgspec.structs.replace(reply, cost=reply.cost and SHARE_OF_PRICE * reply.cost)
         else:
-            said = quotable(str(response.get("body")))
-            reply = Reply(
-                said, "too_long" if TOO_LONG.search(said) else "error", evidence=int(evidence), cost=0
-            )
+            said = msgspec.json.format(msgspec.json.encode(response.get("body") or error), indent=0).decode()
+            failure = self.client.diagnose(ErrorResponse(response.get("status_code") or 400, said, said))
+            if self._goes_again(key, failure, sent):
+                return
+            reply = self.client.failed(failure, int(evidence))
         run.cache.put(key, [*replies, reply])
         self._record(reply)
         if run.options.retry_failed:
             self._just_collected.add(key)
 
+    def _goes_again(self, key: str, failure: ProviderError, sent: dict[str, Any]) -> bool:
+        """Tell whether a failed line goes into the next batch. The cache carries the count between runs."""
+        cache, record = self.run.cache, Reply(failure.text, "error", sent=dict.fromkeys(sent))
+        if failure.kind == "forbidden":
+            raise self.client.no_access(failure.text)
+        if self.client.adapt(sent, failure):
+            earlier = cache.get(self._rejections)
+            if record not in earlier:
+                cache.put(self._rejections, [*earlier, record])
+            return True
+        attempts = [*cache.get(f"{key}.attempts"), record]
+        again = len(attempts) < ATTEMPTS.get(failure.kind, 1)
+        cache.put(f"{key}.attempts", attempts if again else [])
+        return again
+
     @contextmanager
     def _provider(self) -> Iterator[dict[str, Any]]:
         try:
-            yield {**self.client.address, "max_retries": 0}
+            version = {key: each for key, each in self.judge.step.settings.items() if key == "api_version"}
+            yield {**self.client.address, **version, "max_retries": 0}
         except InputError:
             raise
         except Exception as error:
-            cause = self.client.diagnose(error).text
+            cause = self.client.diagnose(unwrap(error)).text
             raise InputError(f"The batch interface failed: {cause}\nNothing is lost: run again.") from None

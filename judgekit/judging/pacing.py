@@ -9,7 +9,16 @@ from typing import NoReturn
 
 from judgekit.judging.provider_errors import ErrorKind, ProviderError
 
-ATTEMPTS: dict[ErrorKind, int] = {"busy": 10, "fault": 5, "unreachable": 6, "timeout": 3, "adapted": 4}
+ATTEMPTS: dict[ErrorKind, int] = {
+    "busy": 10,
+    "fault": 5,
+    "unreachable": 6,
+    "timeout": 3,
+    "adapted": 4,
+    "over_limit": 12,
+}
+_AT_ONCE = ("adapted", "over_limit")
+"""After these the request changes, and the server is not in trouble."""
 FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30
 _PROBE_SECONDS = 2
@@ -17,7 +26,7 @@ _PROBE_SECONDS = 2
 
 def backoff(failure: ProviderError, attempt: int) -> float:
     """Return the seconds to wait: what the server asked for, or else exponential backoff with jitter."""
-    if failure.kind == "adapted":
+    if failure.kind in _AT_ONCE:
         return 0.0
     jitter = random.uniform(0.5, 1)
     if failure.wait is not None:
@@ -66,7 +75,7 @@ class Throttle:
     def failed(self, failure: ProviderError) -> None:
         if failure.kind in ("busy", "timeout"):
             self._limit = max(1.0, self._limit - 1)
-        elif self._probing and failure.kind != "adapted":
+        elif self._probing and failure.kind not in _AT_ONCE:
             self._limit = min(self._most, 2 * self._limit)
 
     def _stop_waiting(self) -> None:

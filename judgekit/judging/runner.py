@@ -16,7 +16,7 @@ from queue import SimpleQueue
 
 from judgekit.errors import InputError
 from judgekit.items import Item
-from judgekit.judging.client import ModelClient, litellm
+from judgekit.judging.client import ModelClient
 from judgekit.judging.exchange import Request
 from judgekit.judging.judges import Ask, Judge
 from judgekit.judging.model_calls import SHARE_OF_PRICE, ModelCaller, RunContext
@@ -32,6 +32,8 @@ Sink = Callable[[str, Verdict], None]
 _DEFAULTS = RunOptions()
 _MOST_ERRORS_IN_A_ROW = 25
 _SECONDS_A_LINE = 30
+_USUAL_THINKING = 500
+"""The tokens that a cost estimate adds to each call of a reasoning model. It is a guess."""
 
 
 def run(
@@ -106,12 +108,24 @@ def estimate_cost(
     return total
 
 
+def guessed(judge: Judge, items: Iterable[Item], cache: Path) -> Iterator[str]:
+    """Name the items whose cached replies, as they are read today, give no verdict."""
+    context = RunContext(judge, cache, _DEFAULTS)
+    caller = ModelCaller(judge, context)
+    with closing(context.cache):
+        for item in items:
+            for asked in [item, swapped(judge.step, item)] if judge.swaps else [item]:
+                exchange = caller.resume(asked).exchange
+                verdict = exchange.verdict(asked)
+                if exchange.replies and (verdict is None or verdict.failure):
+                    yield item.id
+
+
 def _add_call(
     total: CostEstimate, client: ModelClient, request: Request, usual_out: int, share: float
 ) -> None:
-    # With no model named, LiteLLM counts with the tokenizer that it ships, and fetches none.
-    tokens_in = litellm().token_counter(messages=client.messages(request))
-    most_out = client.tokens_out(request.longer)
+    tokens_in, most_out = client.tokens_in(request), client.tokens_out(client.settings(request))
+    usual_out += _USUAL_THINKING if client.thinks else 0
     total.calls += 1
     total.tokens_in += tokens_in
     total.tokens_out += min(usual_out, most_out)

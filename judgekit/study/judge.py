@@ -11,7 +11,8 @@ from pathlib import Path
 from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging import runner
-from judgekit.judging.judges import ImportedJudge, Judge
+from judgekit.judging.judges import ImportedJudge, Judge, ModelJudge
+from judgekit.judging.provider_errors import is_false_refusal
 from judgekit.judging.runner import Sink
 from judgekit.judging.step import Step, Verdict
 from judgekit.judging.summary import CostEstimate, RunOptions, RunSummary
@@ -92,8 +93,9 @@ def _run(
         return summary
     fingerprint = study.fingerprint(step, judge.name)
     unjudged = partial(study.store.unjudged, step.items, fingerprint)
-    total = unjudged(or_failed=options.retry_failed)
-    items = step_items.for_judge(study, step, fingerprint, or_failed=options.retry_failed)
+    again = _misrecorded(study, judge, fingerprint, options)
+    total = unjudged(or_failed=options.retry_failed) + len(again)
+    items = step_items.for_judge(study, step, fingerprint, or_failed=options.retry_failed, again=again)
     if dev_only:
         dev = {item.id for wave in study.waves(step) for item in wave.items if item.dev}
         chosen = [item for item in items if item.id in dev]
@@ -116,6 +118,24 @@ def _run(
     return summary
 
 
+def _misrecorded(study: StudyFolder, judge: Judge, fingerprint: str, options: RunOptions) -> set[str]:
+    """Name the items on which an earlier release recorded what the model did not say.
+
+    A 403 that passed for a refusal was never paid for, so it is always asked again. A verdict that was
+    guessed from an ambiguous reply was, so it waits for `retry_failed`.
+    """
+    if not isinstance(judge, ModelJudge):
+        return set()
+    failures = study.store.failures(judge.step.items, fingerprint)
+    if not options.retry_failed:
+        return {
+            item for item, each in failures.items() if is_false_refusal(each.failure, each.model, each.reason)
+        }
+    answered = study.store.answers(fingerprint).keys() - failures.keys()
+    items = step_items.for_judge(study, judge.step, fingerprint, again=answered)
+    return set(runner.guessed(judge, (item for item in items if item.id in answered), study.replies))
+
+
 def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -> dict[str, CostEstimate]:
     """Estimate what `judge` would ask and cost. Items that wait for earlier verdicts get stand-ins."""
     _require_items_and_judges(study, steps)
@@ -128,8 +148,9 @@ def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -
                     extraction.remake(study, source)
             later = set(extraction.outdated(study, source) if source else ())
             for name, fingerprint in study.running(step).items():
+                again = _misrecorded(study, study.judge(step, name), fingerprint, options)
                 items = step_items.for_judge(
-                    study, step, fingerprint, or_failed=options.retry_failed, but=later
+                    study, step, fingerprint, or_failed=options.retry_failed, but=later, again=again
                 )
                 if source and later:
                     items = chain(items, extraction.forecast(study, step, source))

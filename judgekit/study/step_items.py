@@ -58,11 +58,13 @@ def for_judge(
     *,
     or_failed: bool = False,
     but: Container[Origin] = (),
+    again: Container[str] = (),
 ) -> Iterator[Item]:
-    """Yield the items that have no verdict under this fingerprint."""
+    """Yield the items that have no verdict under this fingerprint, and those named in `again`."""
     expand = expander(study, step, judge_fields(step, study.source(step), study.running(step)))
     for origin, item, verdict in judged(study, step, fingerprint):
-        if (verdict is None or (or_failed and verdict.answer is None)) and origin not in but:
+        wanted = verdict is None or (or_failed and verdict.answer is None) or item.id in again
+        if wanted and origin not in but:
             yield expand(origin, item)
 
 

@@ -296,6 +296,15 @@ class Store(sqlite3.Connection):
         rows = self.execute("SELECT item, body FROM verdicts WHERE fingerprint = ?", (fingerprint,))
         return {item: _verdict(body).answer for item, body in rows}
 
+    def failures(self, source: str, fingerprint: str) -> dict[str, Verdict]:
+        """Return a judge's recorded failures on the items as they stand."""
+        rows = self.execute(
+            "SELECT item, body FROM verdicts v WHERE fingerprint = ? AND failed "
+            "AND EXISTS (SELECT 1 FROM items WHERE source = ? AND id = v.item AND hash = v.hash)",
+            (fingerprint, source),
+        )
+        return {item: _verdict(body) for item, body in rows}
+
     def put_verdicts(self, source: str, fingerprint: str, verdicts: Iterable[tuple[str, Verdict]]) -> None:
         self.executemany(
             "REPLACE INTO verdicts SELECT ?, id, hash, ?, ? FROM items WHERE source = ? AND id = ?",

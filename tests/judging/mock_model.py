@@ -64,6 +64,14 @@ class Fails:
 
 
 @dataclass
+class NotRun:
+    """A line of a batch that has an error and no response."""
+
+    code: str
+    message: str = "made up"
+
+
+@dataclass
 class Stalls:
     seconds: float = 3600
 
@@ -97,11 +105,12 @@ class MockModel:
         app = web.Application(client_max_size=1 << 28)
         app.router.add_post("/v1/chat/completions", self._chat)
         app.router.add_post("/v1/messages", self._messages)
-        app.router.add_post("/v1/files", self._upload)
-        app.router.add_get("/v1/files/{id}/content", self._download)
-        app.router.add_post("/v1/batches", self._create_batch)
-        app.router.add_get("/v1/batches", self._list_batches)
-        app.router.add_get("/v1/batches/{id}", self._get_batch)
+        for root in ("/v1", "/openai"):  # OpenAI's and Azure's
+            app.router.add_post(root + "/files", self._upload)
+            app.router.add_get(root + "/files/{id}/content", self._download)
+            app.router.add_post(root + "/batches", self._create_batch)
+            app.router.add_get(root + "/batches", self._list_batches)
+            app.router.add_get(root + "/batches/{id}", self._get_batch)
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True)
         self._loop.run_until_complete(self._runner.setup())
@@ -123,8 +132,11 @@ class MockModel:
             lines = [json.loads(line) for line in self.files[batch["input_file_id"]].splitlines()]
             results = {"output_file_id": [], "error_file_id": []}
             for line in lines[: int(len(lines) * share)]:
-                code, body = self._body(line["body"], self._ask(Call(line["body"])))
+                said = self._ask(Call(line["body"]))
+                code, body = (0, None) if isinstance(said, NotRun) else self._body(line["body"], said)
                 result = {"custom_id": line["custom_id"], "response": {"status_code": code, "body": body}}
+                if isinstance(said, NotRun):
+                    result |= {"response": None, "error": vars(said)}
                 results["output_file_id" if code == 200 else "error_file_id"].append(json.dumps(result))
             batch |= {key: self._store("\n".join(rows).encode()) for key, rows in results.items() if rows}
             batch["status"] = status
@@ -201,7 +213,7 @@ class MockModel:
     async def _create_batch(self, request):
         name = f"batch_{len(self.batches)}"
         about = {"id": name, "object": "batch", "created_at": 1, "status": "in_progress"}
-        self.batches[name] = await request.json() | about
+        self.batches[name] = await request.json() | about | dict(request.query)
         return web.json_response(self.batches[name])
 
     async def _list_batches(self, _):

@@ -5,7 +5,7 @@ import pytest
 from judgekit.errors import InputError
 from judgekit.judging.cache import ReplyCache
 from tests.judging.making import items_of, judged, numbered, step_for
-from tests.judging.mock_model import TOO_LONG, Fails, MockModel
+from tests.judging.mock_model import TOO_LONG, Fails, MockModel, NotRun
 
 
 @pytest.fixture
@@ -90,6 +90,59 @@ def test_max_cost_bounds_what_is_submitted(cache):
     assert sum(line["body"]["max_tokens"] for line in lines) * 100e-6 / 2 < summary.spent <= 1
 
 
-def test_a_provider_with_no_batches_in_litellm_is_refused(cache):
+@pytest.mark.parametrize("model", ["anthropic/claude-haiku-4-5", "hosted_vllm/mock"])
+def test_a_provider_with_no_batches_in_litellm_is_refused(cache, model):
     with MockModel() as server, pytest.raises(InputError, match="Leave it out"):
-        judged(step_for(server, model="anthropic/claude-haiku-4-5"), numbered(1), cache=cache, batch=True)
+        judged(step_for(server, model=model), numbered(1), cache=cache, batch=True)
+
+
+def until_done(server, step, items, cache):
+    for _ in range(8):
+        verdicts, summary = judged(step, items, cache=cache, batch=True)
+        if not summary.waiting:
+            return verdicts
+        server.finish_batches()
+    pytest.fail("The batches never end.")
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "failure", "batches"),
+    [
+        (NotRun("invalid_request"), None, "error", 1),
+        (NotRun("batch_expired"), {"verdict": "no"}, "", 2),
+        (NotRun("batch_cancelled"), {"verdict": "no"}, "", 2),
+        (Fails(500, "made up"), Fails(500, "made up"), "error", 5),
+        (Fails(400, "The prompt triggered the content management policy: made up"), None, "refused", 1),
+    ],
+)
+def test_a_failed_line_goes_again_only_while_that_can_help(cache, first, later, failure, batches):
+    with MockModel(lambda _: first if len(server.calls) == 1 else later) as server:
+        (verdict,) = until_done(server, step_for(server), numbered(1), cache).values()
+    assert (verdict.failure, len(server.batches)) == (failure, batches)
+    assert not failure or "made up" in verdict.reason
+
+
+def test_a_batch_that_ran_out_of_credit_keeps_its_answers_and_stops(cache):
+    with MockModel(lambda _: Fails(429, "insufficient_quota") if len(server.calls) == 1 else "no") as server:
+        with pytest.raises(InputError, match="no credit"):
+            until_done(server, step_for(server), numbered(3), cache)
+        verdicts = until_done(server, step_for(server), numbered(3), cache)
+    assert ([each.answer for each in verdicts.values()], len(server.calls)) == (["no"] * 3, 4)
+
+
+def test_azures_batches_get_the_api_version_and_go_without_the_defaults_that_it_turns_down(
+    cache, monkeypatch
+):
+    def script(call):
+        if "max_tokens" in call.body:
+            return Fails(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+        return Fails(400, "Unsupported value: 'temperature'") if "temperature" in call.body else "no"
+
+    with MockModel(script) as server:
+        monkeypatch.setenv("AZURE_API_BASE", server.url.removesuffix("/v1"))
+        monkeypatch.setenv("AZURE_API_KEY", "made-up")
+        step = step_for(model="azure/my-judge", settings={"api_version": "2024-10-21"})
+        verdicts = until_done(server, step, numbered(2), cache)
+    assert [each.answer for each in verdicts.values()] == ["no"] * 2
+    assert [batch["api-version"] for batch in server.batches.values()] == ["2024-10-21"] * 3
+    assert "api_version" not in server.calls[-1].body

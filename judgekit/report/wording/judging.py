@@ -22,6 +22,14 @@ def saved(settings: dict[str, object]) -> str:
     return f"Saved in judgekit.toml: {', '.join(said)}"
 
 
+def retirement(model: str, end: str, past: bool, successor: str) -> str:
+    instead = f"Its successor is {successor}." if successor else "Name a current model."
+    return (
+        f"Warning: by LiteLLM's table, {model} {'was' if past else 'will be'} retired on {end}. "
+        f"An admission holds only for the model that earned it. {instead}"
+    )
+
+
 def imported(step: str, judge: str, matched: int, other: int) -> str:
     return f"{step} · {judge}: {matched:,} verdicts" + (f"; {other:,} name no item" if other else "")
 
