@@ -45,9 +45,11 @@ _NO_ACCESS = re.compile(
     r"(?i)have access to|security token|(?:organization|account|project) has been (?:disabled|deactivated)"
     r"|location is not supported"
 )
+_THROTTLED = re.compile(r"please wait before trying again|exceeding the account quotas")
+"""Bedrock's words for a quota, which it may send with a 400."""
 _DAILY_QUOTA = re.compile(r"(?i)per.?day")
 _NO_MODEL = re.compile(
-    r"(?i)(?:invalid|unknown|not a valid) model|model identifier is invalid"
+    r"(?i)(?:invalid|unknown|not a valid) model|model identifier is invalid|with on-demand throughput"
     r"|model.{0,80}(?:not.found|not exist|decommissioned)"
 )
 _TOO_LONG = re.compile(
@@ -99,8 +101,9 @@ def diagnose(
 
     `withheld` says how to let the server have a key, where it was sent none.
     """
-    status, raised, server = response.status, response.raised, api_base or provider
+    raised, server = response.raised, api_base or provider
     said, text = f"{response.message} {response.body}", quotable(response.message)
+    status = 429 if response.status == 400 and _THROTTLED.search(said) else response.status
     # This comes first, since a filter's words may quote the item, which may speak of keys or credit.
     filtered = "ContentPolicyViolationError" in raised or (status == 400 and _FILTERED.search(said))
     if status == 403:  # Azure also blocks a whole resource with one that speaks of its content policy

@@ -84,6 +84,8 @@ def test_a_filtered_reply_is_a_refusal(providers, provider):
         ("gemini", A_MINUTE, 41),
         ("vertex_ai", google(429, "RESOURCE_EXHAUSTED", "Resource exhausted. Please try again later."), None),
         ("bedrock", bedrock(429, "ThrottlingException", "Too many tokens, please wait."), None),
+        ("bedrock", bedrock(400, "QuotaExceeded", "Too many tokens, please wait before trying again."), None),
+        ("openrouter", Error(200, {"error": {"code": 429, "message": "Rate limit exceeded"}}), None),
         ("openrouter", openai(429, "Provider returned error", 429), None),
         ("ollama_chat", ollama(503, "server busy, please try again"), None),
     ],
