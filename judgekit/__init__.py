@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from judgekit.study.verbs import Study as Study
     from judgekit.study.verbs import metric as metric
     from judgekit.study.verbs import verdicts as verdicts
+    from judgekit.tables.read import read as read
 
 # Each name is imported on first use, so that `judgekit --help` does not wait for pandas.
 _HOMES = {
@@ -26,6 +27,7 @@ _HOMES = {
     "verdicts": "study.verbs",
     "compare": "frames.inference",
     "correlate": "frames.inference",
+    "read": "tables.read",
     "regress": "frames.inference",
     "estimate": "frames.validation",
     "plan": "frames.sampling",

@@ -30,7 +30,7 @@ def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
         return next((columns.column(frame, names[word]) for word in words if word in names), None)
 
     item = first(*ITEMS) if names.keys() & {*_RATERS, *_KINDS, *_JUDGES[:2], *_ANSWERS} else None
-    if item is None:
+    if item is None or "export" in frame.attrs:  # there, an id repeats for each system
         return frame
     given = [[key(name) for name in columns.as_list(one)] for one in (human, judge)]
     people, verdicts = (

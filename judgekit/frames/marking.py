@@ -32,13 +32,15 @@ def mark(
     path: Path, *, out: Path | None, n: int | None, seed: int, **options: Unpack[TableOptions]
 ) -> Marked:
     """Draw a wave, and save its design, with an empty column for the labels if there is none."""
+    human, judge = columns.as_list(options.get("human")), columns.as_list(options.get("judge"))
+    source = open_table(path, [*human, *judge])
+    if out is None and "export" in source.found.frame.attrs:  # another tool's file is never written to
+        out = source.path.with_name(f"{source.path.stem.lstrip('.')}.sample.csv")
     if out is not None and out.exists():
         raise InputError(
             f"{out} exists, and may hold labels. Name a new file; or to draw in that one: "
             f"judgekit sample {out}"
         )
-    human, judge = columns.as_list(options.get("human")), columns.as_list(options.get("judge"))
-    source = open_table(path, [*human, *judge])
     table = load(source.found.frame, human, judge)
     if out is None and "spread" in table.attrs:
         way_out = f"Add {option('out', 'FILE')} to write it with a row for each."

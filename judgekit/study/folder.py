@@ -241,7 +241,8 @@ class StudyFolder:
     def computed_fingerprint(self, judge: Judge) -> str:
         source = self.source(judge.step)
         if not source:
-            return judge.fingerprint(0)
+            graders = [self.lineage.graders_of(one.name.removeprefix("column:")) for one in judge.members]
+            return digest(judge.fingerprint(0), graders) if any(graders) else judge.fingerprint(0)
         revision = source.revision if catalog.is_step(judge.step.name) else 0
         return judge.fingerprint(int(self.source_version(source), 16) + revision)
 

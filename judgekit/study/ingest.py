@@ -126,6 +126,7 @@ def _ingest_tables(
     study: StudyFolder, tables: "list[Path] | list[DataFrame]", tags: dict[str, str], forget: bool
 ) -> list[str]:
     """Store each table's rows, and return notes for the user."""
+    from judgekit.study.exports import record_graders
     from judgekit.study.rows import ingest_table, is_gone, read_rows  # imports pandas, which logs do not need
 
     steps = [step for step in study.labelled_steps() if step.items == ROWS]
@@ -143,6 +144,7 @@ def _ingest_tables(
     for origin in gone:
         if forget:
             study.store.drop_items(ROWS, origin)
+            notes += record_graders(study, origin, None)
         notes.append(Message("ingesting.taken_out" if forget else "ingesting.gone", table=origin))
     if not tables and not gone:
         notes.append(Message("ingesting.none_gone"))
@@ -167,6 +169,8 @@ def _tables_and_logs(
         # In any other study, JSON Lines of no known format are reported as an unreadable log.
         tables += [path for path in paths if path.suffix == ".jsonl" and not is_log(path)]
     logs = find_logs(path for path in paths if path not in tables)
+    if takes_rows and logs:
+        tables, logs = _with_exports(study, tables, logs, paths)
     if not tables and not logs:
         raise InputError(
             f"No agent log was found in {', '.join(map(str, paths))}. Its formats are in docs/logs.md; "
@@ -175,6 +179,20 @@ def _tables_and_logs(
     if tables and not takes_rows:
         raise InputError(f"{tables[0]} is no agent log, and {no_step}")
     return tables, logs
+
+
+def _with_exports(
+    study: StudyFolder, tables: list[Path], logs: list[Path], named: list[Path]
+) -> tuple[list[Path], list[Path]]:
+    """Count as tables the logs that are exports too, as Inspect's are. A study of logs reads them twice."""
+    from judgekit.study.exports import has_rows
+    from judgekit.study.rows import used_columns
+
+    takes_logs = any(step.items != ROWS for step in study.steps.values())
+    verdicts = [name for step in study.steps.values() for name in parts.verdict_columns(study, step)]
+    needed = [*used_columns(study), *verdicts] if takes_logs else []
+    both = [log for log in logs if (log in named or log.suffix == ".eval") and has_rows(log, needed)]
+    return tables + both, [log for log in logs if takes_logs or log not in both]
 
 
 def _ingest_logs(

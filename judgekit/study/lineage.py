@@ -3,6 +3,8 @@
 That release hashed only a judge's source files. The first `judge` afterwards records which whole set of
 files those verdicts stand for, and that judge then keeps its earlier fingerprint everywhere. This happens
 once for each fingerprint of sources, so every later edit to a data file makes another judge.
+
+The file also names the graders behind exported verdicts, which are part of a column's fingerprint.
 """
 
 from collections.abc import Iterator
@@ -25,10 +27,24 @@ _ONE_COPY_SECONDS = 1
 """A checkout or a copy gives all of a judge's files new times, within about this of each other."""
 
 
-class Lineage(msgspec.Struct):
+class ColumnGrader(msgspec.Struct, frozen=True):
+    """The judge whose verdicts another tool exported."""
+
+    model: str
+    identity: str
+    """The hash of its model, rubric and thresholds."""
+
+
+class Lineage(msgspec.Struct, omit_defaults=True):
     continued: dict[str, str] = {}
     """For each fingerprint of a Python judge's source files alone, the fingerprint of all its files that
     continues it. Empty text means that none does."""
+    graders: dict[str, dict[str, ColumnGrader]] = {}
+    """For each table that is another tool's export, the grader behind each column of verdicts."""
+
+    def graders_of(self, column: str) -> list[str]:
+        """List the identities of the graders whose verdicts stand in a column."""
+        return sorted({each[column].identity for each in self.graders.values() if column in each})
 
     def stored_as(self, fingerprint: str) -> str:
         """Return the earlier fingerprint that this one continues, or else one that is its own."""

@@ -39,6 +39,8 @@ class RowIdentity(msgspec.Struct, frozen=True, omit_defaults=True):
     """The width of ids with leading zeros, which a spreadsheet drops."""
     columns: list[str] = []
     """The hashes of the names of the columns by which a row without an id is known."""
+    system: str = ""
+    """In an export, the hash of the first system's name. Any other system's is part of its rows' ids."""
 
 
 class PoolPart(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -18,14 +18,14 @@ from judgekit.judging.step import cell_texts, prompt_fields
 from judgekit.messages import Message, option
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes
-from judgekit.study import parts, unfit
+from judgekit.study import exports, parts, unfit
 from judgekit.study.extraction import tag_meta
 from judgekit.study.folder import ROWS, StudyFolder
 from judgekit.study.parts import FRAME, GROUP, IngestedTable, PoolPart, RowIdentity
 from judgekit.study.store import PackedItem, pack_item
-from judgekit.tables import read_table
 
 _CHUNK = 50_000  # rows
+_OF_SYSTEM = " · "
 _PROBED = 500
 """The stored rows of another table that are looked for in a new one."""
 
@@ -67,7 +67,13 @@ class _Rows:
         keys = [key.strip() for key in self.texts(self.key)]
         padded = all(map(str.isdigit, keys)) and len({*map(len, keys)}) == 1 and min(keys).startswith("0")
         text = [] if all(keys) else sorted(digest(str(name)) for name in self._text_columns())
-        return RowIdentity(tags, len(keys[0]) if padded else 0, text)
+        system = exports.about(self.frame).get("first_system")
+        return RowIdentity(tags, len(keys[0]) if padded else 0, text, digest(system) if system else "")
+
+    @property
+    def has_systems(self) -> bool:
+        """Whether the table is an export of several systems, whose rows share their keys."""
+        return bool(exports.about(self.frame)) and "system" in self.frame
 
     def _text_columns(self) -> list[str]:
         answers = {name for role in ("human", "judge", "score") for name in columns.named(self.frame, role)}
@@ -78,6 +84,10 @@ class _Rows:
         keys = [key.strip() for key in self.texts(self.key)]
         if identity.digits and all(map(str.isdigit, keys)) and not any(key[0] == "0" != key for key in keys):
             keys = [key.zfill(identity.digits) for key in keys]
+        if all(keys) and identity.system and self.has_systems:
+            systems = self.texts("system")
+            ends = {name: "" if digest(name) == identity.system else _OF_SYSTEM + name for name in {*systems}}
+            return [key + ends[system] for key, system in zip(keys, systems, strict=True)]
         if all(keys):
             return keys
         text = self._text_columns()
@@ -94,6 +104,9 @@ class _Rows:
             return int(pd.util.hash_array(of_rows + 3 * _hashes(self.texts(name))).sum() >> 11)
 
         cells = {str(name): hashed(name) for name in self.frame.columns} | {GROUP: hashed(self.group)}
+        for name, judge in exports.about(self.frame).get("judges", {}).items():
+            if name in cells and judge["identity"]:  # the same verdicts by another grader are other cells
+                cells[name] ^= int(judge["identity"], 16) >> 11
         return IngestedTable(len(names), stamp or digest(cells), tags, identity, cells, self.group)
 
 
@@ -101,15 +114,15 @@ def _hashes(texts: list[str]) -> "np.ndarray":
     return pd.util.hash_array(np.array(texts, object), categorize=False)
 
 
-def _used(study: StudyFolder) -> list[str]:
+def used_columns(study: StudyFolder) -> list[str]:
     steps = [step for step in study.steps.values() if step.items == ROWS]
     return [name for step in steps for name in (*prompt_fields(step), *step.show) if name not in step.piece]
 
 
 def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
-    used = _used(study)
+    used = used_columns(study)
     if isinstance(table, Path):
-        frame = read_table(table, expect=tuple(used))
+        frame = exports.read_file(study, table, used)
     else:
         # Looking up every column refuses a repeated name, which would hide one of its columns.
         frame = table[[columns.column(table, name) for name in table.columns]]
@@ -131,7 +144,7 @@ def _grouping(study: StudyFolder, rows: _Rows) -> list[str]:
     ids = rows.repeated_ids(studied, across_groups=bool(groups))
     found = list(clusters.outermost(groups | ids))
     # Rows that share their key are clustered without a column.
-    return [] if found == [rows.key] else found
+    return [] if found == [rows.key] and not rows.has_systems else found
 
 
 def _which_group(table: str, names: list[str]) -> InputError:
@@ -186,7 +199,7 @@ def regroup(study: StudyFolder, origin: str, table: IngestedTable) -> Message | 
     items = [item for item, _ in study.store.judged(ROWS, origin, "")]
     frame, named = pd.DataFrame([item.fields for item in items], dtype="str"), study.settings.table
     key = columns.first(frame, named.id, *columns.KEYS)
-    rows = _Rows(frame, key, "", sorted({*_used(study)} & {*frame.columns}), assumed=not named.group)
+    rows = _Rows(frame, key, "", sorted({*used_columns(study)} & {*frame.columns}), assumed=not named.group)
     if named.group in ("", clusters.NONE) or columns.first(frame, named.group):
         try:
             _grouped(study, rows, origin)
@@ -263,6 +276,7 @@ def ingest_table(
     parts.remember(study, origin, replace(rows.describe(names, stamp, tags, identity), grouping_checked=True))
     notes = [Message("ingesting.row_identity", table=title, id=rows.key, group=rows.group)]
     notes += [Message("ingesting.replaces", table=title, other=other) for other in replaced]
+    notes += exports.record_graders(study, origin, rows.frame, replaced)
     if copies:
         notes.append(Message("ingesting.copies", table=title, rows=len(copies)))
     if shared := len(names) - len(copies) - len(set(names)):
@@ -294,14 +308,16 @@ def _akin(
     candidates = list(filter(is_candidate, others))
     if not candidates or not len(rows.frame):
         return own
-    keys = [key.strip().lstrip("0") for key in rows.texts(rows.key)]
+    keys = [key.strip().partition(_OF_SYSTEM)[0].lstrip("0") for key in rows.texts(rows.key)]
     texts = [hash(row) for row in zip(keys, *map(rows.texts, rows.used), strict=True)]
     whole_rows, known_keys = set(texts), set(keys) - {""}
     shown = {hash(row) for row in zip(*map(rows.texts, rows.used), strict=True)}
     found = []
     for other in candidates:
         probed = study.store.some_items(ROWS, other, _PROBED)
-        old_keys = [item.meta["key"].lstrip("0") if rows.key else "" for item in probed]
+        old_keys = [
+            item.meta["key"].partition(_OF_SYSTEM)[0].lstrip("0") if rows.key else "" for item in probed
+        ]
         old_texts = [tuple(item.fields.get(name) for name in rows.used) for item in probed]
         # Half of the smaller table, as a count among the probed rows.
         enough = max(1, len(probed) * min(1, len(keys) / stored[other].rows) / 2)

@@ -12,7 +12,8 @@ import pandas as pd
 from judgekit import failures
 from judgekit.errors import InputError
 from judgekit.messages import Message
-from judgekit.tables import delimited, grid, records
+from judgekit.tables import delimited, formats, grid, records
+from judgekit.tables.formats import ExportFile, containers
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OTHER_FORMATS = {
@@ -34,11 +35,46 @@ class TableFile:
     dialect: delimited.Dialect | None = None
 
 
+def read(path: str | PathLike[str]) -> pd.DataFrame:
+    r"""Read another tool's export, or any table, as every command reads it.
+
+    The tool is recognised by the file's content: promptfoo, DeepEval, Ragas, Inspect, MLflow, Phoenix,
+    pydantic-evals, Langfuse, LangSmith, Braintrust or Label Studio.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, as the tool wrote it.
+
+    Returns
+    -------
+    DataFrame
+        For an export, a row for each item and system: `item_id`, `system` if there are several, the texts,
+        `judge` or `judge_CRITERION` with `…_score` and `…_reason`, and any ratings as `human…`. Where the
+        judge failed, the verdict is empty. `attrs["export"]` has each judge's model and rubric.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is ambiguous, or is past a limit.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = Path(folder, "ragas.csv")
+    ...     _ = file.write_text("user_input,response,correctness\nWhy?,Because.,1.0\n")
+    ...     read(file).to_dict("records")
+    [{'item_id': 'row-1', 'input': 'Why?', 'output': 'Because.', 'judge': '1'}]
+    """
+    return read_table(path)
+
+
 def read_table(path: str | PathLike[str], *, expect: Sequence[str] = ()) -> pd.DataFrame:
     r"""Read a table in any supported format, which is recognised by its content.
 
     Titles above the header, empty rows, repeated headers and totals are left out. Only an empty cell is
-    missing, and the cells of a CSV stay text.
+    missing, and the cells of a CSV stay text. Another tool's export is laid out as `judgekit.read` says.
 
     Parameters
     ----------
@@ -80,21 +116,41 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {failures.cause(error)}") from None
 
 
-def open_table(path: str | PathLike[str], expect: Sequence[str] = ()) -> TableFile:
-    """Read a table as `read_table` does, and keep what `amend` needs to write its file again."""
+def open_table(path: str | PathLike[str], expect: Sequence[str] = (), *, exports: bool = True) -> TableFile:
+    """Read a table as `read_table` does, and keep what `amend` needs to write its file again.
+
+    Without `exports`, another tool's file is read as any table is.
+    """
     file, sheet = Path(path).expanduser(), None
     with naming(file):
         if not file.exists() and "#" in file.name:
             name, _, sheet = file.name.partition("#")
             file = file.with_name(name or file.name)
         grid.check_bytes(file.stat().st_size, "the file")
-        source = _parse(file, file.read_bytes(), sheet, expect)
+        source = (_parse_any if exports else _parse)(file, file.read_bytes(), sheet, expect)
     found = source.found
-    found.frame.attrs = {"source": str(path), "notes": tuple(found.notes), "repeated": tuple(found.repeated)}
+    found.frame.attrs |= {"source": str(path), "notes": tuple(found.notes), "repeated": tuple(found.repeated)}
     return source
 
 
-def _parse(file: Path, data: bytes, sheet: str | None, expect: Sequence[str]) -> TableFile:
+def _parse_any(file: Path, data: bytes, sheet: str | None, expect: Sequence[str]) -> TableFile:
+    """Read a tool's export, or else a table. An export in JSON is never parsed whole, which is far slower."""
+    unpacked = containers.gunzipped(data) if data.startswith(b"\x1f\x8b") else data
+    found = formats.read(ExportFile.of_json(file, containers.as_json(file, unpacked), expect))
+    if found is None:
+        source = _parse(file, unpacked or data, sheet, expect, exports=True)
+        if "export" in source.found.frame.attrs:
+            return source
+        found = formats.read(ExportFile(file, source.found.frame, expect))
+        if found is None:
+            return source if unpacked is data else _parse(file, data, sheet, expect)
+        found.notes[:0] = source.found.notes
+    return TableFile(file, data, found)
+
+
+def _parse(
+    file: Path, data: bytes, sheet: str | None, expect: Sequence[str], exports: bool = False
+) -> TableFile:
     if data.startswith(b"PK\x03\x04"):
         from judgekit.tables import workbook
 
@@ -122,7 +178,10 @@ def _parse(file: Path, data: bytes, sheet: str | None, expect: Sequence[str]) ->
             "the file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or as xlsx."
         )
     if file.suffix.lower() in JSON_SUFFIXES or "".join(text[:200].split()).startswith(('{"', '[{"')):
-        source = TableFile(file, data, records.read(text), text=match)
+        as_utf_8 = text.encode() if exports else data
+        recoded = not data.endswith(as_utf_8)  # in UTF-8, an export would have been found already
+        export = formats.read(ExportFile.of_json(file, as_utf_8, expect)) if recoded else None
+        source = TableFile(file, data, export or records.read(text), text=match)
     else:
         found, dialect = delimited.read(text, expect)
         source = TableFile(file, data, found, text=match, dialect=dialect)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
@@ -16,9 +16,9 @@ _TOO_DEEP = (
 _NO_TABLE = 'the JSON holds no table. Save a list of objects, such as [{"human": "yes", "judge": "no"}].'
 
 
-def documents(text: str) -> Iterator[object]:
+def documents(text: str, parse_constant: Callable[[str], object] | None = None) -> Iterator[object]:
     """Yield the JSON values that follow each other in a text: one for JSON, one a line for JSON Lines."""
-    decoder, at = json.JSONDecoder(strict=False, object_pairs_hook=_unique), 0
+    decoder, at = json.JSONDecoder(strict=False, object_pairs_hook=_unique, parse_constant=parse_constant), 0
     while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
         try:
             value, at = decoder.raw_decode(text, at)

@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec.structs import replace
 
+from judgekit.annotations import Submission, strings
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
 from judgekit.judging.masking import mask
@@ -22,43 +23,14 @@ from judgekit.labeling.studio.screen import literal
 _EDITED_AFTER = 0.05
 
 
-class _Control(msgspec.Struct):
-    """What one control of the screen holds: an element of an annotation's `result`."""
-
-    from_name: str = ""
-    value: dict[str, object] = {}
-    origin: str | None = None
-
-
-class _User(msgspec.Struct):
-    id: int
-
-
-class Annotation(msgspec.Struct):
-    """One user's submission for one task. The fields have Label Studio's names."""
+class Annotation(Submission, kw_only=True):
+    """One user's submission for one task, with when it was made and changed."""
 
     id: int
-    user: int | _User | None = msgspec.field(name="completed_by")
     created_at: Annotated[datetime, msgspec.Meta(tz=True)]
     updated_at: Annotated[datetime, msgspec.Meta(tz=True)]
-    result: object = None
-    """Anything at all, since the server stores what it is sent."""
     updated_by: int | None = None
-    was_cancelled: bool = False
     lead_time: float | None = None
-    parent_prediction: int | None = None
-    parent_annotation: int | None = None
-
-    @property
-    def completed_by(self) -> int:
-        return self.user.id if isinstance(self.user, _User) else self.user or 0
-
-    @property
-    def results(self) -> list[_Control]:
-        try:
-            return msgspec.convert(self.result, list[_Control])
-        except msgspec.ValidationError:
-            return []
 
     @property
     def time(self) -> str:
@@ -205,8 +177,7 @@ class SnapshotReader:
         else:
             return changes.note("source_unknown", rater)
         by_another = each.author != each.completed_by
-        prompted = each.parent_prediction or each.parent_annotation or task.predictions
-        prompted = prompted or any((result.origin or "").startswith("prediction") for result in each.results)
+        prompted = each.prefilled or task.predictions
         # Whoever edits after another has seen their answer.
         blind = not (by_another or prompted or set(versions) - {rater}) and (not held or held.blind)
         if held and held.blind and not blind:
@@ -227,8 +198,8 @@ class SnapshotReader:
         picked: dict[str, list[str]] = defaultdict(list)
         typed: dict[str, list[str]] = defaultdict(list)
         for result in each.results:
-            picked[result.from_name] += _strings(result.value.get("choices"))
-            typed[result.from_name] += _strings(result.value.get("text"))
+            picked[result.from_name] += strings(result.value.get("choices"))
+            typed[result.from_name] += strings(result.value.get("text"))
         marked = picked.pop("flags", [])
         flags = tuple(flag for flag in self.queue.step.flags if literal(flag) in marked)
         note = mask("\n".join(typed["note"]).strip())
@@ -263,9 +234,3 @@ class SnapshotReader:
                 self.changes.note(outcome)
             elif record.origin not in kept:
                 self.changes.add(record.withdrawal())
-
-
-def _strings(value: object) -> list[str]:
-    if isinstance(value, list | tuple):
-        return [str(each) for each in value]
-    return [] if value is None else [str(value)]

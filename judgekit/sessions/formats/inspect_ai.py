@@ -1,11 +1,10 @@
 """Inspect: an evaluation's log, as JSON or as a zip. Each sample is a session."""
 
-import struct
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from judgekit import archives
 from judgekit.errors import InputError
 from judgekit.limits import LOG_BYTES
 from judgekit.sessions import files
@@ -13,10 +12,6 @@ from judgekit.sessions.formats import chat
 from judgekit.sessions.model import Session
 from judgekit.sessions.node import Node
 from judgekit.sessions.recorder import Recorder
-
-_HEADERS = ("header.json", "_journal/start.json")
-_ZSTD = 93  # the zip method, which zipfile reads only from Python 3.14
-_BROKEN = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OSError)
 
 
 def matches(document: Node) -> bool:
@@ -43,25 +38,26 @@ def samples(path: Path, damage: list[str]) -> Iterator[tuple[Node, Node]]:
 def is_archive(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return not set(_HEADERS).isdisjoint(archive.namelist())
-    except _BROKEN:
+            return not set(archives.HEADERS).isdisjoint(archive.namelist())
+    except archives.BROKEN:
         return path.suffix == ".eval"
 
 
 def _archived(path: Path, damage: list[str]) -> Iterator[tuple[Node, Node]]:
     try:
         archive = zipfile.ZipFile(path)
-    except _BROKEN:
+    except archives.BROKEN:
         raise InputError(f"{path}: a broken zip file. Copy the log again, or leave it out.") from None
     with archive:
-        # A sample that was logged twice stands twice in the zip, and the later entry holds.
-        members = {member.filename: member for member in archive.infolist()}
+        members = archives.members(archive)
         if sum(member.file_size for member in members.values()) > (limit := files.unpacked_limit(path)):
             raise files.too_large(path, limit)
-        headers = (_member(archive, members[name], f"{path}, {name}") for name in _HEADERS if name in members)
+        headers = (
+            _member(archive, members[name], f"{path}, {name}") for name in archives.HEADERS if name in members
+        )
         header = next(headers, Node())
         for name, member in members.items():
-            if name.startswith("samples/") and name.endswith(".json"):
+            if archives.is_sample(name):
                 try:
                     yield header["eval"], _member(archive, member, name)
                 except InputError as error:
@@ -70,27 +66,9 @@ def _archived(path: Path, damage: list[str]) -> Iterator[tuple[Node, Node]]:
 
 def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -> Node:
     """Unpack and parse one file of the archive. An error names it as `place`."""
-    import zstandard
-
-    path = Path(str(archive.filename))
     if member.file_size > LOG_BYTES:
         raise files.too_large(place, LOG_BYTES)
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, _ZSTD):
-        raise InputError(f"{place}: packed in a way that Inspect does not use.")
-    try:
-        if member.compress_type == _ZSTD:
-            with path.open("rb") as file:
-                file.seek(member.header_offset + 26)
-                file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
-                packed = file.read(min(member.compress_size, path.stat().st_size))
-            stream = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-            data = stream.read(member.file_size)
-        else:
-            with archive.open(member) as entry:
-                data = entry.read(member.file_size)
-    except (*_BROKEN, zstandard.ZstdError):
-        raise InputError(f"{place}: cannot be unpacked. Copy the log again.") from None
-    return files.document(data, place)
+    return files.document(archives.unpack(archive, member, place), place)
 
 
 def _session(path: Path, run: Node, sample: Node) -> Session:
