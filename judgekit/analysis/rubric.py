@@ -5,6 +5,7 @@ criterion's rows. The whole is admitted only if every criterion is (an intersect
 criterion needs an allowance for the number of the others.
 """
 
+import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -14,16 +15,17 @@ from msgspec.structs import asdict, replace
 
 from judgekit.analysis import draw
 from judgekit.analysis.decision import Status, worst
-from judgekit.analysis.design import Categories
+from judgekit.analysis.design import Categories, Design
 from judgekit.analysis.draw import StratumDraw, Wave
 from judgekit.analysis.planning import Forecast, Plan
 from judgekit.analysis.results import JudgeResult, Validation
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.standing import Standing
+from judgekit.answers.base import MISSING
 from judgekit.messages import Message
 from judgekit.results import Reportable
 from judgekit.stats import allocation
-from judgekit.stats.engine import Index
+from judgekit.stats.engine import Index, Mask
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -199,3 +201,19 @@ def allocate(
     most_open = max(wave.open for wave in waves.values())
     joint = replace(lead, wave=number, strata=strata, reason=reason, open=most_open)
     return joint, {name: strata for name, (_, strata) in each.items()}
+
+
+def choose(
+    some: Sample, free: Mask, wave: Wave, strata: Categories, ids: np.ndarray, seed: int
+) -> tuple[Index, Mask]:
+    """Choose a wave's items among the `free` ones, as `draw.choose` does. `some` is any criterion's sample.
+
+    The wave's strata are set to what is left of those items.
+    """
+    left = np.bincount(strata.codes[free], minlength=len(wave.strata)).tolist()
+    wave.strata = [
+        one._replace(left=room, drawn=min(one.drawn, room))
+        for one, room in zip(wave.strata, left, strict=True)
+    ]
+    items = dataclasses.replace(some, label=np.where(free, MISSING, 0), design=Design(description=""))
+    return draw.choose(items, wave, strata, ids, seed)

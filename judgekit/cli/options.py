@@ -77,7 +77,7 @@ def table_path(argument: str | None, options: Mapping[str, object]) -> Path | No
         return Path(str(argument))
     if argument is not None and any(mark in argument for mark in "./\\"):
         study = StudyFolder(root)
-        if argument not in (*study.steps, *study.metrics):
+        if argument not in (*study.steps, *study.settings.steps, *study.metrics):
             return Path(argument)
     for name, value in options.items():
         if value is not None:

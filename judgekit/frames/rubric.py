@@ -11,13 +11,12 @@ import numpy as np
 import pandas as pd
 
 from judgekit.analysis import rubric
-from judgekit.analysis.design import Categories, Design
-from judgekit.analysis.draw import StratumDraw, Wave, choose
+from judgekit.analysis.design import Categories
+from judgekit.analysis.draw import StratumDraw, Wave
 from judgekit.analysis.rubric import ByCriterion
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.standing import Standing, standings
 from judgekit.analysis.strata import NO_VERDICT, stratify
-from judgekit.answers.base import MISSING
 from judgekit.answers.spelling import key
 from judgekit.frames import clusters, columns, criteria, narrowing, reading
 from judgekit.frames.columns import Table
@@ -157,16 +156,8 @@ class SharedDraw:
 
     def choose(self, wave: Wave, strata: Categories, ids: np.ndarray, seed: int) -> tuple[Mask, Mask]:
         """Mark the items of a wave, and those for development. `ids` has one for each row."""
-        first, free = np.unique(self.item, return_index=True)[1], self.free
-        pool = replace(
-            next(iter(self.samples.values())), label=np.where(free, MISSING, 0), design=Design(description="")
-        )
-        left = np.bincount(strata.codes[free], minlength=len(wave.strata))
-        wave.strata = [
-            one._replace(left=int(room), drawn=min(one.drawn, int(room)))
-            for one, room in zip(wave.strata, left, strict=True)
-        ]
-        items, for_development = choose(pool, wave, strata, ids[first], seed)
+        first, some = np.unique(self.item, return_index=True)[1], next(iter(self.samples.values()))
+        items, for_development = rubric.choose(some, self.free, wave, strata, ids[first], seed)
         drawn, dev = np.zeros((2, self.size), bool)
         drawn[items], dev[items] = True, for_development
         return drawn, dev

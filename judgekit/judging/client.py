@@ -94,7 +94,9 @@ class ModelClient:
         self._context = ollama.Context(self._declared_window)
         tokens = self._declared_window or facts.get("max_input_tokens") or 0
 
-        self._answer_tokens = 512 if step.answer_type.verdict_is_label else 4096
+        self._answer_tokens = (
+            256 * max(len(self.step.asked) + 1, 2) if step.answer_type.verdict_is_label else 4096
+        )
         if step.by_report:
             self._answer_tokens = min(_REPORT_TOKENS, tokens // 4 or _REPORT_TOKENS)
         thinking = self._own_settings().get("thinking")

@@ -19,6 +19,7 @@ from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
 from judgekit.judging import cutting, fitting, masking, prompt, reading
 from judgekit.judging.function_files import FunctionFiles
+from judgekit.judging.rubric import KeptAnswers
 from judgekit.judging.step import PANEL, PLACEHOLDER, RULES, Step, Verdict, models
 from judgekit.messages import on_command_line, option
 
@@ -92,17 +93,20 @@ class Judge(ABC):
         """Hash all that can change a verdict, from the committed files alone and alike on every machine."""
         identities = [member.identity for member in self.members]
         merge = self.step.merge if self.name == PANEL else {}
-        # The order is no part of `identity`, so the replies to one order serve both.
-        return digest(self.step.items, source_version, identities, merge, *["both orders"] * self.swaps)
+        # The order and the criterion are no part of `identity`, so that one reply serves them all.
+        asked = [*["both orders"] * self.swaps, *filter(None, [self.step.criterion])]
+        return digest(self.step.items, source_version, identities, merge, *asked)
 
     @cached_property
     def identity(self) -> str:
         """The hash of what a single judge does with an item's text, wherever the item came from."""
-        step = self.step
+        # Only a model is told of a rubric's other criteria.
+        step = self.step if self.models else msgspec.structs.replace(self.step, asked=[])
+        answer = [one.answer for one in step.asked] or step.answer
         codebook = self.codebook if "codebook" in PLACEHOLDER.findall(step.prompt) else ""
         texts = [text.replace("\r\n", "\n") for text in (step.prompt, codebook)]
         citations = step.cite and [step.positive, step.evidence]
-        return digest((texts, step.answer, reading.schema(step), step.pair, citations), *self._identifying())
+        return digest((texts, answer, reading.schema(step), step.pair, citations), *self._identifying())
 
     def _identifying(self) -> Sequence[object]:
         """Return what decides this kind of judge's answers, beside the question."""
@@ -171,11 +175,12 @@ class FunctionJudge(Judge):
 
         function = self._load()
         places = asyncio.Semaphore(run.options.concurrency)
+        kept = KeptAnswers(self.step, digest(*self._identifying()), run)
 
         def call(item: Item) -> Verdict:
             fields = self._shown(item)
             try:
-                return self._verdict(function(dict(fields)), fields)
+                return self._verdict(kept.get(item) or kept.put(item, function(dict(fields))), fields)
             except Exception as error:
                 return self._verdict(error, fields)
 
@@ -183,7 +188,8 @@ class FunctionJudge(Judge):
             fields = self._shown(item)
             try:
                 async with places:
-                    return self._verdict(await function(dict(fields)), fields)
+                    given = kept.get(item) or kept.put(item, await function(dict(fields)))
+                    return self._verdict(given, fields)
             except Exception as error:
                 return self._verdict(error, fields)
 

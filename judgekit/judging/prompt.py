@@ -10,7 +10,7 @@ from pathlib import Path
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item
 from judgekit.judging.masking import mask, mask_fields
-from judgekit.judging.step import PLACEHOLDER, Step, prompt_fields
+from judgekit.judging.step import PLACEHOLDER, Step, criterion_key, prompt_fields
 
 VERSION = 1
 """Part of a model's fingerprint: raise it with any change to how a prompt is filled or a reply is read."""
@@ -31,6 +31,13 @@ def instructions(step: Step) -> str:
     def quoted(*names: str) -> str:
         return ", ".join(json.dumps(name, ensure_ascii=False) for name in names)
 
+    if step.asked:
+        lines = [wording()["format_criteria"]]
+        for one in step.asked:
+            verdict = wording()[one.answer].format(labels=quoted(*one.labels))
+            lines.append(f"{quoted(criterion_key(one.name))}: {one.question} {verdict}")
+            lines += [f"  {quoted(label)}: {meaning}" for label, meaning in one.meanings.items()]
+        return "\n".join(lines)
     keys = "; ".join(
         f"{quoted(key)}: {about if isinstance(about, str) else 'one of ' + quoted(*about)}"
         for key, about in step.piece.items()
@@ -53,7 +60,7 @@ def require(step: Step, item: Item, name: str) -> str:
     """Return an item's field, or raise InputError if it has none of that name."""
     if name not in item.fields:
         raise InputError(
-            f'judgekit.toml, [steps.{step.name}]: the items have no field "{name}". '
+            f'judgekit.toml, [steps.{step.declared_as}]: the items have no field "{name}". '
             + suggest(name, item.fields)
         )
     return item.fields[name]

@@ -13,7 +13,8 @@ from judgekit.answers import spelling
 from judgekit.answers.base import Answer, UnreadableAnswerError, record_schema, text_schema
 from judgekit.judging.decoding import decode
 from judgekit.judging.masking import mask
-from judgekit.judging.step import LOG, Step, Verdict
+from judgekit.judging.rubric import own_answer
+from judgekit.judging.step import LOG, Step, Verdict, criterion_key
 
 _MOST_NEEDS = 5
 _ACTION = re.compile(r"^\[(a\d+)\] ", re.MULTILINE)
@@ -22,6 +23,8 @@ _CITE = re.compile(r"\A\W*a?(\d+)\b.*", re.DOTALL | re.IGNORECASE)
 
 def schema(step: Step) -> dict[str, object]:
     """Return the JSON schema of a reply. The reason comes first, so that the verdict can follow from it."""
+    if step.asked:
+        return record_schema({criterion_key(one.criterion): schema(one) for one in _criteria(step)})
     properties: dict[str, object] = {}
     if step.answer_type.verdict_is_label:
         # Without a limit, a small model repeats itself until it runs out of tokens.
@@ -40,9 +43,30 @@ def schema(step: Step) -> dict[str, object]:
 def read(step: Step, reply: str, fields: Mapping[str, str], *, cut_off: bool = False) -> Verdict:
     """Read a model's reply as a verdict. A label is never taken from prose, which may quote or deny it."""
     try:
+        if step.asked:
+            return _of_criterion(step, reply, fields, cut_off)
         return _verdict(step, decode(reply, step.labels, cut_off=cut_off), fields)
     except UnreadableAnswerError as problem:
         return Verdict(failure="unreadable", reason=str(problem))
+
+
+def _criteria(step: Step) -> list[Step]:
+    """Make a step of each criterion that is asked with this one, for reading its part of a reply."""
+    return [Step(criterion=one.name, answer=one.answer, labels=one.labels) for one in step.asked]
+
+
+def _of_criterion(step: Step, reply: str, fields: Mapping[str, str], cut_off: bool) -> Verdict:
+    """Read one criterion's verdict. A reply serves all criteria or none, so they all repair it alike."""
+    found = decode(reply, [label for one in step.asked for label in one.labels], cut_off=cut_off)
+    verdicts = {}
+    for one in _criteria(step):
+        try:
+            verdicts[one.criterion] = verdict = _verdict(one, own_answer(one, found), fields)
+        except KeyError:
+            raise UnreadableAnswerError(f'it needs the key "{criterion_key(one.criterion)}", once') from None
+        if verdict.failure:
+            raise UnreadableAnswerError(f'under "{criterion_key(one.criterion)}", {verdict.reason}')
+    return verdicts[step.criterion]
 
 
 def read_each(

@@ -91,7 +91,7 @@ def estimate_cost(
     """Count the calls, tokens and cost of `run` with the same arguments. Nothing is sent."""
     total, context = CostEstimate(), RunContext(judge, cache, options)
     share = SHARE_OF_PRICE if options.batch else 1.0
-    usual_tokens = 80 if judge.step.answer_type.verdict_is_label else 600
+    usual_tokens = 80 * (len(judge.step.asked) or 1) if judge.step.answer_type.verdict_is_label else 600
     callers = [ModelCaller(model, context) for model in judge.models]
     with closing(context.cache):
         for item in items:

@@ -20,11 +20,22 @@ PANEL = "panel"
 RULES = "rules"
 REVERSED = "The verdict changed with the order."
 """How the reason starts where a pairwise judge reversed itself."""
-_NOT_SETTINGS = ("name", "keys_of")
+_OF_A_RUBRIC = ("rubric", "criterion", "asked")
+_NOT_SETTINGS = ("name", "keys_of", *_OF_A_RUBRIC)
 LOG, CLAIMS = "log", "claims"
 """Fields that a report's claims share: its log, and the list of them."""
 FOCUS, RESERVE = "focus", "reserve"
 """Two more, which no prompt holds: what matters most in the log, and earlier actions to give on request."""
+
+
+class Asked(msgspec.Struct, frozen=True):
+    """One criterion of a rubric, as a model is asked it."""
+
+    name: str
+    question: str
+    answer: Literal["choice", "scale", "pairwise", "set", "generated"]
+    labels: list[str]
+    meanings: dict[str, str]
 
 
 class Step(
@@ -99,6 +110,18 @@ class Step(
     by: list[str] = []
     """Columns whose slices are checked for bias."""
 
+    rubric: str = ""
+    """For a criterion, the name of the step that declares it among its `criteria`."""
+    criterion: str = ""
+    """That criterion's name."""
+    asked: list[Asked] = []
+    """The criteria that one call to its judge answers, itself included."""
+
+    @property
+    def declared_as(self) -> str:
+        """The name of its table in judgekit.toml."""
+        return self.rubric or self.name
+
     @cached_property
     def answer_type(self) -> AnswerType:
         """How this step's answers are read, compared and combined."""
@@ -125,6 +148,11 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The model that answered, as the provider names it."""
     cut: int = 0
     """Characters of the evidence that were left out to fit the model."""
+
+
+def criterion_key(criterion: str) -> str:
+    """Spell a criterion for the name of a file, a control on a screen or a key in a reply."""
+    return re.sub(r"[^\w-]+", "_", criterion).strip("_")
 
 
 def prompt_fields(step: Step) -> list[str]:
@@ -169,12 +197,21 @@ def parse_step(name: str, table: Mapping[str, object]) -> Step:
     return step
 
 
+def own_judges(step: Step, named: list[str]) -> list[str]:
+    """Return a criterion's judges, of those named for its rubric: `column:judge` reads `judge_CRITERION`."""
+    return [
+        f"{name}_{step.criterion}" if step.rubric and name.startswith("column:") else name for name in named
+    ]
+
+
 def with_judges(step: Step, named: list[str] | None, api_base: str | None) -> Step:
     """Return the step with other judges or another server, checked again."""
     table = {key: value for key, value in msgspec.structs.asdict(step).items() if key not in _NOT_SETTINGS}
-    return parse_step(
+    named = own_judges(step, named or [])
+    changed = parse_step(
         step.name, table | {"model": named or step.model, "api_base": api_base or step.api_base}
     )
+    return msgspec.structs.replace(changed, **{key: getattr(step, key) for key in _OF_A_RUBRIC})
 
 
 # These settings would change who is asked, or what, without the record showing it.

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
@@ -38,17 +39,32 @@ class Importer:
     instead_of: str | None = None
     """The rater who was named by mistake, and gives these labels up."""
 
-    def file(self, path: Path) -> Found:
+    def file(self, path: Path) -> list[Found]:
         """Read a sheet, or a file that Label Studio exported."""
         tasks = exports.full(path)
         if tasks is None:
-            return self._table(read_table(path, expect=sheet.COLUMNS), str(path), sheet.name_of(path))
+            frame = read_table(path, expect=sheet.COLUMNS)
+            return [one._table(part, str(path), sheet.name_of(path)) for one, part in self._parts(frame)]
         rows = [{"item_id": task.data.item_id, stamps.COLUMN: task.data.judgekit} for task in tasks]
-        queue = self._holder(rows, str(path))
-        return queue, self._export(queue, tasks, {})
+        stamped = {one for row in rows for one in str(row[stamps.COLUMN]).split()}
+        steps = {stamp.step for stamp in map(stamps.Stamp.parse, stamped) if stamp}
+        criteria = [queue for queue in self.queues if queue.step.rubric and queue.log.folder.name in steps]
+        return [
+            (queue, self._export(queue, tasks, {})) for queue in criteria or [self._holder(rows, str(path))]
+        ]
 
-    def frame(self, frame: pd.DataFrame, pool: Callable[[Step], Iterable[Item]]) -> Found:
+    def frame(self, frame: pd.DataFrame, pool: Callable[[Step], Iterable[Item]]) -> list[Found]:
         """Read a DataFrame as a sheet, or else by the ids of the ingested table, whose rows `pool` gives."""
+        return [one._frame(part, pool) for one, part in self._parts(frame)]
+
+    def _parts(self, frame: pd.DataFrame) -> list[tuple[Self, pd.DataFrame]]:
+        """Split the import of a rubric's table into one for each criterion. Any other stays whole."""
+        parts = sheet.by_criterion(self.queues, frame)
+        if len({queue.step.rubric for queue, _ in parts}) > 1:
+            only([queue for queue, _ in parts], "These columns could label several rubrics")
+        return [(replace(self, queues=[queue]), part) for queue, part in parts] or [(self, frame)]
+
+    def _frame(self, frame: pd.DataFrame, pool: Callable[[Step], Iterable[Item]]) -> Found:
         place = "The DataFrame"
         if "item_id" in frame.index.names and "item_id" not in frame:
             frame = frame.reset_index()

@@ -1,12 +1,13 @@
 """The Queue: a step's tasks and their labels, the same for the server, the terminal and sheets."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from judgekit.errors import InputError
-from judgekit.judging.step import Step
+from judgekit.judging.step import Step, criterion_key
 from judgekit.labeling.log import Event, LabelLog, LabelRecord, LabelSource, Resolved, Response, now
+from judgekit.labeling.stamps import Stamp
 from judgekit.labeling.task import Task, codebook_hash
 
 GIVEN = "labels_given"
@@ -42,6 +43,10 @@ class Queue:
     """Which of how many parts is taken, by people who label apart and cannot see each other's progress."""
     adjudicate: bool = False
     """Whether the work is to settle ties, and not to label."""
+    screen: str = ""
+    """The name that it shares with the other criteria of its rubric that have the same items."""
+    criteria: Sequence["Queue"] = ()
+    """Where it stands for a rubric's screen, the queues of those criteria, its own first."""
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -52,6 +57,21 @@ class Queue:
     def hash(self) -> str:
         """The hash of the codebook."""
         return codebook_hash(self.step, self.codebook)
+
+    @property
+    def asked(self) -> Sequence["Queue"]:
+        """The queues whose questions are on its screen."""
+        return self.criteria or [self]
+
+    @property
+    def name(self) -> str:
+        """What its screen or sheet is called."""
+        return self.screen if self.criteria else self.step.name
+
+    @property
+    def control(self) -> str:
+        """The name of its column in a rubric's sheet, and of its choices on a screen."""
+        return f"label_{criterion_key(self.step.criterion)}" if self.step.rubric else "label"
 
     @property
     def question(self) -> str:
@@ -69,8 +89,8 @@ class Queue:
         names = dict.fromkeys(name for task in self.tasks.values() for name in task.fields)
         if self.tasks and not names.keys() - self.step.more:
             raise InputError(
-                f"judgekit.toml, [steps.{self.step.name}]: a rater would see nothing. Name the fields to "
-                'show, as in show = ["question", "answer"].'
+                f"judgekit.toml, [steps.{self.step.declared_as}]: a rater would see nothing. Name the "
+                'fields to show, as in show = ["question", "answer"].'
             )
         return [name for name in names if name not in self.step.more]
 
@@ -97,6 +117,13 @@ class Queue:
     def hashes(self, item: str) -> tuple[str, str]:
         """Return the hashes of the codebook and of the item's text, as they are now."""
         return self.hash, self.tasks[item].shown
+
+    def stamp(self, key: str, item: str) -> str:
+        """Spell the stamp of a task that goes out in the sheet or project with this key."""
+        purpose = "adjudicate" if self.adjudicate else "label"
+        return " ".join(
+            str(Stamp(key, purpose, *one.hashes(item), one.log.folder.name)) for one in self.asked
+        )
 
     def record(
         self,
@@ -178,8 +205,16 @@ class Queue:
         return len(outdated)
 
 
+def together(queues: Sequence[Queue]) -> list[Queue]:
+    """Return a queue for each screen or sheet. A rubric's is its first criterion's, with `criteria` set."""
+    groups: dict[str, list[Queue]] = {}
+    for queue in queues:
+        groups.setdefault(queue.screen or queue.step.name, []).append(queue)
+    return [replace(own[0], criteria=own) if len(own) > 1 else own[0] for own in groups.values()]
+
+
 def only(queues: Sequence[Queue], why: str) -> Queue:
     """Return the one queue, or refuse and say `why` there must not be several."""
     if len(queues) > 1:
-        raise InputError(f"{why}: {', '.join(queue.step.name for queue in queues)}. Name one as the step.")
+        raise InputError(f"{why}: {', '.join(queue.name for queue in queues)}. Name one as the step.")
     return queues[0]

@@ -88,6 +88,8 @@ class SheetExport(Result):
     choices: list[str]
     """The labels to choose from. There are none where raters write a list."""
     codebook: str
+    columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """For a rubric, the column of each criterion in place of `label`, with its labels."""
 
 
 class LabelImport(Result):

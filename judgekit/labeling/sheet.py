@@ -18,7 +18,7 @@ from judgekit.judging.masking import mask
 from judgekit.labeling import lines, stamps
 from judgekit.labeling.log import CANT_TELL, NOTHING, SKIP, SOURCES, LabelChanges, LabelRecord, Response
 from judgekit.labeling.provenance import CUT, Delivery, Provenance, Row, gist
-from judgekit.labeling.queue import GIVEN, Queue, only
+from judgekit.labeling.queue import GIVEN, Queue, only, together
 from judgekit.labeling.results import SheetExport
 from judgekit.labeling.stamps import SheetRecord, Stamp
 from judgekit.messages import command, option
@@ -37,19 +37,27 @@ _NO_ANSWER = spelling.PLACEHOLDERS - {NOTHING}
 
 def export(queues: Sequence[Queue], path: Path, rater: str | None) -> SheetExport:
     """Write a row for each task that is open to the rater, in the one queue that has any."""
-    busy = [queue for queue in queues if queue.open(queue.resolve(), rater)]
-    queue = only(busy or queues[:1], "A sheet is for one step, and several have open tasks")
-    resolved = queue.resolve()
-    views = {item: queue.view(item, resolved) for item in queue.open(resolved, rater)}
+
+    def open_items(queue: Queue) -> set[str]:
+        return {item for one in queue.asked for item in one.open(one.resolve(), rater)}
+
+    queues = queues if queues[0].adjudicate else together(queues)  # each criterion has its own ties
+    queue = only(
+        [*filter(open_items, queues)] or queues[:1], "A sheet is for one step, and several have open tasks"
+    )
+    resolved, items = queue.resolve(), open_items(queue)
+    views = {item: queue.view(item, resolved) for item in queue.tasks if item in items}
+    wanted = {item for one in queue.asked for item in one.wanted(one.resolve())}
     return SheetExport(
-        step=queue.step.name,
+        step=queue.name,
         path=str(path),
         rater=rater,
         rows=len(views),
-        second=len(queue.wanted(resolved)) - len(views) if not rater and queue.part == (1, 1) else 0,
+        second=len(wanted) - len(views) if not rater and queue.part == (1, 1) else 0,
         texts=write(queue, path, views, rater),
         choices=queue.step.answer_type.choices,
         codebook=queue.step.codebook,
+        columns={one.control: one.step.answer_type.choices for one in queue.criteria},
     )
 
 
@@ -58,8 +66,8 @@ def write(queue: Queue, path: Path, views: dict[str, dict[str, str]], rater: str
     _check_replaceable(queue, path)
     folder, long_texts, rows = path.with_name(f"{path.stem}-texts"), {}, []
     names = next(iter(views.values()), [*queue.fields, *queue.step.more])
-    step, purpose = queue.log.folder.name, "adjudicate" if queue.adjudicate else "label"
-    key = stamps.sheet_key(rater)
+    key, answers = stamps.sheet_key(rater), {one.control: one for one in queue.criteria} or {"label": queue}
+    taken = {*_KEYS, *map(spelling.key, answers)}
     for item, fields in views.items():
         # A spreadsheet would round an id such as 4417203e98812004 to a number.
         row = [_ID + item if _NUMERIC.fullmatch(item) else item]
@@ -71,17 +79,16 @@ def write(queue: Queue, path: Path, views: dict[str, dict[str, str]], rater: str
                 mark = f"{CUT} All of it is in {folder.name}/{file.name}]"
                 text = f"{text[: size // 2]}\n{mark}\n{text[-(size // 2) :]}"
             row.append(text)
-        rows.append([*row, str(Stamp(key, purpose, *queue.hashes(item), step)), None])
-    header = [f"{name} (item)" if spelling.key(name) in _KEYS else name for name in names]
-    frame = pd.DataFrame(rows, columns=["item_id", *header, stamps.COLUMN, "label"], dtype=object)
-    labels = queue.step.answer_type.choices
-    if views:
+        rows.append([*row, queue.stamp(key, item), *[None] * len(answers)])
+    header = [f"{name} (item)" if spelling.key(name) in taken else name for name in names]
+    frame = pd.DataFrame(rows, columns=["item_id", *header, stamps.COLUMN, *answers], dtype=object)
+    for one in queue.asked if views else ():
         # The record comes first, so that no sheet is ever out without one.
         shown = {item: queue.tasks[item].shown for item in views}
-        lines.append(queue.log.folder / stamps.SHEETS, [SheetRecord(queue.hash, shown, key, name_of(path))])
-    write_table(
-        frame, path, choices={"label": [*dict.fromkeys([*labels, CANT_TELL, SKIP])]} if labels else None
-    )
+        lines.append(one.log.folder / stamps.SHEETS, [SheetRecord(one.hash, shown, key, name_of(path))])
+    labels = {name: one.step.answer_type.choices for name, one in answers.items()}
+    choices = {name: [*dict.fromkeys([*own, CANT_TELL, SKIP])] for name, own in labels.items() if own}
+    write_table(frame, path, choices=choices or None)
     for file, text in long_texts.items():
         folder.mkdir(exist_ok=True)
         with replacing(file) as draft:
@@ -104,14 +111,14 @@ def _check_replaceable(queue: Queue, path: Path) -> None:
     """Refuse to write over a file, unless it is a sheet whose every label is in the log."""
     if not path.is_file() or not path.stat().st_size:
         return
-    held = {(record.item, str(record.response)) for record in queue.log.records()}
     try:
-        table = rows(read_table(path, expect=COLUMNS), str(path))
-        answers = _responses(queue, table, str(path))
-        safe = all((item, str(answer)) in held for item, answer in answers.items())
-        keys = {each.sheet for each in queue.log.records()}
-        # Another rater's equal answers, from another sheet, do not stand for this one's.
-        safe = safe and (not answers or all(stamp.key in keys for stamp in stamps_of(table)))
+        frame = read_table(path, expect=COLUMNS)
+        parts = by_criterion(queue.criteria, frame) or [(queue, frame)]
+        # A rubric's sheet may also hold a criterion that this one does not.
+        whole = len(parts) >= max(
+            (len(str(cell).split()) for cell in frame.get(stamps.COLUMN, ())), default=1
+        )
+        safe = whole and all(_is_imported(one, rows(part, str(path))) for one, part in parts)
     except InputError:
         safe = False
     if not safe:
@@ -119,6 +126,33 @@ def _check_replaceable(queue: Queue, path: Path) -> None:
             f"{path} exists, and holds labels that have not been imported, or is no sheet of this step. "
             "Import it first, or export under another name."
         )
+
+
+def _is_imported(queue: Queue, table: list[Row]) -> bool:
+    records, answers = queue.log.records(), _responses(queue, table, "")
+    held, keys = {(each.item, str(each.response)) for each in records}, {each.sheet for each in records}
+    # Another rater's equal answers, from another sheet, do not stand for this one's.
+    from_here = not answers or all(stamp.key in keys for stamp in stamps_of(table))
+    return from_here and all((item, str(answer)) in held for item, answer in answers.items())
+
+
+def by_criterion(queues: Sequence[Queue], frame: pd.DataFrame) -> list[tuple[Queue, pd.DataFrame]]:
+    """Cut a rubric's sheet into a plain sheet for each criterion that it has a column for."""
+    names = {spelling.key(name): name for name in frame.columns}
+    stamp, parts = names.get(stamps.COLUMN), []
+    stamped = {
+        getattr(Stamp.parse(one), "step", "") for cell in frame.get(stamp, ()) for one in str(cell).split()
+    } - {""}
+    for queue in (queue for queue in queues if queue.step.rubric):
+        own, step = names.get(spelling.key(queue.control)), queue.log.folder.name
+        if own and (step in stamped or not stamped):
+            part = frame.drop(columns=[names["label"]] if "label" in names else []).rename(
+                columns={own: "label"}
+            )
+            if stamp:
+                part[stamp] = [str(Stamp.parse(cell, step) or "") for cell in frame[stamp]]
+            parts.append((queue, part))
+    return parts
 
 
 def rows(frame: pd.DataFrame, place: str) -> list[Row]:

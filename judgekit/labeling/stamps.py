@@ -49,9 +49,13 @@ class Stamp(NamedTuple):
         return unquote(self.key.partition("~")[2])
 
     @classmethod
-    def parse(cls, text: object) -> "Stamp | None":
-        """Read what `str` wrote. Return None for any other text."""
-        parts = str(text).strip().split(".", 4)
+    def parse(cls, text: object, step: str = "") -> "Stamp | None":
+        """Read what `str` wrote. Return None for any other text.
+
+        A rubric's task has a stamp for each criterion, with spaces between. `step` picks its own.
+        """
+        each = [one.split(".", 4) for one in str(text).split()] or [[]]
+        parts = next((one for one in each if one[4:] == [step]), each[0])
         return cls(*parts) if len(parts) > 3 and parts[1] in ("label", "adjudicate") else None
 
 

@@ -5,6 +5,7 @@ Users' text is only ever printed as text, never as markup or escape codes.
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from judgekit.answers import spelling
 from judgekit.answers.base import Label
 from judgekit.judging.evidence import ShownAction, laid_out, render
 from judgekit.judging.masking import mask
-from judgekit.labeling.log import CANT_TELL, NOTHING, LabelRecord, LabelSource, Response
+from judgekit.labeling.log import CANT_TELL, NOTHING, LabelRecord, LabelSource, Resolved, Response
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
 from judgekit.labeling.task import opened, title
 from judgekit.words import safe
@@ -38,45 +39,70 @@ def run(
     rater: str,
     source: LabelSource,
     again: bool,
-) -> tuple[int, bool]:
-    """Serve a rater's tasks. Return the number of answers saved, and whether the rater reached the end.
+) -> tuple[Counter[str], bool]:
+    """Serve a rater's tasks. Count the answers saved by step, and say whether the rater reached the end.
 
     The study's `lock` is held only while an answer is saved. With `again`, the rater's own skips and
-    "can't tell"s take the place of the open tasks.
+    "can't tell"s take the place of the open tasks. A rubric's item stays on the screen for all its criteria.
     """
-    resolved = queue.resolve(also=[source])
-    if again:
-        seen = {item for item, said in resolved.items() if said.state != "labelled" and rater in said.answers}
-        items = [item for item in queue.tasks if item in seen and rater not in resolved[item].labels]
-    else:
-        items = queue.open(resolved, rater)
-    before = {(each.item, each.origin): each for each in queue.log.present() if each.rater == rater}
+    resolved = {one.step.name: one.resolve(also=[source]) for one in queue.asked}
+    served = [(one, {*_items(one, resolved[one.step.name], rater, again)}) for one in queue.asked]
+    turns = [(one, item) for item in queue.tasks for one, items in served if item in items]
+    place = {item: at for at, item in enumerate(dict.fromkeys(item for _, item in turns), 1)}
+    before = {
+        (one.step.name, each.item, each.origin): each
+        for one in queue.asked
+        for each in one.log.present()
+        if each.rater == rater
+    }
     console, message = Console(stderr=True, highlight=False), ""
     saved: list[LabelRecord] = []
+    finished = False
     with suppress(EOFError, KeyboardInterrupt):
-        while items:
+        while turns:
             at, response = len(saved), None
-            if at < len(items):
-                view = queue.view(items[at], resolved)
-                response = TaskPage(console, queue, view, f"{at + 1} of {len(items)}", message).ask()
+            if at < len(turns):
+                one, item = turns[at]
+                view, position = one.view(item, resolved[one.step.name]), f"{place[item]} of {len(place)}"
+                page = TaskPage(
+                    console, one, view, position, message, _rubric(turns, saved) if queue.criteria else {}
+                )
+                response = page.ask()
             elif _line(console, f"{message} {_LAST}") != "u":
                 break
             if response:
-                record = queue.record(items[at], response, rater, source, "terminal")
+                record = one.record(item, response, rater, source, "terminal")
                 with lock():
-                    queue.log.append([record])
+                    one.log.append([record])
                 saved.append(record)
                 message = f"Saved: {response}."
             elif saved:
-                undone = saved[-1]
-                earlier = before.get((undone.item, undone.origin))
+                undone, one = saved[-1], turns[at - 1][0]
+                earlier = before.get((one.step.name, undone.item, undone.origin))
                 with lock():
-                    queue.log.append([replace(earlier, time=undone.time) if earlier else undone.withdrawal()])
+                    one.log.append([replace(earlier, time=undone.time) if earlier else undone.withdrawal()])
                 message = f"Undone: {saved.pop().response}."
             else:
                 message = "Nothing to undo."
-        return len(saved), True
-    return len(saved), False
+        finished = True
+    return Counter(one.step.name for one, _ in turns[: len(saved)]), finished
+
+
+def _items(queue: Queue, resolved: dict[str, Resolved], rater: str, again: bool) -> list[str]:
+    if not again:
+        return queue.open(resolved, rater)
+    seen = {item for item, said in resolved.items() if said.state != "labelled" and rater in said.answers}
+    return [item for item in queue.tasks if item in seen and rater not in resolved[item].labels]
+
+
+def _rubric(turns: list[tuple[Queue, str]], saved: list[LabelRecord]) -> dict[str, str]:
+    """List the criteria that are asked of the present item, each with the answer that it has been given."""
+    present = turns[len(saved)][1]
+    return {
+        one.step.criterion: str(saved[at].response) if at < len(saved) else ""
+        for at, (one, item) in enumerate(turns)
+        if item == present
+    }
 
 
 @dataclass
@@ -89,6 +115,8 @@ class TaskPage:
     position: str
     """As in "3 of 10"."""
     message: str
+    criteria: dict[str, str] = field(default_factory=dict)
+    """In a rubric, the item's criteria, with the answers so far."""
     note: str = ""
     flags: set[str] = field(default_factory=set)
 
@@ -195,7 +223,17 @@ class TaskPage:
             parts.append(pair)
         if GIVEN in self.fields:
             parts += [_heading(GIVEN), Text(safe(self.fields[GIVEN], lines=True), "yellow")]
-        foot = [_heading(f"{step.name} · {self.position}"), *self._keys()]
+        foot: list[RenderableType] = [_heading(f"{step.declared_as} · {self.position}")]
+        if self.criteria:
+            cells = [
+                Text(
+                    f"{safe(name)}: {safe(answer) or '…'}",
+                    "bold reverse" if name == step.criterion else "dim",
+                )
+                for name, answer in self.criteria.items()
+            ]
+            foot.append(Columns(cells, padding=(0, 3)))
+        foot += self._keys()
         remarks = [self.note and f"Note: {self.note}", self.message]
         foot += [Text(safe(remark), "yellow") for remark in remarks if remark]
         # What is judged must stay in view when the evidence pushes it off the screen.

@@ -149,10 +149,15 @@ def _changes(step: str, changes: LabelChanges) -> list[str]:
 def terminal_labels(result: results.TerminalLabels) -> str:
     shown = []
     for step, saved in result.saved.items():
-        left = "" if step == result.stopped_in else "; nothing is left for them"
+        left = "" if result.stopped_in and _is_in(step, result.stopped_in) else "; nothing is left for them"
         heading = f"{step} · {saved:,} saved as {result.rater}{left}"
         shown.append("\n  ".join([heading, *lines(step, result.progress[step])]))
     return "\n".join(shown)
+
+
+def _is_in(step: str, screen: str) -> bool:
+    """Tell whether a screen of this name asks the step's question, alone or as a criterion."""
+    return any(name in (step, step.rpartition(".")[0]) for name in screen.split(", "))
 
 
 def carried_over(result: results.CarriedOver) -> str:
@@ -168,7 +173,9 @@ def sheet_export(result: results.SheetExport) -> str:
 def sheet_advice(result: results.SheetExport) -> str:
     """Say how the sheet is filled in and brought back."""
     allowed = safe(", ".join(result.choices)) or "one entry a line, or none"
-    shown = [f"Fill in `label` with: {allowed}; or can't tell, or skip. You may add a column `note`."]
+    columns = "; ".join(f"`{name}` with: {safe(', '.join(own))}" for name, own in result.columns.items())
+    asked = columns or f"`label` with: {allowed}"
+    shown = [f"Fill in {asked}; or can't tell, or skip. You may add a column `note`."]
     if result.codebook:
         shown.append(f"The codebook is {result.codebook}.")
     if result.texts:
@@ -176,7 +183,9 @@ def sheet_advice(result: results.SheetExport) -> str:
     if result.second:
         more = f"{result.second:,} more wait for a second rater"
         shown.append(f"{more}: add {option('rater', 'NAME')} to export that person's tasks.")
-    back = command("import_labels", result.path, result.step, rater=result.rater or "NAME")
+    back = command(
+        "import_labels", result.path, *[result.step] * (not result.columns), rater=result.rater or "NAME"
+    )
     shown.append(f"Next: `{back}`")
     return "\n".join(shown)
 

@@ -20,7 +20,11 @@ def _step(one: StepDecision) -> Json:
         "server": servers.host(one.step) or None,
         "notes": one.notes,
         "next": one.next,
-    }
+    } | _criterion(one)
+
+
+def _criterion(one: StepDecision) -> Json:
+    return {"rubric": one.step.rubric, "criterion": one.step.criterion} if one.step.rubric else {}
 
 
 def _metric(one: MetricResult) -> Json:
@@ -57,7 +61,7 @@ def validation(result: StudyValidation) -> Json:
         own = whole.pop("judges", None) or [
             {"name": name} | unmeasured for name in one.fingerprints or [one.step.name]
         ]
-        judges += [judge | {"step": one.step.name} for judge in own]
+        judges += [judge | {"step": one.step.name} | _criterion(one) for judge in own]
         flags = {
             flag: {
                 "marked": n,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -14,8 +14,9 @@ from judgekit import limits
 from judgekit.analysis.policy import Policy
 from judgekit.errors import InputError, suggest
 from judgekit.items import Item, digest
+from judgekit.judging import rubric
 from judgekit.judging.judges import Judge, make_judge
-from judgekit.judging.step import RULES, Step, judges, parse_step, with_judges
+from judgekit.judging.step import RULES, Step, judges, own_judges, parse_step, with_judges
 from judgekit.measures import catalog
 from judgekit.measures.base import Metric, OptionTable, Source
 from judgekit.messages import command
@@ -37,6 +38,20 @@ class _Signal(msgspec.Struct):
     signal: list[str] = []
     """Further judges, and columns of the items, that steer the draw and narrow the estimate. They are never
     admitted."""
+
+
+def _declared(name: str, table: dict[str, Any]) -> list[tuple[Step, dict[str, Any]]]:
+    """Return the step that a table declares, or one for each of its criteria, each with its own keys."""
+
+    def of_the_step(table: dict[str, Any]) -> dict[str, Any]:
+        return {key: table[key] for key in table if key not in _STUDY_KEYS}
+
+    if "criteria" not in table:
+        return [(parse_step(name, of_the_step(table)), table)]
+    tables = rubric.criterion_tables(name, table)
+    alone = {criterion for criterion, own in table["criteria"].items() if "model" in own}
+    steps = rubric.parse_criteria(name, {key: of_the_step(own) for key, own in tables.items()}, alone)
+    return list(zip(steps, tables.values(), strict=True))
 
 
 class StudyFolder:
@@ -83,11 +98,12 @@ class StudyFolder:
         self._signals: dict[str, list[str]] = {}
         self.steps: dict[str, Step] = {}
         settings.convert(self.settings.policy, Policy, "policy")
-        for name, table in self.settings.steps.items():
-            own = table.get("policy", {})
+        for step, table in (each for pair in self.settings.steps.items() for each in _declared(*pair)):
+            name, own = step.name, table.get("policy", {})
+            if name in self.steps:
+                raise InputError(f"{settings.FILE}: {name} is both a step and a criterion. Rename one.")
             merged = self.settings.policy | own if isinstance(own, dict) else own
             self._policies[name] = settings.convert(merged, Policy, f"steps.{name}.policy")
-            step = parse_step(name, {key: table[key] for key in table if key not in _STUDY_KEYS})
             keys_of = self.named_servers.keys_of(step.api_base)
             self.steps[name] = msgspec.structs.replace(step, keys_of=keys_of)
             signal = {"signal": table.get("signal", [])}
@@ -168,14 +184,21 @@ class StudyFolder:
             pass
 
     def step(self, name: str) -> Step:
+        if name not in self.steps and (criteria := self.criteria(name)):
+            names = ", ".join(step.name for step in criteria)
+            raise InputError(f"{name} has several criteria, and this takes one. Name one of: {names}.")
         if name not in self.steps:
             raise InputError(f'This study has no step "{name}". {suggest(name, self.steps)}')
         return self.steps[name]
 
+    def criteria(self, rubric: str) -> list[Step]:
+        """Return the steps of a rubric's criteria. Any other name has none."""
+        return [step for step in self.steps.values() if rubric and step.rubric == rubric]
+
     def labelled_steps(self, name: str | None = None) -> list[Step]:
-        """Return the named step, or else every step that a metric rests on."""
+        """Return the named step or its criteria, or else every step that a metric rests on."""
         if name:
-            return [self.step(name)]
+            return self.criteria(name) or [self.step(name)]
         gated = {step for metric in self.metrics.values() for step in metric.rests_on}
         return [step for step in self.steps.values() if step.name in gated]
 
@@ -260,7 +283,7 @@ class StudyFolder:
     def signal_judges(self, step: Step) -> list[str]:
         """List the judges that run only to save labels. They are never admitted, nor counted as tried."""
         named = [name for name in self._signals[step.name] if name == RULES or {":", "/"} & set(name)]
-        return [name for name in named if name not in judges(step)]
+        return [name for name in own_judges(step, named) if name not in judges(step)]
 
     def signal_columns(self, step: Step) -> list[str]:
         return [name for name in self._signals[step.name] if name != RULES and not {":", "/"} & set(name)]

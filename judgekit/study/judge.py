@@ -28,7 +28,7 @@ _CHUNK = 500
 def steps_to_run(study: StudyFolder, name: str | None) -> list[Step]:
     """List the named step, or else all of them, each after the steps whose verdicts it reads."""
     if name:
-        return [study.step(name)]
+        return study.labelled_steps(name)
     ordered: dict[str, Step] = {}
 
     def add(step: Step, later: tuple[str, ...]) -> None:
@@ -139,7 +139,7 @@ def _misrecorded(study: StudyFolder, judge: Judge, fingerprint: str, options: Ru
 def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -> dict[str, CostEstimate]:
     """Estimate what `judge` would ask and cost. Items that wait for earlier verdicts get stand-ins."""
     _require_items_and_judges(study, steps)
-    estimates = {}
+    estimates, calls = {}, set[tuple[str, ...]]()
     with study.lock():
         for step in steps:
             source = study.source(step)
@@ -149,12 +149,17 @@ def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -
             later = set(extraction.outdated(study, source) if source else ())
             for name, fingerprint in study.running(step).items():
                 again = _misrecorded(study, study.judge(step, name), fingerprint, options)
+                call = (step.declared_as, *(each.identity for each in study.judge(step, name).members))
+                if call in calls:  # another criterion's call answers this one too
+                    continue
+                calls.add(call)
                 items = step_items.for_judge(
                     study, step, fingerprint, or_failed=options.retry_failed, but=later, again=again
                 )
                 if source and later:
                     items = chain(items, extraction.forecast(study, step, source))
-                estimates[f"{step.name} · {name}"] = runner.estimate_cost(
+                shared = len(step.asked) > 1 and study.judge(step, name).models
+                estimates[f"{step.rubric if shared else step.name} · {name}"] = runner.estimate_cost(
                     study.judge(step, name), items, cache=study.replies, options=options
                 )
     return estimates
@@ -176,7 +181,8 @@ def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | No
             raise InputError(
                 f"{path}: none of its ids names an item of {step.name}. Ingest the same rows first."
             )
-        study.save_settings({("steps", step.name, "model"): name})
+        criterion = ("criteria", step.criterion) if step.rubric else ()
+        study.save_settings({("steps", step.declared_as, *criterion, "model"): name})
         step = study.step(step.name)
         given = {item_id: verdicts[key] for key, item_id in owners.items()}
         fingerprint = study.fingerprint(step, name)

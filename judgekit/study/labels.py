@@ -1,6 +1,7 @@
 """A study's labels: its steps' queues, and what the committed files alone say of their labelling."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, partial
 
 from judgekit.errors import InputError
@@ -48,6 +49,29 @@ def progress_of(study: StudyFolder, step: Step) -> LabelingProgress:
     return tally(drawn, _resolve(study, step, _shown(study, step)))
 
 
+def shared_sample(study: StudyFolder, step: Step) -> list[Step]:
+    """List the criteria that have drawn the same items as this one. One that was added later has its own."""
+
+    def drawn(one: Step) -> list[list[str]]:
+        return [[item.id for item in wave.items] for wave in study.waves(one)]
+
+    own = step.rubric and drawn(step)
+    return [one for one in study.criteria(step.rubric) if drawn(one) == own] or [step]
+
+
+def drawn_together(study: StudyFolder, steps: Sequence[Step]) -> dict[str, list[Step]]:
+    """Group the steps that share a sample, each group under its rubric's name or else under its own."""
+    groups: dict[str, list[Step]] = {}
+    left = list(steps)
+    while left:
+        sharing = shared_sample(study, left[0])
+        whole = len(sharing) == len(study.criteria(left[0].rubric))
+        name = left[0].rubric if whole else ", ".join(one.name for one in sharing)
+        groups[name] = [step for step in left if step in sharing]
+        left = [step for step in left if step not in sharing]
+    return groups
+
+
 def queues(
     study: StudyFolder, name: str | None = None, part: str = "1/1", adjudicate: bool = False
 ) -> list[Queue]:
@@ -60,6 +84,7 @@ def queues(
         raise InputError(f"Nothing has been drawn for {name or 'labelling'} yet. Run `{command('sample')}`.")
     for step in steps:
         looks.enter_settings(study, step)
+    screens = {step.name: name for name, group in drawn_together(study, steps).items() for step in group}
     return [
         Queue(
             step,
@@ -70,6 +95,7 @@ def queues(
             pinned=step.items == ROWS,
             part=(int(numbers[1]), int(numbers[2])),
             adjudicate=adjudicate,
+            screen=screens[step.name],
         )
         for step in steps
     ]

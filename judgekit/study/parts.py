@@ -135,7 +135,11 @@ def judge_column(study: StudyFolder, step: Step) -> str:
 
     taken = {*step.show, *(name for other in study.steps.values() for name in verdict_columns(study, other))}
     shared = [name for name in headers[0] if all(name in each for each in headers) and name not in taken]
-    return min(named(DataFrame(columns=shared), "judge"), key=len, default="")
+    found = named(DataFrame(columns=shared), "judge")
+    if step.rubric:
+        ending = f"_{step.criterion}"
+        found = [name.removesuffix(ending) for name in found if name.endswith(ending)]
+    return min(found, key=len, default="")
 
 
 def remember(study: StudyFolder, origin: str, table: IngestedTable) -> IngestedTable:

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from judgekit.analysis import planning
 from judgekit.analysis.draw import Wave, allocate, choose
+from judgekit.analysis.sample import Sample
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.judging.step import Step
 from judgekit.messages import Message, command
+from judgekit.stats.engine import Codes, Index, Mask
 from judgekit.study import blinding, looks, manifests, pool, step_items
 from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
@@ -55,63 +58,82 @@ def _refuse_half_renamed(study: StudyFolder, step: Step) -> None:
                 )
 
 
+class Drawable(NamedTuple):
+    """A step's pool, ready for a draw."""
+
+    record: StepRecord
+    items: pool.Pool
+    places: Index
+    """Those of the items that are in `sample`. An item whose label was set aside is not drawn again."""
+    sample: Sample
+
+
+def drawable(study: StudyFolder, step: Step) -> Drawable:
+    """Bring a step's record up to date for a draw. The caller holds the lock."""
+    _refuse_half_renamed(study, step)
+    looks.restore(study, step)
+    summary, items = current(study, step)
+    pool.refresh(study, step, items, made=summary)
+    record = StepRecord(study, step, summary)
+    set_aside = ({row.id for row in record.summary.drawn} - record.drawn.keys()) | record.barred
+    places, whole = np.flatnonzero([item not in set_aside for item in items.ids]), record.whole(items)
+    if not len(places):
+        raise InputError(Message("record.nothing_unseen", step=step.name))
+    return Drawable(record, items, places, whole if len(places) == len(items.ids) else whole.only(places))
+
+
 def sample(
     study: StudyFolder, step: Step, n: int | None = None, seed: int | None = None
 ) -> tuple[Wave, Path | None]:
     """Draw the next wave, by default of the size that the plan calls for. Returns it and its manifest."""
     seed = study.settings.seed if seed is None else seed
     with study.lock():
-        _refuse_half_renamed(study, step)
-        looks.restore(study, step)
-        summary, items = current(study, step)
-        pool.refresh(study, step, items, made=summary)
-        record = StepRecord(study, step, summary)
-        whole, number = record.whole(items), len(record.waves) + 1
-        # Items whose labels were set aside are not drawn again.
-        set_aside = ({row.id for row in record.summary.drawn} - record.drawn.keys()) | record.barred
-        usable = np.array([item not in set_aside for item in items.ids])
-        places = np.flatnonzero(usable)
-        if not len(places):
-            raise InputError(Message("record.nothing_unseen", step=step.name))
-        part = whole if usable.all() else whole.only(places)
+        record, items, places, part = ready = drawable(study, step)
         last_waves = record.rounds[-1] if record.rounds and record.verdicts_as_drawn else []
         last_drawn = Counter(item.stratum for each in last_waves for item in each.items)
         wave, strata = allocate(part, n, seed, last_drawn=last_drawn)
-        if not wave.n:
-            return msgspec.structs.replace(wave, wave=number), None
+        path = None
+        if wave.n:
+            rows, dev = choose(part, wave, strata, np.array(items.ids, object)[places], seed)
+            path = save_wave(ready, wave, places[rows], strata.codes[rows], dev, seed)
+    return msgspec.structs.replace(wave, wave=len(record.waves) + 1), path
 
-        rows, dev = choose(part, wave, strata, np.array(items.ids, object)[places], seed)
-        by_lot = sorted((items.ids[at] for at in places[rows]), key=lambda item: digest(seed, "raters", item))
-        doubled = set(by_lot[: round(study.settings.double_labelled * len(rows))])
-        verdicts = slice(pool.FIRST_JUDGE_AT, pool.FIRST_JUDGE_AT + len(record.judges))
-        drawn = [
-            manifests.DrawnItem(
-                id=items.ids[at],
-                stratum=strata.names[stratum],
-                verdicts=[cell and str(cell) for cell in items.cells[items.index[at]][verdicts]],
-                dev=bool(for_development),
-                raters=1 + (items.ids[at] in doubled),
-            )
-            for at, stratum, for_development in zip(places[rows], strata.codes[rows], dev, strict=True)
-        ]
-        newest = [cell[pool.COHORT_AT] == number for cell in items.cells]
-        new = [item for item, cell in zip(items.ids, items.index, strict=True) if newest[cell]]
-        manifest = manifests.Manifest(
-            wave=number,
-            seed=seed,
-            fingerprints=study.fingerprints(step),
-            stratified_by=record.strata,
-            pool=len(items.ids),
-            new=len(new),
-            strata=[manifests.Stratum(each.name, each.left, each.drawn) for each in wave.strata],
-            items=sorted(drawn, key=lambda item: item.id),
-            follows=[*(each.id for each in record.waves), *(each.draw for each in record.lost)],
+
+def save_wave(ready: Drawable, wave: Wave, places: Index, strata: Codes, dev: Mask, seed: int) -> Path:
+    """Write the manifest of a wave that drew the items at these places, each from one of its `strata`."""
+    record, items = ready.record, ready.items
+    study, step, number = record.study, record.step, len(record.waves) + 1
+    by_lot = sorted((items.ids[at] for at in places), key=lambda item: digest(seed, "raters", item))
+    doubled = set(by_lot[: round(study.settings.double_labelled * len(places))])
+    verdicts = slice(pool.FIRST_JUDGE_AT, pool.FIRST_JUDGE_AT + len(record.judges))
+    drawn = [
+        manifests.DrawnItem(
+            id=items.ids[at],
+            stratum=wave.strata[stratum].name,
+            verdicts=[cell and str(cell) for cell in items.cells[items.index[at]][verdicts]],
+            dev=bool(for_development),
+            raters=1 + (items.ids[at] in doubled),
         )
-        path = manifests.save(study.samples(step), manifest, new)
-        looks.enter_draw(study, step, record.versions)
-        pool.after_draw(study, step, items, summary)
-        blinding.record_draw(study, step)
-    return msgspec.structs.replace(wave, wave=number), path
+        for at, stratum, for_development in zip(places, strata, dev, strict=True)
+    ]
+    newest = [cell[pool.COHORT_AT] == number for cell in items.cells]
+    new = [item for item, cell in zip(items.ids, items.index, strict=True) if newest[cell]]
+    manifest = manifests.Manifest(
+        wave=number,
+        seed=seed,
+        fingerprints=study.fingerprints(step),
+        stratified_by=list(ready.sample.design.strata),
+        pool=len(items.ids),
+        new=len(new),
+        strata=[manifests.Stratum(each.name, each.left, each.drawn) for each in wave.strata],
+        items=sorted(drawn, key=lambda item: item.id),
+        follows=[*(each.id for each in record.waves), *(each.draw for each in record.lost)],
+    )
+    path = manifests.save(study.samples(step), manifest, new)
+    looks.enter_draw(study, step, record.versions)
+    pool.after_draw(study, step, items, record.summary)
+    blinding.record_draw(study, step)
+    return path
 
 
 def plan(study: StudyFolder, step: Step, width: float | None, seconds: float | None) -> planning.Plan:

@@ -15,6 +15,8 @@ from judgekit.labeling.task import excerpt_field, opened, title
 # The names of our controls and keys, and the columns that Label Studio's flat exports write over.
 RESERVED = {"item_id", "judgekit", "label", "entries", "flags", "note", "id", "annotator", "annotation_id"}
 RESERVED |= {"created_at", "updated_at", "lead_time"}
+_KEY_ROWS = "1234567890qwertyuiopasdzxcvbnm"
+"""The keyboard's rows, without the keys of flags."""
 escape = partial(_escape, quote=False)
 _WORD = re.compile(r"(\w+)")
 _PARTICULAR = re.compile(r"\d\d|[^\W_]_[^\W_]|[a-z][A-Z]")
@@ -31,11 +33,12 @@ class Screen:
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
         step = queue.step
+        controls = {one.control for one in queue.asked}
         self.keys: dict[str, str] = {}
         """Each field's name in a task's data."""
         for name in (*queue.fields, *step.more, *([GIVEN] if queue.adjudicate else [])):
             key = re.sub(r"\W", "_", name, flags=re.ASCII)
-            while key in RESERVED or key in self.keys.values() or not key[:1].isalpha():
+            while key in RESERVED or key in controls or key in self.keys.values() or not key[:1].isalpha():
                 key = f"field_{key}"
             self.keys[name] = key
         self.markup = {excerpt_field(step), *step.more} - {*queue.fields[:1]}
@@ -47,10 +50,6 @@ class Screen:
         from jinja2 import Environment
 
         queue, step = self.queue, self.queue.step
-        keys = {label: queue.keys.get(label, "") for label in step.answer_type.choices}
-        if step.answer_type.raters_write:
-            keys[NOTHING] = "0"
-        keys.setdefault(CANT_TELL, CANT_TELL_KEY)
         flags = zip_longest(step.flags, FLAG_KEYS[: len(step.flags)], fillvalue="")
         environment = Environment(autoescape=True, trim_blocks=True, keep_trailing_newline=True)
         environment.filters |= {"literal": literal, "title": title}
@@ -62,9 +61,7 @@ class Screen:
             anchor=next(iter(self.keys.values()), ""),
             markup=self.markup,
             given=GIVEN,
-            options=[
-                (name, key, _caption(key, name, queue.meanings.get(name, ""))) for name, key in keys.items()
-            ],
+            questions=list(zip(queue.asked, _options(queue), strict=True)),
             flags=[(flag, key, _caption(key, "", step.flags[flag])) for flag, key in flags],
         )
 
@@ -73,7 +70,8 @@ class Screen:
         """The codebook in HTML, with no images and none of its own markup."""
         from markdown_it import MarkdownIt
 
-        body = MarkdownIt("js-default").disable("image").render(self.queue.instructions)
+        text = "\n\n".join(dict.fromkeys(one.instructions for one in self.queue.asked))
+        body = MarkdownIt("js-default").disable("image").render(text)
         return f'<div class="jk-codebook">{body}</div>'
 
     def data(self, fields: dict[str, str]) -> dict[str, str]:
@@ -87,6 +85,24 @@ class Screen:
                 text = _html(text, _marker(about), opened(self.queue.step, fields) if is_excerpt else {})
             data[key] = text.replace("\0", "␀")  # PostgreSQL, behind a team's server, cannot store a NUL
         return data
+
+
+def _options(queue: Queue) -> list[list[tuple[str, str, str]]]:
+    """List, for each question of a screen, its labels with their keys and captions."""
+    found, rows = [], iter(_KEY_ROWS)
+    for one in queue.asked:
+        answer = one.step.answer_type
+        keys = {label: one.keys.get(label, "") for label in answer.choices}
+        if answer.raters_write:
+            keys[NOTHING] = "0"
+        keys.setdefault(CANT_TELL, CANT_TELL_KEY)
+        if queue.criteria:  # a key belongs to one control, so each criterion takes the next that are free
+            own = {label: next(rows, "") for label in answer.choices}
+            keys = dict.fromkeys(keys, "") | own
+        found.append(
+            [(name, key, _caption(key, name, one.meanings.get(name, ""))) for name, key in keys.items()]
+        )
+    return found
 
 
 def _caption(key: str, label: str, meaning: str) -> str:

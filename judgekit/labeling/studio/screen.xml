@@ -71,18 +71,20 @@
 {% endfor %}
 </View>
 <View className="jk-answer">
-<Header size="4" value="{{ queue.question | literal }}"/>
+{% for asked, options in questions %}
+<Header size="4" value="{{ asked.question | literal }}"/>
 {% if given in keys %}
 {{ titled(given, "jk-given") -}}
 {% endif %}
 {% if step.answer_type.raters_write %}
 <TextArea name="entries" toName="{{ anchor }}" rows="8" editable="true" placeholder="One entry a line"/>
 {% endif %}
-<Choices name="label" toName="{{ anchor }}" {% if step.answer_type.raters_write %}choice="single"{% else %}choice="single-radio" required="true" requiredMessage="Choose a label, or skip."{% endif %}>
+<Choices name="{{ asked.control }}" toName="{{ anchor }}" {% if step.answer_type.raters_write %}choice="single"{% else %}choice="single-radio" required="true" requiredMessage="Choose a label, or skip."{% endif %}>
 {% for label, key, caption in options %}
 <Choice value="{{ label | literal }}"{% if key %} hotkey="{{ key }}"{% endif %} html="{{ caption | literal }}"/>
 {% endfor %}
 </Choices>
+{% endfor %}
 {% if flags %}
 <Choices name="flags" toName="{{ anchor }}" choice="multiple">
 {% for flag, key, caption in flags %}
@@ -91,6 +93,6 @@
 </Choices>
 {% endif %}
 <TextArea name="note" toName="{{ anchor }}" maxSubmissions="1" editable="true" showSubmitButton="false" placeholder="Note"/>
-<View className="jk-aside"><Header size="5" style="font-size: 12px; font-weight: 400; line-height: 1.4" value="{{ 'Type, then click Submit' if step.answer_type.raters_write else 'Press a key, then Ctrl+Enter' }}. The codebook is under Instructions, at the top."/></View>
+<View className="jk-aside"><Header size="5" style="font-size: 12px; font-weight: 400; line-height: 1.4" value="{{ 'Type, then click Submit' if step.answer_type.raters_write else 'Press a key for each question, then Ctrl+Enter' if queue.criteria else 'Press a key, then Ctrl+Enter' }}. The codebook is under Instructions, at the top."/></View>
 </View>
 </View>

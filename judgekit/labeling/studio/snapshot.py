@@ -107,7 +107,7 @@ class SnapshotReader:
         sheets = reversed(stamps.sheets(self.queue.log.folder))
         first_sent = {item: (each.codebook, shown) for each in sheets for item, shown in each.shown.items()}
         for task in tasks:
-            item, stamp = str(task.data.item_id), Stamp.parse(task.data.judgekit)
+            item, stamp = str(task.data.item_id), Stamp.parse(task.data.judgekit, self.queue.log.folder.name)
             if not stamp and item in self.queue.tasks:
                 stamp = Stamp(project or "file", "label", *first_sent.get(item, self.queue.hashes(item)))
             if stamp:
@@ -203,8 +203,9 @@ class SnapshotReader:
         marked = picked.pop("flags", [])
         flags = tuple(flag for flag in self.queue.step.flags if literal(flag) in marked)
         note = mask("\n".join(typed["note"]).strip())
-        # A project that someone set up by hand has its own name for the control.
-        chosen = picked["label"] or [choice for group in picked.values() for choice in group]
+        chosen = picked[self.queue.control] or picked["label"]
+        if not (chosen or self.queue.step.rubric):  # a project that was set up by hand names its own control
+            chosen = [choice for group in picked.values() for choice in group]
         lines = "\n".join(typed["entries"]).split("\n")
         entries = [mask(line.strip()) for line in lines if line.strip()]
         label: Label | None

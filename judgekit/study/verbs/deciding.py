@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from judgekit.errors import InputError
 from judgekit.messages import command
 from judgekit.study import disagreements, metrics
-from judgekit.study.labels import progress_of
+from judgekit.study.labels import drawn_together, progress_of
 from judgekit.study.results import Disagreements, Gate, Plans, Sampled, StudyStatus, StudyValidation
 from judgekit.study.snapshot import Snapshot, looking_at
 from judgekit.study.verbs.base import as_list
@@ -58,6 +58,7 @@ class DecidingVerbs(ReleasingVerbs):
         -------
         Sampled
         """
+        from judgekit.study.criteria import sample_criteria
         from judgekit.study.sampling import sample
 
         study = self._open()
@@ -65,11 +66,15 @@ class DecidingVerbs(ReleasingVerbs):
         with looking_at(study) as snapshot:  # the draw looks at the labels too
             steps = snapshot.steps(step)
         done.loosened = snapshot.loosened
-        for one in steps:
-            done.notes += one.notes
+        done.notes += dict.fromkeys(note for one in steps for note in one.notes)
+        for name, together in drawn_together(study, [one.step for one in steps]).items():
             try:
-                done.waves[one.step.name], manifest = sample(study, one.step, n, seed)
-                done.manifests += [manifest.relative_to(study.root)] if manifest else []
+                if together[0].rubric:
+                    done.waves[name], paths = sample_criteria(study, together, n, seed)
+                else:
+                    done.waves[name], path = sample(study, together[0], n, seed)
+                    paths = [path] if path else []
+                done.manifests += [path.relative_to(study.root) for path in paths]
             except InputError as error:
                 done.refusals.append(str(error))
         if done.refusals and not done.waves:

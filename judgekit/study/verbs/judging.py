@@ -217,10 +217,12 @@ def _choose(study: StudyFolder, names: list[str], named: list[str], api_base: st
     changes: dict[tuple[str, ...], object] = {}
     for step in servers.choose([*map(study.step, names)], named, api_base, study.signal_judges):
         study.named_servers.add(step.api_base, step.keys_of)
+        if named and step.rubric:  # the criteria share their judge
+            changes = {("steps", step.rubric, "criteria", step.criterion, "model"): None} | changes
         if named:
-            changes["steps", step.name, "model"] = named[0] if len(named) == 1 else named
+            changes["steps", step.declared_as, "model"] = named[0] if len(named) == 1 else named
         if api_base is not None or step.api_base != study.step(step.name).api_base:
-            changes["steps", step.name, "api_base"] = step.api_base or None
+            changes["steps", step.declared_as, "api_base"] = step.api_base or None
     return changes
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from judgekit.errors import InputError
 from judgekit.labeling.log import LabelChanges, LabelSource, checked_source, handle
-from judgekit.labeling.queue import only
+from judgekit.labeling.queue import only, together
 from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExport, TerminalLabels
 from judgekit.messages import command, option
 from judgekit.study import gitignore
@@ -71,11 +71,13 @@ class LabelingVerbs(Verbs):
             raise InputError(f"{option('adjudicate', True)} does not go with {option('again', True)}.")
         study, name, source = self._open(), _rater_or_user(rater), checked_source(source) or "human"
         result = TerminalLabels(rater=name, saved={}, stopped_in=None, progress={})
-        for queue in queues(study, step, part, adjudicate):
-            result.saved[queue.step.name], finished = terminal.run(queue, study.lock, name, source, again)
-            result.progress[queue.step.name] = progress_of(study, queue.step)
+        for queue in together(queues(study, step, part, adjudicate)):
+            saved, finished = terminal.run(queue, study.lock, name, source, again)
+            for one in queue.asked:
+                result.saved[one.step.name] = saved[one.step.name]
+                result.progress[one.step.name] = progress_of(study, one.step)
             if not finished:
-                result.stopped_in = queue.step.name
+                result.stopped_in = queue.name
                 break
         return result
 
@@ -138,12 +140,14 @@ class LabelingVerbs(Verbs):
         ----------
         labels : str, path or DataFrame, optional
             A filled sheet, a file that Label Studio exported, or a DataFrame with the columns `item_id` and
-            `label`, and optionally `note` and `flags`. A DataFrame may have the ingested table's own ids in
-            `item_id`, if each names one row. Its rows that were not drawn are counted, and not read.
+            `label` (for a rubric, `label_CRITERION`), and optionally `note` and `flags`. A DataFrame may have
+            the ingested table's own ids in `item_id`, if each names one row.
+            Its rows that were not drawn are counted, and not read.
         step : str, optional
             The step, if the labels could belong to several. An exported sheet names its own.
         column : str, optional
-            In place of `labels`, the column of the ingested table that holds them.
+            In place of `labels`, the column of the ingested table that holds them. For a rubric, the start
+            of its columns' names: `human` reads `human_CRITERION`.
         rater : str, optional
             Who gave the labels: a short handle. A sheet or a DataFrame needs one. By default a column's
             rater is named after it, and those of an export after their accounts.
@@ -174,16 +178,22 @@ class LabelingVerbs(Verbs):
                 found, _rater(rater), checked_source(source), replace, independent, _rater(instead_of)
             )
             if labels is None and column:
-                queue = only(importer.queues, "A column labels one step, and several have samples")
-                changes = importer.column(column, queue, items_with_labels(study, queue, column))
+                queue = only(together(found), "A column labels one step, and several have samples")
+                # For a rubric, `human` stands for human_accuracy, human_tone, …
+                names = [f"{column}_{one.step.criterion}" for one in queue.criteria] or [column]
+                read = [
+                    (one, importer.column(name, one, items_with_labels(study, one, name)))
+                    for one, name in zip(queue.asked, names, strict=True)
+                ]
             elif isinstance(labels, str | PathLike) and not column:
-                queue, changes = importer.file(Path(labels))
+                read = importer.file(Path(labels))
             elif isinstance(labels, DataFrame) and not column:
-                queue, changes = importer.frame(labels, study.items)
+                read = importer.frame(labels, study.items)
             else:
                 raise InputError(f"Give one of a file's path, a pandas DataFrame and {option('column')}.")
-            queue.log.append(changes.records)
-        return _imported(study, {queue.step.name: changes})
+            for queue, changes in read:
+                queue.log.append(changes.records)
+        return _imported(study, {queue.step.name: changes for queue, changes in read})
 
     def carry_over(self, step: str | None = None) -> CarriedOver:
         """Count again the labels that were made under an earlier codebook, or on an earlier text of the item.
