@@ -30,20 +30,22 @@ def studio(
 ) -> None:
     """Run a Label Studio on this machine only, until Ctrl-C.
 
-    It sends the open tasks and prints the link to the queue, and the login. While it runs, `push` and `pull`
-    need no settings. Its data is kept in .judgekit/studio.
+    It sends the open tasks and prints the link to the queue, and the login. While it runs, labels are
+    saved to the log and new waves are sent, by themselves. Its data is kept in .judgekit/studio.
 
     \b
     Example:
       judgekit studio --rater ann
     """
     from judgekit.report import labeling
+    from judgekit.study.live import LiveStudio
 
     study = judgekit.Study()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), study.studio(port=port, rater=rater) as server:
+        live = LiveStudio(study.root, server)
         try:
-            queues = str(study.push(url=server.url))
+            queues = str(live.push())
         except InputError as error:
             queues = labeling.NOT_PUSHED.format(error=error)
         print(server, queues, sep="\n", flush=True)
@@ -51,7 +53,8 @@ def studio(
             say(labeling.STUDIO_ELSEWHERE)
             return
         say(labeling.STUDIO_RUNNING)
-        server.wait()
+        for _ in live.watch():
+            pass
     say(labeling.STUDIO_STOPPED)
 
 

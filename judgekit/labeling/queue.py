@@ -47,6 +47,8 @@ class Queue:
     """The name that it shares with the other criteria of its rubric that have the same items."""
     criteria: Sequence["Queue"] = ()
     """Where it stands for a rubric's screen, the queues of those criteria, its own first."""
+    void: Callable[[], Collection[str]] = frozenset
+    """Finds the items whose labels could not count, which are not served."""
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -159,9 +161,11 @@ class Queue:
 
     def wanted(self, resolved: dict[str, Resolved]) -> dict[str, int]:
         """Count the answers that each unfinished task still needs, in the queue's order."""
+        void = self.void()
+        tasks = {item: task for item, task in self.tasks.items() if item not in void}
         if self.adjudicate:
-            return {item: 1 for item in self.tasks if item in resolved and resolved[item].state == "tied"}
-        counts = {item: lacking(task.raters, resolved.get(item)) for item, task in self.tasks.items()}
+            return {item: 1 for item in tasks if item in resolved and resolved[item].state == "tied"}
+        counts = {item: lacking(task.raters, resolved.get(item)) for item, task in tasks.items()}
         return {item: count for item, count in counts.items() if count}
 
     def open(self, resolved: dict[str, Resolved], rater: str | None) -> list[str]:

@@ -17,9 +17,9 @@ PULL_AGAIN = "run `judgekit pull` again"
 AFTER_PUSH = "Next: `judgekit pull`, when people have labelled"
 URL_SAVED = "Saved the address in judgekit.toml. The token is not saved."
 STUDIO_ELSEWHERE = "This study's Label Studio is running in another terminal."
-STUDIO_RUNNING = "Leave this running, and run `judgekit pull` in another terminal. Ctrl-C stops it."
-STUDIO_STOPPED = "Stopped. Labels that were not pulled are kept for the next `judgekit studio`."
-NOT_PUSHED = "{error} Then run `judgekit push`."
+STUDIO_RUNNING = "Leave this running: labels are saved as they are given. Ctrl-C stops it."
+STUDIO_STOPPED = "Stopped. Every submitted label is saved."
+NOT_PUSHED = "{error} The tasks are then sent by themselves."
 """These are said by the commands alone."""
 
 _STATES: dict[State, str] = {"open": "open", "tied": "tied", "cant_tell": "can't tell", "skipped": "skipped"}

@@ -61,6 +61,8 @@ class StudyFolder:
         self.root = root.resolve()
         self.reports = self.root / "reports"
         self.store_path = self.root / _PRIVATE / _STORE
+        self.studio = self.root / _PRIVATE / "studio"
+        """The folder of the study's own Label Studio."""
         self.named_servers = NamedServers(self.root / _PRIVATE / "servers.txt")
         self._use(settings.read(self.root / settings.FILE))
 
@@ -339,6 +341,10 @@ class StudyFolder:
         except TimeoutError:
             print("Waiting for another judgekit command in this study to finish…", file=sys.stderr)
             return self._lock.acquire()
+
+    def try_lock(self, seconds: float) -> AbstractContextManager[object]:
+        """Hold the study as `lock` does. Raise TimeoutError if it stays busy for this long."""
+        return self._lock.acquire(timeout=seconds)
 
     def items(self, step: Step) -> Iterable[Item]:
         """Yield every item of the step, with the fields that its judge needs."""

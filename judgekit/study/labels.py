@@ -46,7 +46,21 @@ def _resolve(
 def progress_of(study: StudyFolder, step: Step) -> LabelingProgress:
     """Count how far the labelling of the step's drawn items has come, as the raters' queue has it."""
     drawn = {item.id: item.raters for manifest in study.waves(step) for item in manifest.items}
-    return tally(drawn, _resolve(study, step, _shown(study, step)))
+    resolved = _resolve(study, step, _shown(study, step))
+    unanswered = {item for item in drawn if item not in resolved or resolved[item].state == "open"}
+    unserved = unanswered & _void(study, step) if unanswered else set()
+    return tally({item: raters for item, raters in drawn.items() if item not in unserved}, resolved)
+
+
+def _void(study: StudyFolder, step: Step) -> set[str]:
+    """Find the drawn items whose labels could not count. Until a new judge has run, none is known."""
+    from judgekit.study.decisions import not_ready
+    from judgekit.study.record import StepRecord
+
+    summary = pool.summary(study, step)
+    if not summary or not_ready(study, step, summary, len(study.waves(step))):
+        return set()
+    return StepRecord(study, step, summary).void
 
 
 def shared_sample(study: StudyFolder, step: Step) -> list[Step]:
@@ -96,6 +110,7 @@ def queues(
             part=(int(numbers[1]), int(numbers[2])),
             adjudicate=adjudicate,
             screen=screens[step.name],
+            void=cache(partial(_void, study, step)),
         )
         for step in steps
     ]

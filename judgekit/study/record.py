@@ -146,6 +146,12 @@ class StepRecord:
         return self.random - self._tuned_on.keys()
 
     @property
+    def void(self) -> set[str]:
+        """The drawn items that are not worth labelling. Development items still serve to revise a judge."""
+        useful = {item for item in self.random if self._tuned_on.get(item, "development") == "development"}
+        return {item.id for wave in self.waves for item in wave.items} - useful
+
+    @property
     def verdicts_as_drawn(self) -> bool:
         """Whether every wave was drawn for the present verdicts, which so owe nothing to any label."""
         same = all(self._drawn_for(wave, judge) for wave in self.waves for judge in self.judges)

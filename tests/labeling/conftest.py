@@ -1,5 +1,6 @@
 """Small studies, and the one real Label Studio server of a test run."""
 
+import shutil
 import signal
 import socket
 import subprocess
@@ -45,12 +46,24 @@ def studio(tmp_path_factory):
                     printed=printed,
                     busy=port,
                     bob=bob,
+                    personal=sdk.tokens.create().token,
                 )
             finally:
                 process.send_signal(signal.SIGTERM)
     assert process.returncode == 0
     assert local.running(folder) is None
     socket.create_server(("127.0.0.1", int(up.url.rpartition(":")[2]))).close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

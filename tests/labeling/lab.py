@@ -127,6 +127,10 @@ class Remote:
         listed = self.sdk.tasks.list(project=self.id, page_size=1000, include="id,data,overlap,is_labeled")
         return sorted(listed.items, key=lambda task: task.id)
 
+    def served(self):
+        """The items of the tasks that the server still offers."""
+        return {task.data["item_id"] for task in self.tasks() if not task.is_labeled}
+
     @staticmethod
     def result(label, note=None):
         made = [{"from_name": "label", "to_name": "claim", "type": "choices", "value": {"choices": [label]}}]

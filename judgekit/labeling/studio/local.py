@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 import msgspec
@@ -21,6 +22,8 @@ from judgekit.results import view
 
 # It needs another major version of `openai` than LiteLLM does, so the two cannot share an environment.
 REQUIREMENT = "label-studio==1.23.2"
+URL_VARIABLE = "LABEL_STUDIO_URL"
+_NOTICE = "notice.json"
 _SETTINGS = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
@@ -33,7 +36,11 @@ _SETTINGS = {
     "DJANGO_DB": "sqlite",
     "DEBUG": "false",
     "HOST": "",
+    "TASK_LOCK_TTL": "120",
+    "CORS_ALLOW_ALL_ORIGINS": "false",
 }
+START_SECONDS = 1800
+"""How long a start may take, which at first includes downloading 750 MB."""
 
 
 class Login(msgspec.Struct, frozen=True):
@@ -54,18 +61,31 @@ class LocalServer:
     """The only link through which another rater can sign up."""
     login: Login
     folder: Path
+    entrance: str = ""
+    """A link that logs the first rater in and shows their first item. It works once."""
     process: subprocess.Popen[bytes] | None = None
     """None if another program started it."""
 
     def __repr__(self) -> str:
         return str(view("labeling:local_server")(self))
 
+    def check(self) -> None:
+        """Raise InputError if the server has ended."""
+        ended = self.process.poll() is not None if self.process else not running(self.folder)
+        if ended:
+            log = self.folder / "server.log"
+            raise InputError(f"Label Studio ended: see {log}. Its data is kept; start it again.")
+
     def wait(self) -> None:
-        """Wait for Ctrl-C. Raise InputError if the server, which this program started, ends first."""
-        while self.process and self.process.poll() is None:
+        """Wait for Ctrl-C. Raise InputError if the server ends first."""
+        while True:
+            self.check()
             time.sleep(1)
-        log = self.folder / "server.log"
-        raise InputError(f"Label Studio ended: see {log}. Its data is kept; start it again.")
+
+    def announce(self, left: int | None = None, closing: str | None = None) -> None:
+        """Tell the raters about how many labels are left, or show a closing message in place of the items."""
+        with replacing(self.folder / _NOTICE) as draft:
+            draft.write_bytes(msgspec.json.encode({"left": left, "closing": closing}))
 
 
 def running(folder: Path) -> LocalServer | None:
@@ -78,13 +98,13 @@ def running(folder: Path) -> LocalServer | None:
         return None
     except Timeout:
         login = msgspec.json.decode((folder / "login.json").read_bytes(), type=Login)
-        return LocalServer(address["url"], address["invitation"], login, folder)
+        return LocalServer(address["url"], address["invitation"], login, folder, address.get("entrance", ""))
 
 
 @contextmanager
 def start(folder: Path, rater: str, port: int) -> Iterator[LocalServer]:
     """Run the server until the block ends. `rater` gets the first login. A busy port is passed over."""
-    delay = "…" if (folder / "data").exists() else ". The first start installs it, and takes a minute or two."
+    delay = "…" if (folder / "data").exists() else ". If it is not installed yet, that takes a minute or two."
     print(f"Starting Label Studio{delay}", file=sys.stderr)
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
@@ -94,18 +114,21 @@ def start(folder: Path, rater: str, port: int) -> Iterator[LocalServer]:
         raise InputError("This study's Label Studio has been started in another terminal.") from None
     with lock:
         (folder / "address.json").unlink(missing_ok=True)
+        (folder / _NOTICE).unlink(missing_ok=True)
         _make_login(folder / "login.json", rater)
         process = _launch(folder.resolve(), port)
+        deadline = time.monotonic() + START_SECONDS
         try:
-            while not (studio := running(folder)):
-                if process.poll() is not None:
+            import_module("judgekit.labeling.studio.server")  # the SDK loads while the server starts
+            while not ((folder / "address.json").exists() and (studio := running(folder))):
+                if process.poll() is not None or time.monotonic() > deadline:
                     said = (folder / "server.log").read_text(encoding="utf-8", errors="replace").splitlines()
                     raise InputError(
                         f"Label Studio did not start. The end of {folder / 'server.log'}:\n  "
                         + "\n  ".join(said[-6:])
                         + f"\nIts first start needs the package index. `{command('label')}` needs no server."
                     )
-                time.sleep(0.2)
+                time.sleep(0.05)
             yield replace(studio, process=process)
         finally:
             (folder / "address.json").unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from judgekit.annotations import Submission, strings
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
+from judgekit.errors import InputError
 from judgekit.judging.masking import mask
 from judgekit.labeling import stamps
-from judgekit.labeling.log import CANT_TELL, NOTHING, LabelChanges, LabelRecord, LabelSource, Response
+from judgekit.labeling.log import CANT_TELL, NOTHING, LabelChanges, LabelRecord, LabelSource, Response, handle
 from judgekit.labeling.queue import Queue
 from judgekit.labeling.stamps import Stamp
 from judgekit.labeling.studio.screen import literal
@@ -61,6 +62,44 @@ class ServerTask(msgspec.Struct):
     predictions: list[object] = []
 
 
+class ListedTask(msgspec.Struct):
+    """A task without its annotations."""
+
+    id: int
+    data: TaskKeys
+    overlap: int
+    """The number of raters that it is served to."""
+    total_annotations: int
+    cancelled_annotations: int
+    is_labeled: bool | None = False
+    """Whether it is no longer served."""
+    draft_exists: bool | None = False
+
+
+class Project(msgspec.Struct):
+    """A project's settings. The fields have Label Studio's names."""
+
+    id: int
+    title: str | None = None
+    maximum_annotations: int | None = None
+    """The number of raters that an imported task gets."""
+    description: str | None = None
+    label_config: str | None = None
+    """It holds the project's key, as the description does, in case someone edits one of them."""
+
+
+def handles_of(accounts: Mapping[int, str | None]) -> dict[int, str]:
+    """Name each account by its user name, with no mail domain, and with its id if the name is taken."""
+    handles: dict[int, str] = {}
+    for account, user_name in sorted(accounts.items()):
+        try:
+            name = handle((user_name or "").partition("@")[0][:40])
+        except InputError:
+            continue
+        handles[account] = f"{name}-{account}" if name in handles.values() else name
+    return handles
+
+
 def _origin(project: str, task: int, annotation: int) -> str:
     return f"studio/{project}/{task}/{annotation}"
 
@@ -76,10 +115,17 @@ class SnapshotReader:
 
     `source` is that of new labels. Where none is given they are a person's, unless their account's last
     label was not. With `only`, it applies to that rater alone, and to their labels already held as well.
+    It also applies to the held labels whose origin is in `assumed`.
     """
 
-    def __init__(self, queue: Queue, source: LabelSource | None = None, only: str | None = None) -> None:
-        self.queue, self.source, self.only = queue, source, only
+    def __init__(
+        self,
+        queue: Queue,
+        source: LabelSource | None = None,
+        only: str | None = None,
+        assumed: Collection[str] = (),
+    ) -> None:
+        self.queue, self.source, self.only, self.assumed = queue, source, only, assumed
         self.changes = LabelChanges()
         self._held: dict[str, dict[str, LabelRecord]] = defaultdict(dict)
         """The log's last record of each annotation, by origin and then by rater."""
@@ -153,7 +199,8 @@ class SnapshotReader:
         held = versions.get(rater)
         declared = self.source if self.only in (None, rater) else None
         # A named rater's labels that were taken for a person's get their true source, never the reverse.
-        if self.only and declared and declared != "human" and held and held.source == "human":
+        correctable = self.only or where in self.assumed
+        if correctable and declared and declared != "human" and held and held.source == "human":
             held = replace(held, source=declared)
             changes.add(held, "remarked")
         # A file may be older than what the log holds.
@@ -166,7 +213,10 @@ class SnapshotReader:
             if held.says(answer):
                 return changes.note("unchanged")
             if answer.skipped and held.label is not None:
-                return changes.note("skip_after_label", place)
+                # The label stays, with the note that came with the skip.
+                answer = held.response._replace(note=answer.note or held.note)
+                if not answer.note or held.says(answer):
+                    return changes.note("skip_after_label", place)
 
         if held:
             if held.source == "human" and declared not in (None, "human"):

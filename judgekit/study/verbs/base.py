@@ -16,7 +16,13 @@ class Verbs:
         return f"{type(self).__name__}({str(self.root)!r})"
 
     def _open(self) -> StudyFolder:
-        return StudyFolder(self.root)
+        """Open the folder, with all labels in the log that were submitted to the study's own server."""
+        study = StudyFolder(self.root)
+        if study.studio.exists():
+            from judgekit.study import live
+
+            live.catch_up(study)
+        return study
 
 
 def as_list(given: str | Sequence[str] | None) -> list[str]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import getpass
+import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,9 +26,6 @@ if TYPE_CHECKING:
 
     from judgekit.labeling.studio.local import LocalServer
     from judgekit.labeling.studio.server import Server
-
-_STUDIO = "studio"
-"""The local server's folder, within the study's private one."""
 
 
 class LabelingVerbs(Verbs):
@@ -217,8 +215,9 @@ class LabelingVerbs(Verbs):
     def studio(self, *, port: int = 8080, rater: str | None = None) -> AbstractContextManager[LocalServer]:
         """Run a Label Studio on this machine only, for the length of a `with` block.
 
-        Within the block, `push` and `pull` need no settings. Labels that were not pulled are kept for the
-        next start. If the study's server is already running, that one is given, and is left running.
+        Within the block, `push` and `pull` need no settings. Submitted labels reach the log at any later
+        call, and when the block ends. If the study's server is already running, that one is given, and
+        is left running.
 
         Parameters
         ----------
@@ -232,16 +231,15 @@ class LabelingVerbs(Verbs):
         context manager of LocalServer
             The server's `url`, its `login`, and the `invitation` through which other raters sign up.
         """
-        from judgekit.labeling.studio import local
+        from judgekit.study import live
 
-        folder = self._open().private / _STUDIO
-        server = local.running(folder)
-        return nullcontext(server) if server else local.start(folder, _rater_or_user(rater), port)
+        return live.serving(self._open(), _rater_or_user(rater), port)
 
     def push(self, step: str | None = None, *, url: str | None = None) -> Pushed:
         """Send the open tasks, and the items on which raters are tied, to Label Studio.
 
-        No verdict, score or stratum is sent, and calling it twice does no harm.
+        Tasks that need no more labels are no longer served. No verdict, score or stratum is sent, and
+        calling it twice does no harm.
 
         Parameters
         ----------
@@ -257,12 +255,14 @@ class LabelingVerbs(Verbs):
             The `queues`, each with the `link` to send raters to.
         """
         from judgekit.labeling.studio import local, sync
+        from judgekit.labeling.studio.database import Database
 
         study = self._open()
         found, saved_url = queues(study, step), study.settings.studio.url
-        own = local.running(study.private / _STUDIO)
+        own = local.running(study.studio)
         with _label_studio(study, url, own) as remote:
-            pushed = [each for queue in found for each in sync.push(queue, remote)]
+            database = Database(own.folder) if own and remote.url == own.url else None
+            pushed = [each for queue in found for each in sync.push(queue, remote, database)]
         is_new = bool(url) and remote.url not in (saved_url, own and own.url)
         if is_new:
             study.save_settings({("studio", "url"): remote.url})
@@ -297,16 +297,22 @@ class LabelingVerbs(Verbs):
             The `changes`, with a count of each outcome, and the `progress`, by step.
         """
         from judgekit.labeling.studio import local, sync
+        from judgekit.study import live
 
         if rater and not source:
             raise InputError(
                 f"{option('rater')} says whose labels {option('source')} applies to. Give both, or neither."
             )
-        study, name, source = self._open(), _rater(rater or None), checked_source(source)
-        found, own = queues(study, step), local.running(study.private / _STUDIO)
+        study, name, source = StudyFolder(self.root), _rater(rater or None), checked_source(source)
+        found, own = queues(study, step), local.running(study.studio)
+        has_team = url or os.environ.get(local.URL_VARIABLE) or study.settings.studio.url
         # The lock covers the download too: an older snapshot, written later, would withdraw newer labels.
-        with _label_studio(study, url, own) as remote:
-            pulled = {queue.step.name: sync.pull(queue, remote, source, name) for queue in found}
+        if (own and url in (None, own.url)) or (study.studio.exists() and not has_team):
+            with study.lock():
+                pulled = live.pull(study, found, source, name)
+        else:
+            with _label_studio(study, url, own) as remote:
+                pulled = {queue.step.name: sync.pull(queue, remote, source, name) for queue in found}
         if not any(pulled.values()):
             raise InputError(f"No tasks have been sent to Label Studio yet. Run `{command('push')}`.")
         return _imported(study, {name: changes for name, changes in pulled.items() if changes})

@@ -1,87 +1,14 @@
 """Two users in Chromium against the real server. Their keys are pressed by this script."""
 
 import json
-import shutil
 
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from tests.labeling.lab import CUT_ROW, HOSTILE, SET
+from tests.labeling.studio.rater import Rater
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = [
-    pytest.mark.xdist_group("studio"),
-    pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH"),
-]
-
-
-class Rater:
-    def __init__(self, browser, url):
-        self.page = browser.new_context().new_page()
-        self.page.set_default_timeout(90_000)
-        self.elsewhere = []
-        self.page.route(lambda address: not address.startswith(url), self._refuse)
-
-    def _refuse(self, route):
-        self.elsewhere.append(route.request.url)
-        route.abort()
-
-    def enter(self, address, email, password):
-        self.page.goto(address)
-        self.page.fill("#email", email)
-        self.page.fill("#password", password)
-        with self.page.expect_navigation():
-            self.page.keyboard.press("Enter")
-
-    def open(self, address, codebook=True):
-        self.page.goto(address)
-        self.page.wait_for_selector(".jk")
-        if codebook:
-            self.page.wait_for_selector(".jk-codebook")
-            self.page.keyboard.press("Escape")
-            self.page.wait_for_selector(".jk-codebook", state="hidden")
-
-    @property
-    def claim(self):
-        return self.page.inner_text(".jk-field .lsf-richtext")
-
-    def press(self, key):
-        """A key does nothing until the task has loaded, and a second press would undo it."""
-        choice = self.page.locator(f'label:has(kbd:text-is("{key}")) input')
-        for _ in range(60):
-            self.page.keyboard.press(key)
-            self.page.wait_for_timeout(500)
-            if choice.is_checked():
-                return
-        pytest.fail(f"the key {key} chooses nothing")
-
-    def send(self, keys=None):
-        claim = self.claim
-        with self.page.expect_response(lambda got: "/annotations" in got.url and got.request.method != "GET"):
-            if keys:
-                self.page.keyboard.press(keys)
-            else:
-                self.page.click('button[name="submit"]')
-        return claim
-
-    def answer(self, key, keys="Control+Enter"):
-        """Answer the task on the screen, wait for the next, and give the claim that was answered."""
-        self.press(key)
-        claim = self.send(keys)
-        self.page.wait_for_function(
-            """claim => document.body.innerText.includes("completed")
-                || (document.querySelector(".jk-field .lsf-richtext")?.innerText ?? claim) !== claim""",
-            arg=claim,
-        )
-        return claim
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+pytestmark = pytest.mark.xdist_group("studio")
 
 
 @pytest.fixture(scope="module")
@@ -106,12 +33,16 @@ def test_two_users_label_skip_edit_disagree_and_adjudicate(studio, lab, remote, 
     study = lab(size=6, double=2, top='label_sources = ["simulated"]')
     project = remote(study.ok("push").out)
     items = {task.fields["claim"]: item for item, task in study.queue.tasks.items()}
-    tasks = {task.data["claim"]: task.id for task in project.tasks()}
     cy = Rater(browser, studio.url)
     cy.enter(studio.invitation, "cy@example.org", "a-long-password-1")
 
     ann.open(project.link)
     edited = ann.answer("1")
+    study.ok("pull", "--source", "simulated")
+    ann.back()
+    ann.press("2")
+    ann.send()
+    ann.open(project.link)
     skipped = ann.answer("1", keys="Control+Space")
     ann.press("f")
     ann.page.fill('[name="note"]', "cut short")
@@ -124,9 +55,6 @@ def test_two_users_label_skip_edit_disagree_and_adjudicate(studio, lab, remote, 
     cy.open(project.link)
     assert not cy.page.locator(".jk input:checked").count()
     assert [cy.answer(key) for key in "212"] == [skipped, agreed, disputed]
-    ann.open(f"{studio.url}/projects/{project.id}/data?task={tasks[edited]}", codebook=False)
-    ann.press("2")
-    ann.send()
     assert "1 tied" in study.ok("pull", "--source", "simulated").out
 
     ann.open(remote(study.ok("push").out, "adjudicate").link)

@@ -14,6 +14,7 @@ from collections import Counter
 
 import httpx
 import pytest
+from pandas import DataFrame
 
 from judgekit import InputError, Study
 from judgekit.judging.step import parse_step
@@ -24,6 +25,7 @@ from judgekit.labeling.studio.server import connect
 from judgekit.labeling.task import Task
 from judgekit.measures import catalog
 from tests.labeling.lab import HOSTILE, Remote
+from tests.labeling.studio.mocks import serving
 
 pytestmark = pytest.mark.xdist_group("studio")
 
@@ -69,7 +71,7 @@ def test_python_starts_a_server_pushes_pulls_and_stops_it(lab):
     assert home.labels(["simulated"]) == {item(task): "yes"}
     assert server.process.poll() is not None
     with pytest.raises(InputError, match=r"`study\.studio\(\)`.* with url="):
-        study.pull()
+        study.push()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="permission bits")
@@ -122,7 +124,7 @@ def test_a_server_that_is_down_or_a_wrong_token_says_the_way_out(studio, lab, mo
 
 def test_a_team_server_works_by_address_and_personal_token(studio, lab, monkeypatch):
     study = lab()
-    monkeypatch.setenv("LABEL_STUDIO_API_KEY", token := studio.sdk.tokens.create().token)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", token := studio.personal)
     assert "6 sent" in study.ok("push", "--url", f"{studio.url}/projects/?page=1").out
     study.ok("pull")
     settings = (study.root / "judgekit.toml").read_text(encoding="utf-8")
@@ -236,6 +238,7 @@ def test_a_changed_codebook_gets_its_own_project_and_late_labels_are_marked(stud
     old = remote(study.ok("push").out)
     (study.root / "codebook.md").write_text("A stricter rule.", encoding="utf-8")
     new = remote(study.ok("push").out)
+    assert (old.served(), len(new.served())) == (set(), 2)
     old.label(old.tasks()[0], "yes")
     new.label(task := new.tasks()[1], "no")
     assert "1 made under an older codebook" in study.ok("pull").out
@@ -272,6 +275,81 @@ def test_the_double_share_stays_double_when_later_tasks_are_added(studio, lab, r
     assert "3 sent" in study.ok("push").out
     served = {item(task): (task.overlap, task.is_labeled) for task in project.tasks()}
     assert [served[each] for each in ids] == [(2, False)] * 4 + [(1, False)] * 4
+
+
+def test_items_labelled_elsewhere_are_not_served_and_are_served_again_if_that_is_undone(lab, remote):
+    study = lab(size=6, double=2)
+    project = remote(study.ok("push").out)
+    single, double = min({*study.ids} - study.double), min(study.double)
+    Study(study.root).import_labels(DataFrame({"item_id": [single, double], "label": "yes"}), rater="cy")
+    study.ok("push")
+    assert project.served() == {*study.ids} - {single}
+    project.label(next(task for task in project.tasks() if item(task) == double), "yes")
+    assert project.served() == {*study.ids} - {single, double}
+    study.ok("push")
+    assert project.served() == {*study.ids} - {single, double}, "a label that is not pulled yet still counts"
+
+    study.log.append([record.withdrawal() for record in study.log.present()])
+    study.ok("push")
+    assert project.served() == {*study.ids}
+
+
+def test_a_skipped_item_comes_back_once_and_a_skip_after_a_label_keeps_both_label_and_note(lab, remote):
+    study = lab(size=1)
+    project = remote(study.ok("push").out)
+    for expected in ("1 sent", "0 sent"):
+        task = project.tasks()[-1]
+        made = project.label(task, "yes", was_cancelled=True)
+        assert expected in study.ok("push").out
+    assert [task.is_labeled for task in project.tasks()] == [True, False]
+
+    project.sdk.annotations.update(made.id, result=project.result("no"), was_cancelled=False)
+    study.ok("pull")
+    project.sdk.annotations.update(made.id, result=project.result("no", "unsure"), was_cancelled=True)
+    study.ok("pull")
+    assert "1 skipped after being labelled" in study.ok("pull").out
+    assert (study.labels(), study.queue.resolve()[study.ids[0]].notes) == ({study.ids[0]: "no"}, ["unsure"])
+
+
+def test_a_wave_that_cannot_count_is_served_nowhere(lab, remote):
+    study = lab(size=4, rows=[{"id": f"row-{at}"} for at in range(4)])
+    project = remote(study.ok("push").out)
+    project.label(next(task for task in project.tasks() if item(task) == study.ids[0]), "no")
+    study.ok("pull")
+    study.rows[0]["secret_verdict"] = "no"  # a verdict that follows its label
+    study.ingest()
+    study.ok("judge")
+    study.ok("push")
+    assert project.served() == set()
+    assert study.queue.open(study.queue.resolve(), "ann") == []
+    assert "3 open" not in study.ok("status").out
+
+
+@pytest.mark.parametrize(
+    ("prefix", "absent"),
+    [("/tools/studio", "$^"), ("/projects/studio", r"/export\?"), ("/projects", "/export")],
+)
+def test_a_personal_token_works_behind_a_sub_path_with_each_way_to_export(
+    studio, lab, monkeypatch, prefix, absent
+):
+    study = lab(size=3, double=2)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", studio.personal)
+    with httpx.Client(base_url=studio.url, trust_env=False, timeout=60) as behind:
+
+        def proxy(method, path, headers, body):
+            if not path.startswith(f"{prefix}/") or re.search(absent, path):
+                return 404, b"{}"
+            kept = {name: headers[name] for name in ("Authorization", "Content-Type") if name in headers}
+            answer = behind.request(method, path.removeprefix(prefix), headers=kept, content=body)
+            return answer.status_code, answer.content
+
+        with serving(proxy) as url:
+            printed = study.ok("push", "--url", f"{url}{prefix}/projects/7/data?tab=1").out
+            project = Remote(studio.sdk, printed)
+            project.label(task := project.tasks()[0], "no")
+            study.ok("pull")
+    assert project.link.startswith(f"{url}{prefix}/projects/{project.id}/")
+    assert study.labels() == {item(task): "no"}
 
 
 def test_every_built_in_step_has_a_screen_that_takes_its_labels(studio, remote, tmp_path):

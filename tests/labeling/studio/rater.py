@@ -1,0 +1,73 @@
+"""A rater in Chromium, whose keys are pressed by the tests."""
+
+import pytest
+
+
+class Rater:
+    def __init__(self, browser, url):
+        self.page = browser.new_context().new_page()
+        self.page.set_default_timeout(90_000)
+        self.elsewhere = []
+        self.page.route(lambda address: not address.startswith(url), self._refuse)
+
+    def _refuse(self, route):
+        self.elsewhere.append(route.request.url)
+        route.abort()
+
+    def enter(self, address, email, password):
+        self.page.goto(address)
+        self.page.fill("#email", email)
+        self.page.fill("#password", password)
+        with self.page.expect_navigation():
+            self.page.keyboard.press("Enter")
+
+    def open(self, address, codebook=True):
+        self.page.goto(address)
+        self.page.wait_for_selector(".jk")
+        if codebook:
+            self.page.wait_for_selector(".jk-codebook")
+            self.page.keyboard.press("Escape")
+            self.page.wait_for_selector(".jk-codebook", state="hidden")
+
+    @property
+    def claim(self):
+        return self.page.inner_text(".jk-field .lsf-richtext")
+
+    @property
+    def counter(self):
+        return self.page.inner_text(".lsf-current-task__task-count")
+
+    def back(self):
+        """Go to the item before."""
+        self.page.locator('[data-testid="prev-task"], :text("Go to Previous Task")').click()
+        self.page.wait_for_selector(".jk input:checked", state="attached")
+
+    def press(self, key):
+        """A key does nothing until the task has loaded, and a second press would undo it."""
+        choice = self.page.locator(f'label:has(kbd:text-is("{key}")) input')
+        for _ in range(60):
+            self.page.keyboard.press(key)
+            self.page.wait_for_timeout(500)
+            if choice.is_checked():
+                return
+        pytest.fail(f"the key {key} chooses nothing")
+
+    def send(self, keys=None):
+        claim = self.claim
+        with self.page.expect_response(lambda got: "/annotations" in got.url and got.request.method != "GET"):
+            if keys:
+                self.page.keyboard.press(keys)
+            else:
+                self.page.click('button[name="submit"]')
+        return claim
+
+    def answer(self, key, keys="Control+Enter"):
+        """Answer the task on the screen, wait for the next, and give the claim that was answered."""
+        self.press(key)
+        claim = self.send(keys)
+        self.page.wait_for_function(
+            """claim => document.body.innerText.includes("completed")
+                || (document.querySelector(".jk-field .lsf-richtext")?.innerText ?? claim) !== claim""",
+            arg=claim,
+        )
+        return claim
