@@ -17,20 +17,17 @@ from judgekit.analysis.rubric import ByCriterion
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.standing import Standing, standings
 from judgekit.analysis.strata import NO_VERDICT, stratify
-from judgekit.answers.spelling import key
-from judgekit.frames import clusters, columns, criteria, narrowing, reading
+from judgekit.frames import columns, criteria, narrowing, reading, rubric_items
 from judgekit.frames.columns import Table
 from judgekit.frames.criteria import Criterion
 from judgekit.frames.loading import load
-from judgekit.frames.long import ITEMS
 from judgekit.frames.reading import TableSample
 from judgekit.messages import Message
 from judgekit.results import Written, view
-from judgekit.stats.designs import FEW, crossed
+from judgekit.stats.designs import FEW
 from judgekit.stats.engine import Index, Mask
 
 T = TypeVar("T")
-_TEXTS = ("input", "prompt", "question", "output", "response", "answer", "text")
 
 
 @dataclass(frozen=True)
@@ -110,9 +107,11 @@ class SharedDraw:
                 self.sources[one.name] = read.get(one.name) or table.read(one, need_human=False)
             self.rows[one.name] = np.arange(len(frame)) if one.rows is None else one.rows
         self.is_long = table.found[0].rows is not None
-        self.key = _item_columns(frame, id) if self.is_long else []
+        self.key = rubric_items.key_columns(frame, id) if self.is_long else []
         """The columns that name a long table's items."""
-        self.item = _items(frame, self.key, self.rows) if self.is_long else np.arange(len(frame))
+        self.item = (
+            rubric_items.numbered(frame, self.key, table.found) if self.is_long else np.arange(len(frame))
+        )
         """Each row's item."""
         self.size = int(self.item.max()) + 1
         self.items = {name: self.item[rows] for name, rows in self.rows.items()}
@@ -189,35 +188,3 @@ def _with_verdicts(said: np.ndarray, judge: str, verdicts: Categories) -> np.nda
     return np.array([" | ".join(cell + [part] * (parts - len(own))) for cell, part, own in each], object)[
         kinds.codes
     ]
-
-
-def _item_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
-    """Name the columns that the rows of one item share, in a long table."""
-    criterion = criteria.column(frame)
-    own = columns.categories(frame, criterion).codes
-
-    def is_shared(name: str) -> bool:
-        codes = columns.factorize(frame[name]).codes
-        return name != criterion and crossed(codes, own).max() > crossed(None, codes).max()
-
-    named = [columns.column(frame, id)] if id else [columns.first(frame, one) for one in ITEMS]
-    found = [*filter(is_shared, filter(None, named))][:1]
-    found = found or [
-        *clusters.groups(frame),
-        *(name for name in frame.columns if key(name) in _TEXTS and is_shared(name)),
-    ]
-    return [*found, *filter(None, [columns.first(frame, "system")])]
-
-
-def _items(frame: pd.DataFrame, key: list[str], rows: Mapping[str, Index]) -> Index:
-    """Number a long table's items. Where a key repeats within a criterion, its rows pair up in their order.
-
-    A draw is valid however the rows are paired: the pairing only saves the raters' reading.
-    """
-    alike = np.zeros(len(frame), np.intp)
-    for name in (*key, *frame.columns.intersection(["jk_stratum", "jk_wave"])):
-        alike = crossed(alike, columns.factorize(frame[name]).codes)
-    turn = np.zeros(len(frame), np.intp)
-    for own in rows.values():
-        turn[own] = pd.Series(alike[own]).groupby(alike[own]).cumcount()
-    return crossed(alike, turn)

@@ -12,7 +12,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from judgekit.errors import InputError
-from judgekit.frames import clusters, columns
+from judgekit.frames import clusters, columns, rubric_items
 from judgekit.items import Item, digest
 from judgekit.judging.step import cell_texts, prompt_fields
 from judgekit.messages import Message, option
@@ -127,6 +127,8 @@ def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
         # Looking up every column refuses a repeated name, which would hide one of its columns.
         frame = table[[columns.column(table, name) for name in table.columns]]
     unfit.refuse_sheet(study, _title(table), frame)
+    if any(step.rubric for step in study.steps.values()):
+        frame = rubric_items.widened(frame, study.settings.table.id or None)
     # Steps name fields as their authors spell them, whatever the letter case of the header.
     frame = frame.rename(columns={columns.column(frame, name): name for name in used})
     named = study.settings.table.id

@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from judgekit import InputError, Study, WithheldError
 from judgekit.study.folder import StudyFolder
-from simulations.rubric import TrueCriterion, pool
+from simulations.rubric import TrueCriterion, long, pool
 from tests.judging.mock_model import MockModel
 
 SETTINGS = """
@@ -180,6 +180,17 @@ def test_a_sheet_has_a_row_an_item_and_comes_back_whole_or_not_at_all(tmp_path, 
     study.import_labels(path, rater="ann")
     assert labels(study) == {"accuracy": ["pass"] * 3, "safety": ["fail"], "tone": ["fail"] * 3}
     assert study.export_sheet(path).rows == 2
+
+
+def test_a_long_table_is_ingested_with_a_row_for_each_item(tmp_path):
+    wide = table(12)
+    study = started(tmp_path, frame=long(wide))
+    study.judge()
+    study.sample(n=12)
+    study.import_labels(column="human", rater="ann")
+    assert labels(study) == {name: sorted(wide[f"human_{name}"]) for name in NAMES}
+    with pytest.raises(InputError, match="one row for each item and criterion"):
+        study.ingest(pd.concat([long(wide)] * 2))
 
 
 def test_a_dataframe_labels_a_rubric_by_the_tables_own_ids(tmp_path):
