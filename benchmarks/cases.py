@@ -53,6 +53,16 @@ PARTS = {
             f"judgekit.regress(frame, 'length', model='logistic', {_LOOSE})",
         ],
     ),
+    "rubric": Part(
+        inputs.rubric,
+        "items",
+        (200, 200_000),
+        [
+            f"{line} {file}"
+            for file in ("wide.csv", "long.csv")
+            for line in ("validate", "estimate", "sample -n 50")
+        ],
+    ),
     "study": Part(
         inputs.study,
         "items",

@@ -11,6 +11,8 @@ from examples import simulate
 from judgekit import Study
 from judgekit.study.folder import StudyFolder
 from simulations import planted
+from simulations.rubric import TrueCriterion, long
+from simulations.rubric import pool as rubric_pool
 from tests.judging.chaos import study_of
 from tests.measures.context_gap.test_study import records
 from tests.sessions.logs import write
@@ -36,6 +38,16 @@ def table(folder: Path, rows: int) -> None:
     frame = _rows(rows).rename(columns={"truth": "human", "judge_a": "judge"})
     chosen = np.random.default_rng(2).permutation(rows) < min(rows // 4, 2000)
     frame.assign(human=frame["human"].where(chosen)).to_csv(folder / "table.csv", index=False)
+
+
+def rubric(folder: Path, items: int) -> None:
+    """Five criteria, wide and long, with labels on a quarter of the items, or 2,000 at most."""
+    criteria = {f"rule{at}": TrueCriterion(0.5 + at / 10, 0.85) for at in range(5)}
+    wide = rubric_pool(criteria, items, np.random.default_rng(0))
+    chosen = np.random.default_rng(2).permutation(items) < min(items // 4, 2000)
+    wide.loc[~chosen, [f"human_{name}" for name in criteria]] = None
+    wide.to_csv(folder / "wide.csv", index=False)
+    long(wide).to_csv(folder / "long.csv", index=False)
 
 
 def study(folder: Path, items: int) -> None:

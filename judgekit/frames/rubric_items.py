@@ -31,7 +31,7 @@ def key_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
 
 
 def numbered(frame: pd.DataFrame, keys: Sequence[str], found: Sequence[Criterion]) -> Index:
-    """Give each row its item's number. Where the `keys` repeat within a criterion, rows pair up in their order.
+    """Give each row its item's number. Rows whose `keys` repeat within a criterion pair up in their order.
 
     A draw is valid however the rows are paired: the pairing only saves the raters' reading.
     """
