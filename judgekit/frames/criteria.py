@@ -117,12 +117,17 @@ def _wide(frame: pd.DataFrame, given: Mapping[str, Any], asked: Sequence[str]) -
     declared = {judges[name] for name in judges if name in exported} - {()}
     declared |= {*map(_words, asked)} & _runs(judges)
     found = _grouped(humans, judges, declared, _shared(humans, judges))
-    plain = found.pop((), None)
-    paired = [one for one in found.values() if one.humans and one.judges]
+    paired = [one for words, one in found.items() if words and one.humans and one.judges]
     # One pair makes a rubric only if it is named alike: "human_expert" and "judge_gpt_expert" do not.
     alike = any(_stem(humans[one.humans[0]]) == _stem(judges[one.judges[0]]) for one in paired)
     if not (declared or len(paired) > 1 or alike):
         return []
+    # Beside a rubric, "human_c" and "judge_c" are one more criterion.
+    declared |= {
+        words for words in judges.values() if words and not _stem(words) and words in humans.values()
+    }
+    found = _grouped(humans, judges, declared, _shared(humans, judges))
+    plain = found.pop((), None)
     criteria = list(found.values())
     if plain and plain.humans and plain.judges:
         criteria.append(plain)

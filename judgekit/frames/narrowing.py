@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from judgekit import answers
 from judgekit.answers.spelling import key, number
 from judgekit.errors import InputError, suggest
 from judgekit.frames import columns, criteria
@@ -40,24 +41,25 @@ def narrowed(
     """Return the table and the options of one of the criteria `found`."""
     options = {**given, "criterion": criteria.NONE, "map": _own_map(found, one, given.get("map"))}
     for name in ("scale", *_OF_LABELS):
-        options[name] = _own_value(frame, found, one, name, given)
+        options[name] = own_value(frame, found, one, name, given)
     if one.rows is not None:
         part = frame.iloc[one.rows]
     else:
-        humans = list(one.humans) or [human_column(one)]
+        humans = list(one.humans) or [f"human_{one.name}"]
         # Other criteria's verdicts stay, since the labelled rows may have been chosen by them.
         others = {name for other in found for name in other.humans} - {*humans}
         part = frame.drop(columns=list(others)).assign(**{name: None for name in humans if name not in frame})
-        scores = [name for name in columns.as_list(given.get("score")) if key(one.name) in key(name)]
+        scores = [name for name in columns.as_list(given.get("score")) if _is_for(name, found, one)]
         options |= {"human": humans, "judge": list(one.judges), "score": scores or None}
         if not one.judges:
             part = part.drop(columns=[name for other in found for name in other.judges])
     return part, {name: value for name, value in options.items() if value is not None}
 
 
-def human_column(one: Criterion) -> str:
-    """Name the column that a wide table gets for a criterion's labels."""
-    return f"human_{one.name}"
+def _is_for(score: str, found: Sequence[Criterion], one: Criterion) -> bool:
+    """Tell whether a column of scores is named after this criterion, or after none."""
+    named = [other.name for other in found if key(other.name) in key(score)]
+    return max(named, key=len, default=one.name) == one.name
 
 
 @contextmanager
@@ -72,7 +74,7 @@ def placing(one: Criterion) -> Iterator[None]:
         raise InputError(f'{said}\nThat is in the criterion "{one.name}".') from None
 
 
-def _own_value(
+def own_value(
     frame: pd.DataFrame, found: Sequence[Criterion], one: Criterion, name: str, given: Mapping[str, Any]
 ) -> Any:
     """Return an option's value for one criterion. One that is given for all holds where it fits the cells."""
@@ -85,7 +87,8 @@ def _own_value(
     def fits(criterion: Criterion) -> bool:
         cells = _cells(frame, criterion, given)
         if name == "scale":  # two words have no order to miss
-            return len(cells) != 2 or all(number(cell) is not None for cell in cells)
+            ordered = value in answers.FOR_TABLES and answers.FOR_TABLES[value].ordered
+            return not ordered or len(cells) != 2 or all(number(cell) is not None for cell in cells)
         labels = value.split(",") if isinstance(value, str) else columns.as_list(value)
         return not cells.isdisjoint(map(key, labels))
 

@@ -21,6 +21,7 @@ from judgekit.frames import columns, criteria, narrowing, reading, rubric_items
 from judgekit.frames.columns import Table
 from judgekit.frames.criteria import Criterion
 from judgekit.frames.loading import load
+from judgekit.frames.options import Cell
 from judgekit.frames.reading import TableSample
 from judgekit.messages import Message
 from judgekit.results import Written, view
@@ -74,14 +75,23 @@ class Rubric:
                 done[one.name] = work(self.read(one, **how))
         return done
 
-    def one_or_each(self, work: Callable[[TableSample], T], **how: Any) -> T | ByCriterion:
-        """Do some work on the table, or on each criterion that has labels unless just one is asked for."""
+    def one_or_each(
+        self, work: Callable[[TableSample, Any], T], of: Cell | None, **how: Any
+    ) -> T | ByCriterion:
+        """Do some work on the table, or on each criterion that has labels unless just one is asked for.
+
+        The work also gets the label `of`, where that is one of the criterion's.
+        """
         if not self.found or (len(self.chosen) == 1 and "criterion" in self.given):
-            return work(self.whole(**how))
-        done = self.each(lambda source: work(source) if source.sample.labels else None, **how)
-        criteria = {name: one for name, one in done.items() if one is not None} or self.each(work, **how)
-        unlabelled = [name for name in done if name not in criteria]
-        return ByCriterion(criteria=criteria, unlabelled=unlabelled).reporting(self.report)
+            return work(self.whole(**how), of)
+        sources, done = self.each(lambda source: source, **how), {}
+        labelled = [one for one in self.chosen if sources[one.name].sample.labels]
+        for one in labelled or self.chosen:
+            own = narrowing.own_value(self.frame, self.chosen, one, "of", {**self.given, "of": of})
+            with narrowing.placing(one):
+                done[one.name] = work(sources[one.name], own)
+        unlabelled = [name for name in sources if name not in done]
+        return ByCriterion(criteria=done, unlabelled=unlabelled).reporting(self.report)
 
     def read(self, one: Criterion, **how: Any) -> TableSample:
         """Read one criterion, with the keywords of `reading.read`."""

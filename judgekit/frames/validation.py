@@ -124,11 +124,11 @@ def estimate(
     reading.check_names(options)
     rubric = Rubric.of(table, options)
 
-    def of_one(source: TableSample) -> Estimate:
+    def of_one(source: TableSample, of: Cell | None) -> Estimate:
         source.require_labels()
         return estimated(source, validation.best_judge(source.sample), of)
 
-    return rubric.one_or_each(of_one, need_judge=False)
+    return rubric.one_or_each(of_one, of, need_judge=False)
 
 
 def estimated(source: TableSample, judge: JudgeResult | None, of: Cell | None = None) -> Estimate:

@@ -97,6 +97,7 @@ def test_notes_and_scores_are_no_criteria_and_plain_columns_are_the_overall_one(
         "overall": "human judge",
     }
     assert [*found("human_rule_1 judge_rule_1 human_rule_2 judge_rule_2")] == ["rule_1", "rule_2"]
+    assert [*found("human_tone judge_tone human_b judge_b human_c judge_c")] == ["tone", "b", "c"]
 
 
 def test_named_columns_pair_up_too_and_one_named_pair_is_one_question():
@@ -167,6 +168,9 @@ def test_criteria_may_have_different_scales(shape, options):
     expected = cohen_kappa_score(wide["human_clarity"], wide["judge_clarity"], weights="quadratic")
     assert result.criteria["clarity"].judges[0].metrics["kappa"].value == pytest.approx(expected)
     assert (result.criteria["tone"].scale, result.criteria["tone"].positive) == ("nominal", "pass")
+    estimates = judgekit.estimate(shape(wide), of="fail", **options).criteria
+    expected = [(wide["human_tone"] == "fail").mean(), wide["human_clarity"].mean()]
+    assert [estimates[name].value for name in ("tone", "clarity")] == pytest.approx(expected)
 
 
 def test_an_error_names_the_criterion_and_the_row_of_the_whole_table():
