@@ -66,6 +66,8 @@ def read(file: ExportFile | None) -> grid.ParsedTable | None:
             raise InputError(
                 f"the file is not as {found.TOOL} writes it ({error}). Export it again."
             ) from None
+        finally:
+            file.release()
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from judgekit.answers.spelling import label_text
 PASS_FAIL: Mapping[object, str] = {True: "pass", False: "fail"}
 OWN_IDS = ("item_id", "id", "example_id", "sample_id", "case_id")
 """The names under which users keep an id of their own, among a case's variables, tags or metadata."""
+_encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
 
 
 class Grader(msgspec.Struct, frozen=True, order=True, gc=False):
@@ -64,9 +65,9 @@ def as_text(value: object) -> str | None:
     """Return a value as a cell: a list or an object in JSON, and None for an empty one."""
     if type(value) is str:
         return value or None
-    if value is None or value != value or value in ([], {}):
-        return None
-    return label_text(value)
+    if type(value) in (list, dict):
+        return _encode(value).decode() if value else None
+    return None if value is None or value != value else label_text(value)
 
 
 def own_id(fields: object) -> str | None:

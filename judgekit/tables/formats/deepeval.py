@@ -1,19 +1,18 @@
 """DeepEval's test run, as it is saved in the results folder and in `.deepeval/`."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import msgspec
 
-from judgekit.tables.formats.cases import PASS_FAIL, Grade, Grader, JudgedCase, own_id
+from judgekit.tables.formats.cases import PASS_FAIL, Grade, Grader, JudgedCase, as_text, own_id
 from judgekit.tables.formats.export_file import ExportFile
 
 TOOL = "DeepEval"
 _KIND = re.compile(r" [\[(](\w+ )?(GEval|\w*DAG|JevEval|Judge)[\])]$")
-_SECTIONS = re.compile(r"^(Criteria|Evaluation Steps|Rubric):\n", re.MULTILINE)
 
 
 class _Metric(msgspec.Struct, rename="camel", gc=False):
@@ -59,33 +58,37 @@ def read(file: ExportFile) -> Iterator[JudgedCase]:
     tests = run.test_cases + file.value("testCases", list[_TestCase], [])
     tests.sort(key=lambda test: test.order or 0)
     tests += run.conversational_test_cases + file.value("conversationalTestCases", list[_TestCase], [])
-    logs: dict[str, set[str]] = defaultdict(set)
-    for test in tests:
-        for metric in test.metrics_data or ():
-            metric.verbose_logs = _instructions(metric.verbose_logs)
-            logs[metric.name].add(metric.verbose_logs)
+    logs = [_sections(one.verbose_logs) for test in tests for one in test.metrics_data or ()]
+    # Given criteria alone, the model writes its own steps, anew for each case: those are no rubric.
+    steps = Counter(criteria for criteria, _, _ in set(logs))
 
     @cache
-    def described(name: str, model: str | None, log: str | None, *settings: object) -> tuple[str, Grader]:
-        rubric = _rubric(log or "", steps_vary=len(logs[name] - {""}) > 1)
-        return _KIND.sub("", name), Grader(model or "", rubric, str(settings))
+    def described(
+        name: str, model: str | None, log: tuple[str, ...], *settings: object
+    ) -> tuple[str, Grader]:
+        return _KIND.sub("", name), Grader(model or "", _rubric(*log), str(settings))
 
+    in_order = (
+        log if steps[log[0]] == 1 or log[0].strip() == "None" else (log[0], "", log[2]) for log in logs
+    )
     for test in tests:
         grades = []
         for one in test.metrics_data or ():
-            about = described(
-                one.name, one.evaluation_model, one.verbose_logs, one.threshold, one.strict_mode
+            name, grader = described(
+                one.name, one.evaluation_model, next(in_order), one.threshold, one.strict_mode
             )
             # A metric that failed or was skipped has no score, though `success` says false.
             verdict = None if one.error or one.score is None else PASS_FAIL.get(one.success, one.score)
-            grades.append(Grade(about[0], verdict, one.score, one.error or one.reason, about[1]))
+            grades.append(Grade(name, verdict, one.score, one.error or one.reason, grader))
         fields = test.metadata or test.additional_metadata
-        name = (fields and own_id(fields)) if not test.name or _is_default(test.name) else None
+        given = as_text(test.name)
+        if fields and (not given or "test_case_" in given):  # DeepEval's own name for a case without one
+            given = own_id(fields) or given
         output = test.actual_output
         if test.turns:
             output = "\n\n".join(f"{turn.get('role')}: {turn.get('content')}" for turn in test.turns)
         yield JudgedCase(
-            name or (None if test.name is None else str(test.name)),
+            given,
             test.input or test.scenario,
             output,
             test.expected_output or test.expected_outcome,
@@ -95,25 +98,15 @@ def read(file: ExportFile) -> Iterator[JudgedCase]:
         )
 
 
-def _is_default(name: object) -> bool:
-    return "test_case_" in str(name)
+def _sections(log: str | None) -> tuple[str, str, str]:
+    """Return the criteria, steps and rubric in a G-Eval's log. Any other metric's log is about one item."""
+    if not log or not log.startswith("Criteria:\n"):
+        return "", "", ""
+    head, _, rubric = log.partition("\nScore: ")[0].partition("\nRubric:\n")
+    criteria, _, steps = head.removeprefix("Criteria:\n").partition("\nEvaluation Steps:\n")
+    return criteria, steps, rubric
 
 
-def _instructions(log: str | None) -> str:
-    """Cut a G-Eval's log before its result. Any other metric's log is about one item alone."""
-    if not log or not log.startswith("Criteria:"):
-        return ""
-    return log.partition("\nScore: ")[0]
-
-
-def _rubric(log: str, steps_vary: bool) -> str:
-    """Return the criteria, steps and rubric of a log. Steps written anew for each case are left out."""
-    _, *parts = _SECTIONS.split(log)
-    sections = {name: text.strip() for name, text in zip(parts[::2], parts[1::2], strict=True)}
-    sections = {name: text for name, text in sections.items() if text not in ("", "None")}
-    if steps_vary and "Criteria" in sections:
-        sections.pop("Evaluation Steps", None)
-    if "Evaluation Steps" in sections:
-        lines = sections["Evaluation Steps"].strip("[] \n").splitlines()
-        sections["Evaluation Steps"] = "\n".join(line.strip().rstrip(",").strip('"') for line in lines)
-    return "\n".join(sections.values())
+def _rubric(criteria: str, steps: str, rubric: str) -> str:
+    lines = (line.strip().rstrip(",").strip('"') for line in steps.strip("[] \n").splitlines())
+    return "\n".join(part for part in (criteria.strip(), *lines, rubric.strip()) if part not in ("", "None"))

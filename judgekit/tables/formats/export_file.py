@@ -114,6 +114,11 @@ class ExportFile:
         grid.check_size(len(rows), len(names))
         return {name: [row.get(name) for row in rows] for name in names}
 
+    def release(self) -> None:
+        """Free what was decoded."""
+        vars(self).pop("columns", None)
+        self._content = {}
+
     def __len__(self) -> int:
         return 1 if self.is_document else len(self._content)
 
@@ -156,7 +161,7 @@ class ExportFile:
 
     def own_ids(self) -> list[str | None]:
         """Return the user's own ids of the rows, or the index that pandas saved."""
-        return list(map(as_text, self.take(*OWN_IDS, *_INDEX)))
+        return [None if cell is None else as_text(cell) for cell in self.take(*OWN_IDS, *_INDEX)]
 
     def drop(self, names: Iterable[str]) -> None:
         """Leave the tool's own bookkeeping out of the table."""

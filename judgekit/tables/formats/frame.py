@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -80,13 +80,15 @@ def _keys(cases: list[JudgedCase], notes: list[Message]) -> Columns:
     systems, groups = [case.system for case in cases], [case.group for case in cases]
     several = len(set(systems)) > 1
     ids = [case.id and case.id.strip() for case in cases]
-    if not all(ids):
-        # A bare number could be joined to labels that count from 0 or from 1, and be one row off unseen.
-        places: dict[object, str] = {}
-        for at, case in enumerate(cases):
-            shared = several and as_text([case.input, case.reference, case.context] if case.input else None)
-            ids[at] = ids[at] or places.setdefault(shared or at, f"row-{len(places) + 1}")
-    names = [str(name) for name in ids]
+    # A bare number could be joined to labels that count from 0 or from 1, and be one row off unseen.
+    places: Iterable[int] = range(1, len(cases) + 1)
+    if several and not all(ids):  # systems' rows are about one item where they were given the same texts
+        asked = [
+            as_text([one.input, one.reference, one.context]) if one.input else at
+            for at, one in enumerate(cases)
+        ]
+        places = pd.factorize(np.array(asked, object))[0] + 1
+    names = [name or f"row-{place}" for name, place in zip(ids, places, strict=True)]
     if len(set(zip(names, systems, strict=True) if several else names)) < len(names):
         bare, names = names, numbered(names, systems)
         first: dict[object, str] = {}

@@ -1,9 +1,10 @@
 """The DataFrame of a Ragas evaluation: the dataset's columns, and then one for each metric."""
 
 import re
+from functools import cache, partial
 
 from judgekit.answers import spelling
-from judgekit.tables.formats.cases import Grade, JudgedCase, as_text
+from judgekit.tables.formats.cases import Grade, JudgedCase
 from judgekit.tables.formats.export_file import ExportFile
 
 TOOL = "Ragas"
@@ -36,16 +37,17 @@ def read(file: ExportFile) -> list[JudgedCase]:
     grades = []
     for name in _metrics(file):
         if name.casefold() not in file.wanted:
-            cells = list(map(as_text, file.take(name)))
-            keys = {cell: spelling.key(cell) for cell in set(cells) if cell}
-            by_cell = {
-                cell: Grade(name, None if key in spelling.PLACEHOLDERS else key) for cell, key in keys.items()
-            }
-            grades.append([by_cell.get(cell or "") or Grade(name) for cell in cells])
+            graded = cache(partial(_grade, name))
+            grades.append([graded(str(cell)) for cell in file.take(name)])
     inputs, outputs, references = (file.take(*names) for names in _TEXTS[:3])
     contexts = file.objects(next((name for name in _TEXTS[3] if file.has(name)), "contexts"))
     rows = zip(*grades, strict=True) if grades else [()] * len(file)
     return file.cases(file.own_ids(), (inputs, outputs, references, contexts), rows)
+
+
+def _grade(metric: str, cell: str) -> Grade:
+    key = spelling.key(cell)
+    return Grade(metric, None if key in spelling.PLACEHOLDERS else key or None)
 
 
 def _metrics(file: ExportFile) -> list[str]:
