@@ -93,7 +93,7 @@ def _sniff(text: str, expect: Sequence[str]) -> tuple[Dialect, list[list[str]]]:
         names, rows = head[at], [row for row in head[at:] if row]
         even = sum(len(row) == len(names) for row in rows) / len(rows)
         spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:] if name)
-        rank = (len(names) > 1 and (even > 0.5 or at == 0), grid.hints(names, expect), even, len(names))
+        rank = (len(names) > 1 and (even > 0.5 or at == 0), grid.hints(names, expect), even, -at, len(names))
         tried.append((rank, Dialect(separator, spaced), head))
     if not tried:
         raise InputError(grid.EMPTY)

@@ -66,7 +66,7 @@ def read(file: ExportFile) -> Iterator[JudgedCase]:
     def described(
         name: str, model: str | None, log: tuple[str, ...], *settings: object
     ) -> tuple[str, Grader]:
-        return _KIND.sub("", name), Grader(model or "", _rubric(*log), str(settings))
+        return _KIND.sub("", " ".join(name.split())), Grader(model or "", _rubric(*log), str(settings))
 
     in_order = (
         log if steps[log[0]] == 1 or log[0].strip() == "None" else (log[0], "", log[2]) for log in logs

@@ -25,19 +25,21 @@ _JSON = re.compile(rb"\s*([\[{])")
 # Only the quotation mark that ends a key can follow a letter, so this never matches within a text.
 _NOT_A_NUMBER = re.compile(rb'NaN(?:(?<=\w":NaN)|(?<=\w": NaN))')
 _NULL = msgspec.Raw(b"null")
-_INDEX = ("column 1", "unnamed: 0")  # as the index of a DataFrame is saved
+_INDEX = ("column 1", "Unnamed: 0")  # as the index of a DataFrame is saved
 
 
 class ExportFile:
     """A file that may be a tool's export. Nothing is decoded until a reader asks for it.
 
     It holds one JSON object (`document`), a list of them or one a line (`records`), or a table. Records
-    can also be read as a table. Names are matched in any letter case.
+    can also be read as a table. Names are matched in any letter case, and with spaces for underscores.
     """
 
     def __init__(
         self, path: Path, content: Outline | list[msgspec.Raw] | pd.DataFrame, wanted: Sequence[str] = ()
     ) -> None:
+        if isinstance(content, pd.DataFrame) and len(content) > 1 and _holds_units(content.iloc[0]):
+            content = content.iloc[1:]
         self.path, self._content = path, content
         self.wanted = {name.strip().casefold() for name in wanted}
         """The columns that the caller has named. They stay in the table as they are."""
@@ -76,11 +78,11 @@ class ExportFile:
 
     def has(self, *names: str) -> bool:
         """Tell whether all these keys or columns are there, themselves or flattened into `NAME.KEY`."""
-        return all(name.casefold() in self._stems for name in names)
+        return all(_plain(name) in self._stems for name in names)
 
     @cached_property
     def _stems(self) -> set[str]:
-        return {stem.casefold() for name in self.names for stem in (name, name.partition(".")[0])}
+        return {_plain(stem) for name in self.names for stem in (name, name.partition(".")[0])}
 
     def raw(self, key: str) -> msgspec.Raw:
         """Return the undecoded JSON that the document has under a key, or null."""
@@ -124,9 +126,9 @@ class ExportFile:
 
     def take(self, *names: str) -> list[Any]:
         """Return the cells of the first of these columns that is there, or else empty cells."""
-        spelled = {name.casefold(): name for name in self.columns}
+        spelled = {_plain(name): name for name in self.columns}
         for name in names:
-            found = name if name in self.columns else spelled.get(name.casefold())
+            found = name if name in self.columns else spelled.get(_plain(name))
             if found is not None:
                 self.taken.add(found)
                 return self.columns[found]
@@ -165,8 +167,8 @@ class ExportFile:
 
     def drop(self, names: Iterable[str]) -> None:
         """Leave the tool's own bookkeeping out of the table."""
-        for name in names:
-            self.taken.update(one for one in self.columns if name in (one, one.partition(".")[0]))
+        unwanted = set(map(_plain, names))
+        self.taken.update(name for name in self.columns if _plain(name.partition(".")[0]) in unwanted)
 
     def cases(
         self,
@@ -180,7 +182,7 @@ class ExportFile:
         The columns that were not taken become the cases' fields, and one named `system` their system.
         """
         systems = [as_text(cell) or "" for cell in self.take("system")]
-        self.drop(name for name in self.columns if name.casefold() in _INDEX)
+        self.drop(_INDEX)
         own = [name for name in self.columns if name not in self.taken or name.casefold() in self.wanted]
         rows = zip(*(self.columns[name] for name in own), strict=True)
         fields: Sequence[Any] = [dict(zip(own, row, strict=True)) for row in rows]
@@ -188,6 +190,15 @@ class ExportFile:
         return list(
             map(JudgedCase, ids, *texts, grades, fields or [None] * len(self), ratings or nothing, systems)
         )
+
+
+def _plain(name: str) -> str:
+    return name.casefold().replace(" ", "_")
+
+
+def _holds_units(row: pd.Series) -> bool:
+    """Tell whether a row has only such cells as "-" and "(ms)", which someone put under the header."""
+    return all(re.fullmatch(r"[-–—]|[(\[]\w{1,8}[)\]]", str(cell)) for cell in row.dropna())
 
 
 def _is_utf_8(data: bytes) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from judgekit import limits
+from judgekit.answers import spelling
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.messages import Message
@@ -113,12 +115,18 @@ def _fields(cases: list[JudgedCase]) -> Columns:
 def _by_criterion(cases: list[JudgedCase]) -> dict[str, list[Grade]]:
     """Give each criterion a grade for every case. Two judges of one name are told apart by their order."""
     found: dict[str, list[Grade]] = {}
+    spellings: dict[str, str] = {}
+
+    @cache
+    def first_spelling(criterion: str) -> str:
+        return spellings.setdefault(spelling.key(criterion), criterion.strip() or "unnamed")
+
     for at, case in enumerate(cases):
         for grade in case.grades:
-            name, copy = grade.criterion, 1
+            name, copy = first_spelling(grade.criterion), 1
             while name in found and found[name][at] is not _NO_GRADE:
                 copy += 1
-                name = f"{grade.criterion}_{copy}"
+                name = f"{first_spelling(grade.criterion)}_{copy}"
             if name not in found:
                 if len(found) == limits.CRITERIA:
                     raise InputError(f"past the limit of {limits.CRITERIA} criteria. Export fewer.")

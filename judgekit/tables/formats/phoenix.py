@@ -10,8 +10,8 @@ from judgekit.tables.formats.cases import Grade, Grader, JudgedCase, Rating, as_
 from judgekit.tables.formats.export_file import ExportFile
 
 TOOL = "Phoenix"
-_DETAILS = re.compile(r"(.+)_execution_details(\..+)?", re.IGNORECASE)
-_SCORE = re.compile(r"(.+)_score(\..+)?", re.IGNORECASE)
+_DETAILS = re.compile(r"(.+)[_ ]execution[_ ]details(\..+)?", re.IGNORECASE)
+_SCORE = re.compile(r"(.+)[_ ]score(\..+)?", re.IGNORECASE)
 _TEXTS = (
     ("input", "attributes.input.value"),
     ("output", "attributes.output.value"),

@@ -16,7 +16,7 @@ _SYSTEM = re.compile(r"\[.+?\] ?\S", re.DOTALL)
 _PART = re.compile(r"(?i)(status|score|named scores|grader reason|comment|metric: .+?|human.*?)(?: \(\d+\))?")
 # Earlier versions have no column Status, and start the output with "[PASS] (0.90)".
 _PREFIX = re.compile(r"\[(PASS|FAIL|ERROR)\] ?(?:\((-?[\d.]+)[^()]*\) ?)?")
-_STATUS = {"pass": True, "fail": False}
+_STATUS = {"pass": True, "fail": False, "error": None, "": None}
 Block = dict[str, list[Any]]
 
 
@@ -58,7 +58,12 @@ def read(file: ExportFile) -> Iterator[JudgedCase]:
                 name, None, row["output"], fields=own_fields(tests[at][1], len(blocks)) | labels
             )
             case.system, case.group = system, group
-            passed = _STATUS.get(spelling.key(row["status"]))
+            status = spelling.key(row["status"] or "")
+            if status not in _STATUS:
+                raise InputError(
+                    f'data row {at + 1:,} has the status "{status[:40]}". Write PASS, FAIL or ERROR.'
+                )
+            passed = _STATUS[status]
             if str(row["grader reason"]).startswith(MANUAL):
                 case.ratings = [Rating("", PASS_FAIL.get(passed), saw_verdict=True)]
             case.grades = list(_grades(row, passed, alone, binary))
