@@ -41,6 +41,7 @@ PARTS = {
         (200, 1_000_000),
         [
             "estimate table.csv --by agent",
+            "compare table.csv --by agent",
             "plan table.csv",
             "sample table.csv -n 50 --out drawn.csv",
             "sample table.csv -n 50",
@@ -48,7 +49,7 @@ PARTS = {
             "judgekit.estimate(frame, by='agent')",
             "judgekit.plan(frame)",
             "judgekit.sample(frame, n=50)",
-            f"judgekit.compare(frame, 'agent', {_LOOSE})",
+            "judgekit.compare(frame, 'agent')",
             f"judgekit.correlate(frame, 'length', {_LOOSE})",
             f"judgekit.regress(frame, 'length', model='logistic', {_LOOSE})",
         ],

@@ -26,9 +26,9 @@ class WithheldError(RuntimeError):
         self.decision = decision
 
 
-def exit_status(decision: str) -> int:
-    """Return 0 for admitted, 3 for rejected, and 4 for any other decision."""
-    return {"admitted": 0, "rejected": 3}.get(decision, 4)
+def exit_status(decision: str | None) -> int:
+    """Return 0 for a pass or where nothing was asked, 3 for a failure, and 4 for any other decision."""
+    return {None: 0, "admitted": 0, "better": 0, "not_worse": 0, "rejected": 3, "worse": 3}.get(decision, 4)
 
 
 def check_version(found: int, known: int, place: object) -> None:

@@ -66,9 +66,7 @@ def allocate(
     A study weights the waves that a signal steers apart from the others, so they must reach every stratum
     themselves. It passes `last_drawn`: by stratum, the items of the last waves that shared their strata.
     """
-    for name, value, least in (("n", 1 if n is None else n, 1), ("seed", seed, 0)):
-        if not (isinstance(value, Integral) and value >= least):
-            raise InputError(f"{name} is {value!r}. Give a whole number from {least}.")
+    check_wave(n, seed)
     judges, (strata, verdict) = judges or standings(sample), stratify(sample)
     count = np.ones(len(strata.codes)) if sample.design.count is None else sample.design.count
     n, reason, among = due(sample, judges) if n is None else Due(n, "", sample.free)
@@ -108,6 +106,13 @@ def allocate(
     return wave, strata
 
 
+def check_wave(n: int | None, seed: int) -> None:
+    """Refuse a size or a seed that is no whole number."""
+    for name, value, least in (("n", 1 if n is None else n, 1), ("seed", seed, 0)):
+        if not (isinstance(value, Integral) and value >= least):
+            raise InputError(f"{name} is {value!r}. Give a whole number from {least}.")
+
+
 def _shares(sample: Sample, strata: Categories, count: Values, standing: Standing) -> Values:
     """Return the share of the labels that each stratum should hold, for one judge."""
     verdict, scale, size = sample.verdict(standing.judge), sample.answer.scale, len(strata.names)
@@ -132,13 +137,18 @@ def _shares(sample: Sample, strata: Categories, count: Values, standing: Standin
     return np.asarray(shares * (1 - pool[:, 0].sum()) + pool[:, 0])
 
 
-def choose(sample: Sample, wave: Wave, strata: Categories, ids: np.ndarray, seed: int) -> tuple[Index, Mask]:
-    """Choose a wave's rows, and mark those for development. A row's lot follows from its id alone."""
-    rng = np.random.default_rng([seed, wave.wave, 1])
+def lots_of(ids: np.ndarray, rng: np.random.Generator) -> Values:
+    """Give each id a uniform number that does not depend on the others."""
     keys = pd.Series(pd.util.hash_array(ids, categorize=False))
     if not keys.is_unique:
         keys += keys.groupby(keys).cumcount().to_numpy(np.uint64)
-    lots = pd.util.hash_array(keys.to_numpy() ^ rng.integers(2**64, dtype=np.uint64)) / 2.0**64
+    return np.asarray(pd.util.hash_array(keys.to_numpy() ^ rng.integers(2**64, dtype=np.uint64)) / 2.0**64)
+
+
+def choose(sample: Sample, wave: Wave, strata: Categories, ids: np.ndarray, seed: int) -> tuple[Index, Mask]:
+    """Choose a wave's rows, and mark those for development. A row's lot follows from its id alone."""
+    rng = np.random.default_rng([seed, wave.wave, 1])
+    lots = lots_of(ids, rng)
     free, stratum = np.flatnonzero(sample.free), strata.codes
     wanted, left = np.array([(one.drawn, one.left) for one in wave.strata]).T
     # Only the lowest lots need sorting. Too few lie under this cut less than once in 10¹⁵ draws.

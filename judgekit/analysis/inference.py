@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -18,21 +18,21 @@ from judgekit.stats.corrected import Judged, Statistic, corrected
 from judgekit.stats.effects import Fit
 from judgekit.stats.engine import Mask, Values
 
-_LEAST = 5  # labels in each class that is compared
+LEAST = 5  # labels in each class that is compared
 
 
 class JudgedVariable:
-    """Whether an item has the label `of`, or its grade. Only an admitted judge makes one."""
+    """Whether an item has the label `of`, or its grade. The verdicts only stratify the labels."""
 
-    def __init__(self, sample: Sample, judge: JudgeResult, of: object = None) -> None:
+    def __init__(self, sample: Sample, judge: JudgeResult | None, of: object = None) -> None:
         wanted, scale = sample.answer.estimand(of), sample.answer.scale
-        self.release = release({judge.name: judge})
-        self.release.require()
-        self.sample, self.judge = sample, judge.name
+        self.sample, self.decision, self.judge = sample, judge, None if judge is None else judge.name
+        # Verdicts that were mended repeat the labels, so only the strata of the draw weight those.
+        self._weighting = name = None if self.judge in sample.design.mended else self.judge
         self.of = None if wanted is None else sample.answer.names[wanted]
         values = scale.values if wanted is None else (np.arange(len(scale.values)) == wanted) * 1.0
         self._values = values
-        verdict, weight = sample.verdict(judge.name), replace(sample, signals={}).weights(judge.name)
+        verdict, weight = sample.verdict(name), replace(sample, signals={}).weights(name)
         self.judged = Judged(
             label=np.where(sample.label >= 0, values[sample.label.clip(0)], np.nan),
             verdict=np.where(verdict >= 0, verdict, np.nan),
@@ -41,36 +41,28 @@ class JudgedVariable:
             size=weight if sample.design.weighted_pool else None,
             possible=values[scale.counted],
             counted=scale.counted[sample.label.clip(0)],
-            tail=sample.tail(judge.name, judge.checks),
+            tail=sample.tail(self.judge, () if judge is None else judge.checks),
             crossing=[*map(sample.clusters, sample.design.crossing)],
         )
         self._unbounded = set[str]()
 
-    def between(self, column: str, classes: Categories) -> Inference:
-        """Compare the variable between each pair of a column's classes."""
-        self.check_classes(column, classes)
-        terms = []
-        for (first, one), (second, other) in combinations(enumerate(classes.names), 2):
-            rows = np.isin(classes.codes, (first, second))
-            terms += self._effects(f"{one} - {other}", rows, (classes.codes == first) * 1.0, splits=True)
-        return self.result(terms)
-
     def against(self, x: Values) -> Inference:
-        """Compare `x` between the items that have the label and those that do not."""
+        """Compare `x` between the items that have the label and the others: by its mean, and by Cliff's δ."""
         self.require_binary(f"{option('value')} compares")
-        return self.result(self._effects(f"{self.of} - other", ~np.isnan(x), x, splits=False))
-
-    def _effects(self, name: str, rows: Mask, x: Values, splits: bool) -> list[Term]:
-        """Give the difference in means and Cliff's δ. Either `x` or the judged variable `splits` the rows."""
+        name, rows = f"{self.of} - other", ~np.isnan(x)
 
         def statistic(effect: Callable[[Values, Values, Values], Fit]) -> Statistic:
-            return lambda at, y, w: effect(x[at], y, w) if splits else effect(y, x[at], w)
+            return lambda at, y, w: effect(y, x[at], w)
 
-        confined = self.confined({name: np.where(rows, x if splits else self.judged.label, np.nan)})
+        confined = self.confined({name: np.where(rows, self.judged.label, np.nan)})
         both = (effects.difference, effects.cliffs_delta)
-        return [
-            term for one in both for term in self.terms([name], one.__name__, rows, statistic(one), confined)
-        ]
+        return self.result(
+            [
+                term
+                for one in both
+                for term in self.terms([name], one.__name__, rows, statistic(one), confined)
+            ]
+        )
 
     def confined(self, terms: Mapping[str, Values]) -> set[str]:
         """Name the terms that have two levels, one of which has all its labels in one cluster."""
@@ -93,12 +85,8 @@ class JudgedVariable:
                 "compared. Name another column."
             )
         labels = np.bincount(codes[(codes >= 0) & (self.judged.weight > 0)], minlength=len(names))
-        if labels.min() < _LEAST:
-            self.sample.refuse(
-                f'Only {labels.min()} labels have "{column}" = {names[labels.argmin()]}, too few to correct '
-                f"the judge there. Label at least {_LEAST} (`sample` with {option('strata')} does), or merge "
-                "that class with another."
-            )
+        if labels.min() < LEAST:
+            self.sample.refuse(too_few(column, names[labels.argmin()], labels.min()))
 
     def terms(
         self, names: Sequence[str], statistic: str, rows: Mask, of: Statistic, confined: Collection[str]
@@ -109,12 +97,13 @@ class JudgedVariable:
         """
         self._unbounded.update(confined)
         labels, items = int((rows & (self.judged.weight > 0)).sum()), int(rows.sum())
-        if labels < _LEAST + len(names):
+        if labels < LEAST + len(names):
             self.sample.refuse(
                 f"Only {labels} labelled rows have every column filled. Fill them, or label more."
             )
         found = corrected(of, self.judged, rows)
-        down, up = worst_shifts(self.sample, self.judge, self._values, of, rows) or np.zeros((2, len(found)))
+        shifts = worst_shifts(self.sample, self._weighting, self._values, of, rows)
+        down, up = shifts or np.zeros((2, len(found)))
         return [
             Term(
                 statistic,
@@ -136,6 +125,24 @@ class JudgedVariable:
             notes.append(Message("notes.one_cluster", columns=self.sample.design.grouped_by))
         if any(term.low is None and term.name not in self._unbounded for term in terms):
             notes.append(Message("notes.undefined_term"))
-        return Inference(
-            terms=terms, of=self.of, judge=self.judge, basis=self.release.basis, design=design, notes=notes
-        )
+        return Inference(terms=terms, of=self.of, design=design, notes=notes, **resting_on(self.decision))
+
+
+def too_few(column: str, name: str, labels: int) -> str:
+    """Say that a class lacks labels."""
+    return (
+        f'Only {labels} labels have "{column}" = {name}, too few to correct the judge there. Label at least '
+        f"{LEAST} (`sample` with {option('strata')} does), or merge that class with another."
+    )
+
+
+def resting_on(judge: JudgeResult | None) -> dict[str, Any]:
+    """Return the fields of an Inference that say what it rests on."""
+    if judge is None:
+        return {"judge": None, "judge_decision": None, "reasons": [], "basis": "labels alone"}
+    return {
+        "judge": judge.name,
+        "judge_decision": judge.status,
+        "reasons": judge.reasons,
+        "basis": release({judge.name: judge}).basis,
+    }

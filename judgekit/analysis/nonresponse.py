@@ -32,7 +32,7 @@ def without_open_wave(sample: Sample) -> Sample | None:
 
 
 def worst_shifts(
-    sample: Sample, judge: str, values: Values, statistic: Statistic, among: Mask
+    sample: Sample, judge: str | None, values: Values, statistic: Statistic, among: Mask
 ) -> tuple[Values, Values] | None:
     """Return how far the skipped, open, deleted and unchecked rows could move each term, down and up.
 

@@ -1,6 +1,6 @@
 """What `validate`, `estimate` and the inferences return."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -229,7 +229,7 @@ class Term(msgspec.Struct):
 
 
 class Inference(Reportable, kw_only=True):
-    """What `compare`, `correlate` or `regress` found, with an admitted judge."""
+    """What `compare`, `correlate` or `regress` found. It is true only if the judge is admitted."""
 
     TEXT = "terminal:inference"
     HTML = "notebook:inference"
@@ -237,13 +237,64 @@ class Inference(Reportable, kw_only=True):
     terms: list[Term]
     of: str | None
     """The label whose presence is the judged variable; None where that is the grade itself."""
-    judge: str
+    judge: str | None
+    judge_decision: Status | None
+    reasons: list[Message]
+    """For the decision on the judge."""
     basis: Basis
     design: str
     notes: list[Message]
+
+    def __bool__(self) -> bool:
+        return self.judge_decision == "admitted"
 
     def to_frame(self) -> "pd.DataFrame":
         """Return a row for each term."""
         import pandas as pd
 
         return pd.DataFrame(map(msgspec.structs.asdict, self.terms))
+
+
+Finding = Literal["better", "not_worse", "inconclusive", "worse"]
+"""How a system stands against the baseline, the best first."""
+
+
+class SystemEstimate(msgspec.Struct, kw_only=True):
+    """One system's rate or mean, and its possible ranks, of which 1 is the best."""
+
+    name: str
+    value: float | None
+    low: float | None
+    high: float | None
+    rank_low: int = 1
+    rank_high: int = 1
+    n: int
+    """Its labels."""
+    items: int
+    decision: Finding | None = None
+    """None for the baseline, and where there is none."""
+
+
+class Ranking(Inference, kw_only=True):
+    """Systems, their differences and their ranks. With a baseline, it is true if none can be worse."""
+
+    TEXT = "systems:ranking"
+    HTML = "notebook:ranking"
+
+    systems: list[SystemEstimate]
+    """In the order of their names, as the terms are."""
+    by: str
+    pair: str | None
+    fixed_set: bool
+    lower_is_better: bool
+    baseline: str | None
+    margin: float | None
+    decision: Finding | None
+    """The worst of the systems' decisions, or None without a baseline."""
+    next_wave: int | None = None
+    """For a table that is drawn for this question, the labels that `sample` would draw now."""
+    no_wave: str = ""
+    """Why that is none, or may not be enough."""
+
+    def __bool__(self) -> bool:
+        return super().__bool__() if self.decision is None else self.decision in ("better", "not_worse")

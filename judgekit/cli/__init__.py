@@ -18,7 +18,17 @@ _GROUPS = {
     "preparing": ["demo", "init", "ingest", "judge", "stress"],
     "sampling": ["plan", "sample"],
     "labeling": ["studio", "push", "pull", "label"],
-    "results": ["validate", "estimate", "analyze", "export", "disagreements", "report", "gate", "status"],
+    "results": [
+        "validate",
+        "estimate",
+        "compare",
+        "analyze",
+        "export",
+        "disagreements",
+        "report",
+        "gate",
+        "status",
+    ],
     "auditing": ["audit", "rule", "hook", "probes"],
 }
 _COMMANDS = {name: group for group, names in _GROUPS.items() for name in names}

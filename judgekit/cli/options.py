@@ -9,7 +9,7 @@ import typer
 
 from judgekit.cli.output import say
 from judgekit.errors import InputError
-from judgekit.frames.options import TableOptions
+from judgekit.frames.options import QuestionOptions, TableOptions
 from judgekit.messages import Message, option
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
@@ -36,11 +36,14 @@ Seed = Annotated[
 ]
 
 
-def table_options(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def table_options(
+    *left_out: str, comparing: bool = False
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command each of the TableOptions that has a flag. Its `**options` get those that were typed."""
+    declared = (QuestionOptions.__annotations__ if comparing else {}) | TableOptions.__annotations__
     shared = {
-        name: Annotated[flag.takes, typer.Option(help=flag.help, metavar=flag.metavar)]
-        for name, hint in TableOptions.__annotations__.items()
+        name: Annotated[flag.takes, typer.Option(help=flag.help, metavar=flag.metavar or None)]
+        for name, hint in declared.items()
         for flag in getattr(hint, "__metadata__", ())
         if name not in left_out
     }

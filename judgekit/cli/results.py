@@ -142,6 +142,32 @@ def estimate(
     show(judgekit.estimate(table, of=of, by=by, **with_study_policy(options)), as_json)
 
 
+@table_options("compare", "difference", comparing=True)
+def compare(
+    target: Annotated[
+        str | None, typer.Argument(metavar="[TABLE]", help="A table; or in a study, a step.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="COL", help="The systems. Default: system")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Compare systems: their rates or means, differences and ranks.
+
+    The figures are corrected with the labels, and hold whatever the judge is worth.
+
+    Exit status with --baseline: 0 better or not worse, 3 worse, 4 inconclusive. Without it, 0.
+
+    \b
+    Examples:
+      judgekit compare outputs.csv --by model
+      judgekit compare outputs.csv --by system --pair prompt --baseline v1 --margin 0.02
+    """
+    table = table_path(target, {name: one for name, one in options.items() if name != "of"})
+    if table is None:
+        conclude(judgekit.Study().compare(by or "system", target, **options), as_json)
+    conclude(judgekit.compare(table, by, **with_study_policy(options)), as_json)
+
+
 def analyze(
     kind: Annotated[
         str | None, typer.Argument(metavar="[ANALYSIS]", help="`correction` or `repair`. By default, both.")

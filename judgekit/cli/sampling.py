@@ -10,7 +10,7 @@ from judgekit.cli.options import Json, Seed, Target, table_options, table_path, 
 from judgekit.cli.output import say, show
 
 
-@table_options("weight")
+@table_options("weight", comparing=True)
 def plan(
     target: Target = None,
     width: Annotated[
@@ -29,6 +29,7 @@ def plan(
     Examples:
       judgekit plan verdicts.csv
       judgekit plan --width 0.1
+      judgekit plan outputs.csv --compare system --pair prompt --difference 0.05
     """
     table = table_path(target, {**options, "seed": seed})
     if table is None:
@@ -38,7 +39,7 @@ def plan(
     return show(judgekit.plan(table, width=width, seed=seed or 0, **with_study_policy(options)), as_json)
 
 
-@table_options("weight")
+@table_options("weight", comparing=True)
 def sample(
     target: Target = None,
     n: Annotated[
@@ -60,6 +61,7 @@ def sample(
     Examples:
       judgekit sample verdicts.csv
       judgekit sample claim-support -n 60
+      judgekit sample outputs.csv --compare system --pair prompt --difference 0.05
     """
     table = table_path(target, {**options, "out": out})
     if table is None:

@@ -70,7 +70,7 @@ def _alike(ids: Codes, content: Codes) -> bool:
     return pairs(crossed(ids, content)) / pairs(ids) >= chance + _ALIKE * (1 - chance)
 
 
-def _is_named(name: object, names: re.Pattern[str]) -> bool:
+def is_named(name: object, names: re.Pattern[str]) -> bool:
     """Match a column's name in any spelling, or its end where it is a path such as `metadata.session_id`."""
     *path, last = str(name).split(".")
     # Only an end that says what it numbers stands alone: `model.id` is no item's id.
@@ -84,7 +84,7 @@ def _repeating(
     """Code the columns with these names in which a value repeats `among` the rows, and which hold no arms."""
     found, left_out = {}, {*map(spelling.key, besides), *map(spelling.key, frame.attrs.get("repeated", ()))}
     for name in frame.columns[~frame.columns.duplicated(keep=False)]:
-        if not _is_named(name, names) or spelling.key(name) in left_out:
+        if not is_named(name, names) or spelling.key(name) in left_out:
             continue
         if not _repeats(columns.factorize(frame[name][among]).codes):
             continue

@@ -11,7 +11,7 @@ from judgekit.analysis.design import Categories, Design, post_strata, relative_w
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING, SKIP
 from judgekit.errors import InputError, suggest
-from judgekit.frames import balance, clusters, columns, order, recorded
+from judgekit.frames import balance, carried, clusters, columns, order, recorded
 from judgekit.frames.columns import refuse
 from judgekit.frames.draws import Draws
 from judgekit.frames.options import TableOptions
@@ -97,8 +97,9 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions, studie
             sample = _with(sample, passed_over=order.passed_over(frame, sample))
 
     content = None if sample.design.group is None else sample.label
+    ids = clusters.repeated_ids(frame, sample.label != MISSING, studied, content)
     sample = _clustered(
-        sample, groups, clusters.repeated_ids(frame, sample.label != MISSING, studied, content)
+        sample, groups, ids | carried.prompts(frame, has_pool=not sample.design.weighted_pool)
     )
     sample = _with(sample, group_assumed=given is None)
     if sample.design.group is None:

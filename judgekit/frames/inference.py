@@ -1,4 +1,4 @@
-"""`judgekit.compare`, `correlate` and `regress`: gated, and corrected with the labels."""
+"""`judgekit.compare`, `correlate` and `regress`: corrected with the labels, whatever the judge is worth."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,36 +7,60 @@ from typing import Any, Literal, Unpack
 import numpy as np
 import pandas as pd
 
+from judgekit.analysis import comparison_plan, systems
 from judgekit.analysis.design import Categories
-from judgekit.analysis.inference import JudgedVariable
+from judgekit.analysis.inference import LEAST, JudgedVariable, too_few
 from judgekit.analysis.results import Inference
 from judgekit.analysis.validation import best_judge
 from judgekit.answers import spelling
 from judgekit.errors import InputError
 from judgekit.frames import columns, narrowing, reading
 from judgekit.frames.columns import Table, refuse
+from judgekit.frames.comparing import Compared
 from judgekit.frames.loading import load
 from judgekit.frames.options import Cell, Names, TableOptions
+from judgekit.messages import option
 from judgekit.stats import effects
 from judgekit.stats.engine import Values
 
 
-def compare(  # type: ignore[misc]  # `by` is the table option too: the classes are slices at the gate
+def compare(  # type: ignore[misc]  # `by` is the table option too: the systems are slices at the gate
     table: Table,
     by: str | None = None,
     *,
+    pair: str | None = None,
+    baseline: Cell | None = None,
+    margin: float | None = None,
+    fixed_set: bool | None = None,
+    outputs: Names = None,
+    lower_is_better: bool | None = None,
     value: str | None = None,
     of: Cell | None = None,
     **options: Unpack[TableOptions],
 ) -> Inference:
-    """Compare the judged variable between classes, by the difference in means and by Cliff's δ.
+    """Compare systems: each one's rate or mean, the differences and the ranks, with simultaneous intervals.
+
+    It holds whatever the judge is worth, and the `basis` names the judge only if it is admitted. A table that
+    `sample` drew for a comparison brings its own options.
 
     Parameters
     ----------
     table : DataFrame, str or Path
-        As for `validate`, with the pool's unlabelled rows.
+        As for `validate`: a row for each answer, with the unlabelled ones. It need not have a judge.
     by : str, optional
-        The column of classes. Each pair is compared, with the judge corrected within each class.
+        The column of systems, or of any other classes. By default `system`.
+    pair : str, optional
+        The column that names the prompt, or `none`. By default, an id or a prompt that the systems share.
+    baseline : str, optional
+        The system that the others are held against, for a `decision`.
+    margin : float, optional
+        How far a system may fall short of the baseline and be not worse, such as 0.02 for 2 points.
+    fixed_set : bool, default False
+        Whether to ask about these prompts alone, and not about new ones like them.
+    outputs : str or list of str, optional
+        The columns in which identical answers are equal, or `none`. By default, those such as `output`.
+    lower_is_better : bool, optional
+        Whether the lowest figure is the best. By default, only for the rate of a label that is not positive.
     value : str, optional
         In place of `by`: a column of numbers, compared between the items that have the label and the others.
     of : str, number or bool, optional
@@ -46,21 +70,44 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the classes 
 
     Returns
     -------
-    Inference
+    Ranking
+        With `value`, an `Inference`, which has only terms.
 
-    Raises
-    ------
-    WithheldError
-        Unless the judge is admitted.
+    Examples
+    --------
+    >>> labels = {"A": ["pass"] * 60 + ["fail"] * 40, "B": ["pass"] * 80 + ["fail"] * 20}
+    >>> frame = pd.DataFrame(labels).rename_axis("prompt").reset_index()
+    >>> frame = frame.melt("prompt", var_name="system", value_name="human")
+    >>> result = compare(frame, "system", pair="prompt", baseline="A")
+    >>> result.terms[0].name, result.terms[0].value, result.decision
+    ('A - B', -0.2, 'better')
     """
-    if (by is None) == (value is None):
-        raise InputError(
-            "Give either by= (classes to compare on the judged variable) or value= (a column to compare)."
-        )
-    read = _Covariates(table, {**options, "by": by}, of, columns.as_list(value))
-    if by is None:
-        return read.variable.against(read.numbers(str(value))).reporting(read.source.report)
-    return read.variable.between(by, read.classes(by)).reporting(read.source.report)
+    asked = {"pair": pair, "baseline": baseline, "margin": margin, "fixed_set": fixed_set, "outputs": outputs}
+    asked |= {"compare": by, "lower_is_better": lower_is_better}
+    if value is not None:
+        if other := next((name for name, one in asked.items() if one is not None and one is not False), ""):
+            raise InputError(
+                f"Give either {option('by' if other == 'compare' else other)} (to compare systems on the "
+                f"judged variable) or {option('value')} (a column to compare)."
+            )
+        read = _Covariates(table, options, of, [value])
+        return read.variable.against(read.numbers(value)).reporting(read.source.report)
+    _check_names(options)
+    compared = Compared.of(table, {**options, **asked, "of": of})
+    source, question = compared.source, compared.settled.question
+    found = systems.compare(source.sample, compared.systems, question, compared.judge, source.of)
+    if all(term.value is None for term in found.terms):
+        source.require_labels()
+    short = [one for one in found.systems if one.n < LEAST and one.value is None]
+    if short and question.baseline is None and not compared.is_carried:
+        source.sample.refuse(too_few(found.by, short[0].name, short[0].n))
+    if compared.is_carried and question.gap:
+        found.next_wave, found.no_wave = comparison_plan.due(compared.for_waves())
+    return found.reporting(source.report)
+
+
+def _check_names(options: Mapping[str, Any]) -> None:
+    reading.check_names(options, *["selected_on"] * (options.get("selected_on") != "random"))
 
 
 def correlate(
@@ -82,11 +129,6 @@ def correlate(
     Returns
     -------
     Inference
-
-    Raises
-    ------
-    WithheldError
-        Unless the judge is admitted.
     """
     read = _Covariates(table, options, of, [column])
     x = read.numbers(column)
@@ -129,11 +171,6 @@ def regress(
     Returns
     -------
     Inference
-
-    Raises
-    ------
-    WithheldError
-        Unless the judge is admitted.
     """
     if model not in ("linear", "logistic"):
         raise InputError(f'There is no model "{model}". The choices are: linear, logistic.')
@@ -178,7 +215,7 @@ def regress(
         whole &= ~np.isnan(target)
         if model == "logistic" and not np.isin(target[whole], (0, 1)).all():
             refuse(frame, f'a logistic model needs "{outcome}" to be 0 or 1, or true or false. Recode it.')
-        names.append(variable.of or variable.judge)
+        names.append(variable.of or variable.judge or "grade")
         confined |= variable.confined({names[-1]: variable.judged.label})
         found = variable.terms(
             names,
@@ -200,13 +237,13 @@ def _numeric(cells: pd.Series) -> bool:
 
 
 class _Covariates:
-    """The judged variable of a table whose judge is admitted, and the table's other columns."""
+    """The judged variable of a table, and the table's other columns."""
 
     def __init__(
         self, table: Table, options: Mapping[str, Any], of: Cell | None, studied: Sequence[str]
     ) -> None:
-        reading.check_names(options, *["selected_on"] * (options.get("selected_on") != "random"))
-        self.source = source = replace(reading.read(table, options, studied=studied), of=of)
+        _check_names(options)
+        self.source = source = replace(reading.read(table, options, need_judge=False, studied=studied), of=of)
         self.frame = source.frame
         source.require_labels()
         if source.sample.design.count is not None:
@@ -214,22 +251,10 @@ class _Covariates:
                 self.frame,
                 'this needs a row for each item, and "jk_count" stands for many. Give the whole table.',
             )
-        judge = best_judge(source.sample)
-        assert judge is not None
-        self.variable = JudgedVariable(source.sample, judge, of)
-
-    def _unjudged(self, name: str) -> str:
-        name, found = columns.column(self.frame, name), self.source.roles
-        if name in (*found.humans, *found.judges, *columns.named(self.frame, "judge")):
-            refuse(
-                self.frame,
-                f'column "{name}" holds labels or verdicts. The judged variable is already in the model; '
-                "name another column.",
-            )
-        return name
+        self.variable = JudgedVariable(source.sample, best_judge(source.sample), of)
 
     def numbers(self, name: str) -> Values:
-        return columns.numbers(self.frame, self._unjudged(name))
+        return columns.numbers(self.frame, self.source.unjudged(name))
 
     def classes(self, name: str) -> Categories:
-        return columns.categories(self.frame, self._unjudged(name))
+        return columns.categories(self.frame, self.source.unjudged(name))

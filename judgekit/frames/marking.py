@@ -8,13 +8,15 @@ import pandas as pd
 from judgekit.errors import InputError
 from judgekit.frames import columns
 from judgekit.frames.loading import load
-from judgekit.frames.options import TableOptions
+from judgekit.frames.options import SamplingOptions
 from judgekit.frames.sampling import Draw, draw
 from judgekit.messages import option
 from judgekit.results import Result
 from judgekit.tables import write_table
 from judgekit.tables.amend import amend
 from judgekit.tables.read import open_table
+
+_COMPARING = {"jk_order": "Int64", "jk_question": "str"}
 
 
 class Marked(Result, kw_only=True):
@@ -29,7 +31,7 @@ class Marked(Result, kw_only=True):
 
 
 def mark(
-    path: Path, *, out: Path | None, n: int | None, seed: int, **options: Unpack[TableOptions]
+    path: Path, *, out: Path | None, n: int | None, seed: int, **options: Unpack[SamplingOptions]
 ) -> Marked:
     """Draw a wave, and save its design, with an empty column for the labels if there is none."""
     human, judge = columns.as_list(options.get("human")), columns.as_list(options.get("judge"))
@@ -50,6 +52,8 @@ def mark(
         kinds = {"jk_wave": "Int64", "jk_stratum": "str", "jk_dev": "boolean", "jk_chance": "float"}
         design = done.frame.filter(items=[*kinds, "jk_drawn", "jk_weight", "jk_verdicts"])
         design = design.astype(kinds | {"jk_drawn": "Int64"})
+        if done.compare:
+            design = design.join(done.frame[[*_COMPARING]].astype(_COMPARING))
         design["jk_dev"] = design["jk_dev"].where(design["jk_wave"].notna())
         for name in reversed([name for name in done.human if name not in table]):
             design.insert(0, name, pd.Series(index=design.index, dtype="str"))

@@ -74,3 +74,30 @@ class TableOptions(TypedDict, total=False):
     """The columns whose values are slices. Each gets figures, and decides under `max_slice_bias`."""
     policy: "Policy | None"
     """The limits that a judge must meet. By default, `Policy()`."""
+
+
+class QuestionOptions(TypedDict, total=False):
+    """The keywords that ask for a comparison of systems. A table that was drawn for one brings its own."""
+
+    compare: Annotated[str | None, Flag(str, "COL", "The systems to compare, or `none`. Default: system")]
+    """The column of systems, by default `system`. `none` draws for the judge's admission instead."""
+    pair: Annotated[str | None, Flag(str, "COL", "The prompts, or `none`. Default: a shared id or prompt.")]
+    """The column that names the prompt, or `none`. By default, an id or a prompt that the systems share."""
+    outputs: Annotated[Names, Flag(list[str], "COL", "The answers, or `none`. Default: output, response…")]
+    """The columns in which identical answers are equal, or `none`. By default, those such as `output`."""
+    baseline: Annotated[Cell | None, Flag(str, "NAME", "The system that the others are held against.")]
+    """The system that the others are held against."""
+    margin: Annotated[float | None, Flag(float, "X", "How far below the baseline is still not worse.")]
+    """How far a system may fall short of the baseline and be not worse, such as 0.02 for 2 points."""
+    difference: Annotated[float | None, Flag(float, "X", "The least difference that matters, such as 0.05.")]
+    """The least difference that matters. The waves find it in four runs of five."""
+    fixed_set: Annotated[bool | None, Flag(bool, "", "Ask about these prompts alone, and not new ones.")]
+    """Whether to ask about these prompts alone, and not about new ones like them."""
+    of: Annotated[Cell | None, Flag(str, "LABEL", "The label whose rate is compared. Default: the positive.")]
+    """The label whose rate is compared. By default the positive one, or the grade itself."""
+    lower_is_better: Annotated[bool | None, Flag(bool, "", "Rank the lowest rate or mean first.")]
+    """Whether the lowest figure is the best. By default, for the rate of a label that is not positive."""
+
+
+class SamplingOptions(TableOptions, QuestionOptions, total=False):
+    """The keywords of `sample` and `plan`."""

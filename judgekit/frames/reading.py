@@ -58,6 +58,17 @@ class TableSample:
                 )
         return found
 
+    def unjudged(self, name: str) -> str:
+        """Return the column that a name means, which must hold neither labels nor verdicts."""
+        name = columns.column(self.frame, name)
+        if name in (*self.roles.humans, *self.roles.judges, *columns.named(self.frame, "judge")):
+            refuse(
+                self.frame,
+                f'column "{name}" holds labels or verdicts. The judged variable is already in the model; '
+                "name another column.",
+            )
+        return name
+
     def require_labels(self) -> None:
         """Refuse a table in which no judge can be held against a label."""
         sample, answered = self.sample, self.sample.label != MISSING

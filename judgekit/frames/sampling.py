@@ -8,16 +8,18 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from judgekit.analysis import comparison_plan, planning, prompt_draw
 from judgekit.analysis import draw as waves
-from judgekit.analysis import planning
+from judgekit.analysis.comparison_plan import ComparisonPlan
 from judgekit.analysis.design import Categories
 from judgekit.analysis.draw import Wave
 from judgekit.analysis.rubric import RubricPlan
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING
-from judgekit.frames import columns, reading
+from judgekit.frames import carried, columns, reading
 from judgekit.frames.columns import Table, refuse
-from judgekit.frames.options import TableOptions
+from judgekit.frames.comparing import Compared, is_asked
+from judgekit.frames.options import QuestionOptions, SamplingOptions, TableOptions
 from judgekit.frames.rubric import Rubric, SharedDraw
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Index, Mask
@@ -30,6 +32,8 @@ class Draw(Wave, kw_only=True):
     """What `sample` returns."""
     human: list[str]
     """The columns for the labels."""
+    compare: str = ""
+    """The column of systems, if the wave is for a comparison."""
 
 
 def sample(
@@ -38,7 +42,7 @@ def sample(
     n: int | None = None,
     seed: int = 0,
     id: str | None = None,
-    **options: Unpack[TableOptions],
+    **options: Unpack[SamplingOptions],
 ) -> pd.DataFrame:
     """Mark the rows that people should label next.
 
@@ -53,7 +57,7 @@ def sample(
     id : str, optional
         The column that names the rows. By default `item_id` or `id`, or else the index.
     **options
-        Those that `validate` will be given.
+        Those that `validate` will be given. For a comparison of systems, also the `QuestionOptions`.
 
     Returns
     -------
@@ -77,7 +81,7 @@ def draw(
     n: int | None = None,
     seed: int = 0,
     id: str | None = None,
-    **options: Unpack[TableOptions],
+    **options: Unpack[SamplingOptions],
 ) -> Draw:
     """Do what `sample` does, and also give the size of each stratum and the number drawn from it.
 
@@ -91,6 +95,8 @@ def draw(
     Draw
     """
     rubric = _rubric(table, options)
+    if is_asked(rubric.frame, options):
+        return _draw_for_comparison(_compared(rubric, options), n, seed, id)
     if rubric.found:
         return _draw_for_rubric(SharedDraw(rubric, id), n, seed, id)
     source = rubric.whole(need_human=False)
@@ -130,6 +136,44 @@ def _draw_for_rubric(shared: SharedDraw, n: int | None, seed: int, id: str | Non
     frame = frame.assign(**{name: None for name in human if name not in frame})
     frame = frame.assign(**{name: design[name].array for name in design.columns})
     return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human)
+
+
+def _draw_for_comparison(compared: Compared, n: int | None, seed: int, id: str | None) -> Draw:
+    """Draw prompts, and mark their answers, the order to label them in, and the question."""
+    found, source = compared.for_waves(), compared.source
+    frame, pool, human = source.frame, source.sample, source.roles.humans
+    wave, strata, rows, dev = prompt_draw.draw(found, n, _ids(frame, compared.systems.pair or id), seed)
+    marks: dict[str, Any] = {"jk_wave": np.where(pool.wave, pool.wave, np.nan)}
+    if wave.n:
+        marks = _marks(frame, pool, wave.wave, strata, rows, dev)
+        order = (
+            columns.numbers(frame, "jk_order").copy() if "jk_order" in frame else np.full(len(frame), np.nan)
+        )
+        order[rows] = np.nanmax(order, initial=0) + np.arange(1, len(rows) + 1)
+        left_out = bool(
+            np.isin(strata.codes, strata.codes[marks["jk_wave"] > 0], invert=True)[pool.free].any()
+        )
+        settled = msgspec.structs.replace(compared.settled, question=found.question, left_out=left_out)
+        marks |= {"jk_order": order, carried.COLUMN: settled.cells(marks["jk_wave"] > 0)}
+        if not human:
+            human = columns.as_list(source.given.get("human")) or ["human"]
+            frame = frame.assign(**dict.fromkeys(human))
+    return Draw(
+        **msgspec.structs.asdict(wave),
+        frame=frame.assign(**marks),
+        human=human,
+        compare=compared.systems.column,
+    )
+
+
+def _compared(rubric: Rubric, options: Mapping[str, Any]) -> Compared:
+    if rubric.found:
+        refuse(
+            rubric.frame,
+            "a wave for a comparison serves one question, and the table has a rubric. Give a table with one "
+            "criterion, or draw for the rubric and then compare on each.",
+        )
+    return Compared.of(rubric.frame, options, drawing=True)
 
 
 def _require_rows(frame: pd.DataFrame, pool: Sample) -> None:
@@ -196,8 +240,8 @@ def plan(
     width: float | None = None,
     seconds_per_label: float = planning.SECONDS_PER_LABEL,
     seed: int = 0,
-    **options: Unpack[TableOptions],
-) -> planning.Plan:
+    **options: Unpack[SamplingOptions],
+) -> planning.Plan | ComparisonPlan:
     """Forecast the labelling: before it starts for a few assumed judges, and later from the labels so far.
 
     Parameters
@@ -211,7 +255,7 @@ def plan(
     seed : int, default 0
         Seeds the simulation.
     **options
-        Those that `validate` will be given.
+        Those that `validate` will be given. For a comparison of systems, also the `QuestionOptions`.
 
     Returns
     -------
@@ -223,6 +267,8 @@ def plan(
     24
     """
     rubric = _rubric(table, options)
+    if width is None and is_asked(rubric.frame, options):
+        return comparison_plan.plan(_compared(rubric, options).for_waves(), seconds_per_label, seed)
     if not rubric.found:
         return planning.plan(rubric.whole(need_human=False).sample, width, seconds_per_label, seed)
     shared = SharedDraw(rubric)
@@ -234,6 +280,7 @@ def plan(
 
 
 def _rubric(table: Table, options: Mapping[str, Any]) -> Rubric:
+    options = {name: value for name, value in options.items() if name not in QuestionOptions.__annotations__}
     reading.check_names(options, "weight", *["selected_on"] * (options.get("selected_on") != "random"))
     return Rubric.of(table, options)
 

@@ -6,12 +6,13 @@ from typing import Unpack
 from judgekit.analysis import estimation, standing, validation
 from judgekit.analysis.results import Estimate, JudgeResult, Validation
 from judgekit.analysis.rubric import ByCriterion, RubricValidation
-from judgekit.frames import columns, reading, recorded
+from judgekit.frames import carried, columns, reading, recorded
 from judgekit.frames.columns import Table
 from judgekit.frames.options import Cell, Names, TableOptions
 from judgekit.frames.reading import TableSample
 from judgekit.frames.rubric import Rubric, SharedDraw
 from judgekit.frames.verdicts import AsDrawn
+from judgekit.messages import Message
 
 
 def validate(
@@ -83,6 +84,8 @@ def decided(source: TableSample) -> Validation:
         )
         found.next_wave = min(wave.n, sample.items(wave.among))
         found.no_wave = "" if wave.n else wave.reason
+        if found.next_wave and carried.read(source.frame):
+            found.next_wave, found.no_wave = 0, Message("compare.for_the_gate")
     return found.reporting(source.report)
 
 

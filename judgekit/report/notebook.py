@@ -2,8 +2,8 @@
 
 from html import escape
 
-from judgekit.analysis.results import Estimate, Inference, Validation
-from judgekit.report import terminal
+from judgekit.analysis.results import Estimate, Inference, Ranking, Validation
+from judgekit.report import systems, terminal
 from judgekit.report.terminal import bounded
 from judgekit.report.wording.checks import form, named
 from judgekit.words import safe
@@ -46,3 +46,10 @@ def estimate(result: Estimate) -> str:
 
 def inference(result: Inference) -> str:
     return shown(*terminal.terms(result))
+
+
+def ranking(result: Ranking) -> str:
+    lines = [*systems.remarks(result), *result.notes]
+    return shown(systems.table(result), [systems.headline(result)]) + shown(
+        systems.differences(result), lines
+    )

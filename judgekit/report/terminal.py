@@ -13,6 +13,7 @@ from judgekit.analysis.results import (
     JudgeResult,
     Score,
     SliceEstimate,
+    SystemEstimate,
     Term,
     Validation,
 )
@@ -39,7 +40,9 @@ BESIDE = (
 )
 
 
-def bounded(figure: "Interval | Estimate | SliceEstimate | Term | Figure", form: str = ".2f") -> str:
+def bounded(
+    figure: "Interval | Estimate | SliceEstimate | SystemEstimate | Term | Figure", form: str = ".2f"
+) -> str:
     if figure.value is None:
         return "undefined"
     if figure.low is None or figure.high is None:
@@ -325,18 +328,25 @@ def estimate(result: Estimate) -> str:
     return "\n".join(lines + closing(result.notes, then))
 
 
+def grounds(result: Inference) -> list[str]:
+    """Say what an inference is about, and what it rests on."""
+    judged = "the grade" if result.of is None else f'whether an item is "{result.of}"'
+    judge = f" {result.judge} is {result.judge_decision}" if result.judge else ""
+    if judge and result.judge_decision != "admitted":
+        judge += ", so its verdicts only stratify the labels, and the figures hold whatever it is worth"
+    return [
+        f"Judged variable: {judged}.",
+        f"Basis: {result.basis}.{judge}{'.' * bool(judge)}",
+        f"Design: {result.design}.",
+    ]
+
+
 def terms(result: Inference) -> tuple[list[list[str]], list[str]]:
     """Return the table of an inference, and the lines below it."""
     rows = [
         [one.statistic, one.name, bounded(one, ".3f"), f"{one.n:,}", f"{one.items:,}"] for one in result.terms
     ]
-    judged = "the grade" if result.of is None else f'whether an item is "{result.of}"'
-    lines = [
-        f"Judged variable: {judged}.",
-        f"Basis: {result.basis}. {result.judge} is admitted.",
-        f"Design: {result.design}.",
-    ]
-    return [["statistic", "of", "value [95%]", "labels", "items"], *rows], [*lines, *result.notes]
+    return [["statistic", "of", "value [95%]", "labels", "items"], *rows], [*grounds(result), *result.notes]
 
 
 def inference(result: Inference) -> str:

@@ -46,6 +46,12 @@ def marked(result: "Marked") -> str:
         f"in {result.file}, fill in {human} on the rows where jk_wave is {one.wave}, with the "
         f"{hidden} hidden. Keep the other rows, then run `judgekit validate` on the file."
     )
+    if one.compare:
+        then = (
+            f'in {result.file}, sort by jk_order and fill in "{one.human[0]}" on the rows where jk_wave is '
+            f'{one.wave}, with "{one.compare}", the verdicts and jk_stratum hidden. Keep the other rows, '
+            "then run `judgekit compare` on the file."
+        )
     return "\n".join(lines + closing([], then))
 
 

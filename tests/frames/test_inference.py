@@ -5,7 +5,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import judgekit
-from judgekit import InputError, WithheldError
+from judgekit import InputError
 
 
 @pytest.fixture(scope="module")
@@ -75,11 +75,16 @@ def test_copies_within_a_group_do_not_narrow_the_interval(truth):
 @pytest.mark.parametrize(
     ("rows", "lenient", "decision"), [(20, False, "inconclusive"), (500, True, "rejected")]
 )
-def test_nothing_is_given_unless_the_judge_is_admitted(truth, function, rows, lenient, decision):
-    frame = truth.head(rows)
-    with pytest.raises(WithheldError) as raised:
-        function(frame.assign(judge="pass") if lenient else frame, "length")
-    assert raised.value.decision == decision
+def test_a_judge_that_is_not_admitted_leaves_the_answer_to_the_labels(
+    truth, function, rows, lenient, decision
+):
+    frame = truth.head(rows).assign(long=truth["length"] > 0)
+    found = function(frame.assign(judge="pass") if lenient else frame, "long")
+    assert (bool(found), found.basis, found.judge_decision) == (False, "labels alone", decision)
+    assert f"Basis: labels alone. judge is {decision}" in repr(found)
+    without = function(frame.drop(columns="judge"), "long")
+    assert (without.judge, without.basis) == (None, "labels alone")
+    assert [one.value for one in found.terms] == pytest.approx([one.value for one in without.terms])
 
 
 def test_a_class_without_labels_or_a_raw_verdict_is_refused(sampled):

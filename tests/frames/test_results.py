@@ -35,17 +35,17 @@ def test_a_result_is_true_only_if_every_judge_is_admitted():
     assert not judgekit.estimate(good.assign(judge="pass"))
 
 
-def test_a_slice_that_rejects_the_judge_withholds_every_inference():
+def test_a_slice_that_rejects_the_judge_leaves_every_inference_to_the_labels():
     frame, policy = table(errs_on_b=0.8), judgekit.Policy(max_slice_bias=0.1)
     assert judgekit.validate(frame, by="system")
     assert judgekit.validate(frame, by="system", policy=policy).decision == "rejected"
     assert judgekit.estimate(frame, by="system", policy=policy).decision == "rejected"
     for infer in (judgekit.compare, judgekit.regress):
         assert infer(frame, "system").basis == "judge corrected by labels"
-        with pytest.raises(judgekit.WithheldError, match='over-credulous where "system" is b'):
-            infer(frame, "system", policy=policy)
-    with pytest.raises(judgekit.WithheldError):
-        judgekit.correlate(frame.assign(x=range(2000)), "x", by="system", policy=policy)
+        found = infer(frame, "system", policy=policy)
+        assert found.basis == "labels alone"
+        assert 'over-credulous where "system" is b' in found.reasons[0]
+    assert not judgekit.correlate(frame.assign(x=range(2000)), "x", by="system", policy=policy)
 
 
 def test_python_is_told_of_keywords_and_to_dict_is_the_commands_json(tmp_path):

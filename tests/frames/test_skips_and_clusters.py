@@ -171,6 +171,4 @@ def test_skips_give_the_bias_one_interval_in_every_output():
     found = result(frame)
     assert found.decision == "inconclusive"
     assert judgekit.estimate(frame).reasons == found.reasons
-    with pytest.raises(judgekit.WithheldError) as refusal:
-        judgekit.compare(frame.assign(arm=frame.index % 2), "arm")
-    assert all(reason in str(refusal.value) for reason in found.reasons)
+    assert judgekit.compare(frame.assign(arm=frame.index % 2), "arm").reasons == found.reasons

@@ -92,8 +92,7 @@ def test_compare_admits_the_judge_that_the_study_admitted(clustered):
     study = judgekit.Study(clustered[0].root)
     frame = study.verdicts()
     assert judgekit.compare(frame, "system").terms == study.compare("system").terms
-    with pytest.raises(judgekit.WithheldError):
-        judgekit.compare(frame, "system", policy=judgekit.Policy())
+    assert judgekit.compare(frame, "system", policy=judgekit.Policy()).basis == "labels alone"
 
 
 def test_the_users_own_columns_come_back_with_numbers_as_numbers(clustered):
@@ -178,9 +177,8 @@ def test_the_classes_that_are_compared_face_the_limit_on_slices(tmp_path):
     verdicts = study.verdicts()
     assert judgekit.validate(verdicts)
     assert judgekit.validate(verdicts, by="system").judges[0].decision == "rejected"
-    for compare in (lambda: judgekit.compare(verdicts, "system"), lambda: study.compare("system")):
-        with pytest.raises(judgekit.WithheldError):
-            compare()
+    for found in (judgekit.compare(verdicts, "system"), study.compare("system")):
+        assert (found.basis, found.judge_decision) == ("labels alone", "rejected")
 
 
 @pytest.mark.parametrize("revised", [False, True])

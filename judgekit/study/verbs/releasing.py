@@ -18,7 +18,7 @@ from judgekit.study.verbs.base import Verbs, as_list
 if TYPE_CHECKING:
     import pandas as pd
 
-    from judgekit.analysis.results import Inference, Term
+    from judgekit.analysis.results import Ranking, Term
 
 Found = TypeVar("Found", bound=Metrics)
 
@@ -104,7 +104,7 @@ class ReleasingVerbs(Verbs):
         with looking_at(study, counts=False) as snapshot:
             return verdicts(snapshot, _one_step(study, step), as_list(columns))
 
-    def compare(self, by: str, step: str | None = None, *, of: str | None = None) -> "Inference":
+    def compare(self, by: str, step: str | None = None, *, of: str | None = None) -> "Ranking":
         """Compare a step's rate or mean between each pair of classes, corrected with the labels.
 
         Parameters
@@ -125,7 +125,8 @@ class ReleasingVerbs(Verbs):
         WithheldError
             Unless the step is admitted.
         """
-        from judgekit.analysis.inference import JudgedVariable
+        from judgekit.analysis.question import Question, Systems
+        from judgekit.analysis.systems import compare
         from judgekit.analysis.validation import validate
         from judgekit.frames.columns import categories
 
@@ -139,7 +140,7 @@ class ReleasingVerbs(Verbs):
         if sample.policy.max_slice_bias is not None:
             judge = validate(replace(sample, slices={**sample.slices, by: classes})).ranked[0]
         sample = replace(sample, notes=[*snapshot.loosened, *sample.notes])
-        return JudgedVariable(sample, judge, of).between(by, classes).reporting(self._report)
+        return compare(sample, Systems(by, classes), Question(), judge, of).reporting(self._report)
 
     def analyze(self, kind: str | None = None) -> Analyses:
         """Relate the narrative metrics to each other, with intervals clustered by session.

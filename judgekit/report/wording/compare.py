@@ -1,0 +1,55 @@
+"""What a comparison of systems assumed, and why a wave is or is not drawn for it."""
+
+from judgekit.messages import option
+from judgekit.words import count
+
+no_system = "Left out: {items:#row} without a system."
+no_partner = "Left out: {items:#answer} to prompts that no other system answered."
+other_prompts = (
+    "The systems answered different prompts. Each difference is on the prompts that both answered, and each "
+    "system's own figure is on its own."
+)
+few_labels = (
+    "Under {least} labels say too little of {names:quoted}, so the intervals allow for any label on the "
+    "other answers."
+)
+no_pool = "The table lacks its unlabelled rows, so the intervals are those for new prompts, which are wider."
+paired_by = 'The answers are paired by "{column}". If it does not name the prompt, give {--pair:none}.'
+
+answered = "the comparison is answered"
+no_rows = "every answer that could change the comparison is drawn or labelled already"
+for_the_gate = (
+    "the table is drawn for a comparison. To draw for the judge's admission, give `sample` {--compare:none}"
+)
+
+
+def identical(prompts: int, unlabelled: bool) -> str:
+    said = f"On {count(prompts, 'prompt')} the answers are identical, so they add nothing to a difference."
+    if not unlabelled:
+        return said
+    return (
+        f"{said} Each system's own interval allows for any label there, until `sample` with "
+        f"{option('compare', 'none')} draws some."
+    )
+
+
+def out_of_reach(gap: float, least: float) -> str:
+    return (
+        f"this pool cannot answer for a difference of {gap:g}: with every answer labelled, the least that it "
+        f"shows in four runs of five is {least:.2g}. Add prompts, or ask about these alone with "
+        f"{option('fixed_set', True)}"
+    )
+
+
+def used_up(gap: float, skipped: int) -> str:
+    then = "Label the skipped answers" if skipped else "Go on with waves of a stated size"
+    return (
+        f"the labels planned for a difference of {gap:g} are given, and it is still open. {then}, or take "
+        "the interval as the answer"
+    )
+
+
+def assumed(lead: float, baseline: bool) -> str:
+    if not lead:
+        return "the systems are equal"
+    return f"a system is {abs(lead):g} {'better' if lead > 0 else 'worse'}" + " than the baseline" * baseline
