@@ -24,6 +24,8 @@ CRITERIA = 100
 """Criteria of one rubric."""
 COMPARED = 50
 """Classes of one column in a comparison or a regression."""
+ARENA = 300
+"""Systems in one arena."""
 SET_ELEMENTS = 2_000
 """Elements of one extracted set."""
 LOG_BYTES = 2**30

@@ -11,9 +11,7 @@ from judgekit import limits
 from judgekit.analysis.inference import LEAST
 from judgekit.analysis.question import Question, Systems
 from judgekit.analysis.sample import Sample
-from judgekit.answers import spelling
 from judgekit.answers.base import MISSING
-from judgekit.errors import suggest
 from judgekit.messages import option
 from judgekit.stats import group_sequential
 from judgekit.stats.clustered import Effect
@@ -73,7 +71,7 @@ class Contrasts:
         self.rows = np.flatnonzero(self.compared)
         self.possible = np.unique(self.values[scale.counted])
         self._check()
-        self.baseline = self._baseline()
+        self.baseline = question.baseline_among(self.names, sample, systems.column)
         lower = question.lower_is_better
         if lower is None:
             lower = scale.categorical and answer.positive_code not in (None, wanted)
@@ -110,17 +108,6 @@ class Contrasts:
                     f"The {name} is {value:g}, and no two systems can differ by more than {span:g}. "
                     "For 5 points of a rate, give 0.05."
                 )
-
-    def _baseline(self) -> int | None:
-        name = self.question.baseline
-        if name is None:
-            return None
-        found = [at for at, one in enumerate(self.names) if one == name] or [
-            at for at, one in enumerate(self.names) if spelling.key(one) == spelling.key(name)
-        ]
-        if len(found) != 1:
-            self.sample.refuse(f'Column "{self.systems.column}" has no "{name}". {suggest(name, self.names)}')
-        return found[0]
 
     def _outcome(self) -> Outcome:
         sample, counted = self.sample, self.sample.answer.scale.counted

@@ -31,6 +31,20 @@ def without_open_wave(sample: Sample) -> Sample | None:
     return sample.until(last - 1)
 
 
+def _unknown(sample: Sample) -> Values:
+    """Count for each row the drawn items whose label is not known: itself, and any deleted beside it."""
+    return np.asarray(
+        sample.unsettled * 1.0 + (0 if sample.design.deleted is None else sample.design.deleted)
+    )
+
+
+def at_stake(sample: Sample, judge: str | None) -> tuple[Values, Values]:
+    """Return the share of the pool that each row stands for, and the share whose labels could be anything."""
+    filled = replace(sample, signals={}, label=np.where(sample.unsettled, sample.label.max(), sample.label))
+    shares = filled.weights(judge)
+    return shares, shares * _unknown(sample) + filled.unchecked / filled.items()
+
+
 def worst_shifts(
     sample: Sample, judge: str | None, values: Values, statistic: Statistic, among: Mask
 ) -> tuple[Values, Values] | None:
@@ -39,13 +53,11 @@ def worst_shifts(
     These are Manski's worst-case bounds, to first order: each such row takes whichever end of the `values`
     has the greater influence, in place of the mean label of its verdict. None if there is no such row.
     """
-    unknown = sample.unsettled * 1 + (0 if sample.design.deleted is None else sample.design.deleted)
-    rows = np.flatnonzero(among & ((unknown > 0) | sample.unchecked))
+    rows = np.flatnonzero(among & ((_unknown(sample) > 0) | sample.unchecked))
     if not len(rows):
         return None
-    filled = replace(sample, signals={}, label=np.where(sample.unsettled, sample.label.max(), sample.label))
-    shares = filled.weights(judge)
-    stake = (shares * unknown + filled.unchecked / len(shares))[rows] / shares[among].sum()
+    shares, stakes = at_stake(sample, judge)
+    stake = stakes[rows] / shares[among].sum()
     taken, counted = np.flatnonzero(among & sample.counted), values[sample.answer.scale.counted]
     known, weight, ends = values[sample.label[taken]], shares[taken], (counted.min(), counted.max())
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -10,7 +10,9 @@ import msgspec
 import numpy as np
 
 from judgekit.analysis.design import Categories
-from judgekit.errors import InputError
+from judgekit.analysis.sample import Sample
+from judgekit.answers import spelling
+from judgekit.errors import InputError, suggest
 from judgekit.messages import option
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Codes, Index, Mask
@@ -97,6 +99,17 @@ class Question(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def gap(self) -> float | None:
         """The distance that the waves must resolve: the lesser of the difference and the margin."""
         return min(filter(None, (self.difference, self.margin)), default=None)
+
+    def baseline_among(self, names: list[str], sample: Sample, column: str) -> int | None:
+        """Return the baseline's place among the systems that a column names."""
+        if self.baseline is None:
+            return None
+        found = [at for at, one in enumerate(names) if one == self.baseline] or [
+            at for at, one in enumerate(names) if spelling.key(one) == spelling.key(self.baseline)
+        ]
+        if len(found) != 1:
+            sample.refuse(f'Column "{column}" has no "{self.baseline}". {suggest(self.baseline, names)}')
+        return found[0]
 
     def for_waves(self) -> Self:
         """Return the question as one that waves are drawn for."""

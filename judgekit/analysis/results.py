@@ -218,7 +218,7 @@ class Estimate(Reportable, kw_only=True):
 
 class Term(msgspec.Struct):
     statistic: str
-    """`difference`, `cliffs_delta`, `spearman` or `coefficient`."""
+    """`difference`, `cliffs_delta`, `win_rate`, `head_to_head`, `spearman` or `coefficient`."""
     name: str
     value: float | None
     low: float | None
@@ -298,3 +298,13 @@ class Ranking(Inference, kw_only=True):
 
     def __bool__(self) -> bool:
         return super().__bool__() if self.decision is None else self.decision in ("better", "not_worse")
+
+
+class Arena(Ranking, kw_only=True):
+    """A ranking from matches. The systems' values and their differences are Bradley–Terry strengths.
+
+    The terms also hold each system's `win_rate`, and each `head_to_head` win rate that has enough labels.
+    """
+
+    TEXT = "arena:text"
+    HTML = "notebook:matches"

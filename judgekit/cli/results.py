@@ -147,7 +147,9 @@ def compare(
     target: Annotated[
         str | None, typer.Argument(metavar="[TABLE]", help="A table; or in a study, a step.")
     ] = None,
-    by: Annotated[str | None, typer.Option(metavar="COL", help="The systems. Default: system")] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="The systems; twice for an arena. Default: system")
+    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -161,10 +163,11 @@ def compare(
     Examples:
       judgekit compare outputs.csv --by model
       judgekit compare outputs.csv --by system --pair prompt --baseline v1 --margin 0.02
+      judgekit compare arena.csv --by model_a --by model_b
     """
     table = table_path(target, {name: one for name, one in options.items() if name != "of"})
     if table is None:
-        conclude(judgekit.Study().compare(by or "system", target, **options), as_json)
+        conclude(judgekit.Study().compare(by[0] if by else "system", target, **options), as_json)
     conclude(judgekit.compare(table, by, **with_study_policy(options)), as_json)
 
 

@@ -79,12 +79,12 @@ class Compared:
         of = asked.get("of", earlier.of)
         changes = {name: asked[name] for name in Question.__struct_fields__ if name in asked}
         if "baseline" in changes:
-            changes["baseline"] = _as_name(changes["baseline"])
+            changes["baseline"] = as_name(changes["baseline"])
         settled = Carried(
             compare=by,
             pair=systems.pair,
             outputs=outputs,
-            of=None if of is None else _as_name(of),
+            of=None if of is None else as_name(of),
             question=Question(**msgspec.structs.asdict(earlier.question) | changes),
             options={name: given[name] for name in _READING if name in given and _is_json(given[name])},
             left_out=earlier.left_out,
@@ -121,7 +121,7 @@ def is_asked(frame: pd.DataFrame, options: Mapping[str, Any]) -> bool:
     )
 
 
-def _as_name(cell: object) -> str:
+def as_name(cell: object) -> str:
     """Spell a cell as `columns.categories` does."""
     return cell.strip() if isinstance(cell, str) else spelling.key(cell)
 

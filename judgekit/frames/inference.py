@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -14,7 +16,7 @@ from judgekit.analysis.results import Inference
 from judgekit.analysis.validation import best_judge
 from judgekit.answers import spelling
 from judgekit.errors import InputError
-from judgekit.frames import columns, narrowing, reading
+from judgekit.frames import arena, columns, narrowing, reading
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.comparing import Compared
 from judgekit.frames.loading import load
@@ -26,7 +28,7 @@ from judgekit.stats.engine import Values
 
 def compare(  # type: ignore[misc]  # `by` is the table option too: the systems are slices at the gate
     table: Table,
-    by: str | None = None,
+    by: Names = None,
     *,
     pair: str | None = None,
     baseline: Cell | None = None,
@@ -47,8 +49,9 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the systems 
     ----------
     table : DataFrame, str or Path
         As for `validate`: a row for each answer, with the unlabelled ones. It need not have a judge.
-    by : str, optional
-        The column of systems, or of any other classes. By default `system`.
+    by : str or two of them, optional
+        The column of systems, or of any other classes. By default `system`. Two columns, such as `model_a`
+        and `model_b`, make each row a match in an arena, whose label says who won.
     pair : str, optional
         The column that names the prompt, or `none`. By default, an id or a prompt that the systems share.
     baseline : str, optional
@@ -71,7 +74,7 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the systems 
     Returns
     -------
     Ranking
-        With `value`, an `Inference`, which has only terms.
+        An `Arena` for matches. With `value`, an `Inference`, which has only terms.
 
     Examples
     --------
@@ -93,7 +96,13 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the systems 
         read = _Covariates(table, options, of, [value])
         return read.variable.against(read.numbers(value)).reporting(read.source.report)
     _check_names(options)
-    compared = Compared.of(table, {**options, **asked, "of": of})
+    frame = load(table, options.get("human"), options.get("judge"))
+    file = Path(table) if isinstance(table, str | PathLike) else None
+    if sides := arena.side_columns(frame, by):
+        ranked, source = arena.compare(frame, sides, asked | {"of": of}, options)
+        return ranked.reporting(replace(source, file=file).report)
+    asked["compare"] = next(iter(columns.as_list(by)), None)
+    compared = Compared.of(frame, {**options, **asked, "of": of})
     source, question = compared.source, compared.settled.question
     found = systems.compare(source.sample, compared.systems, question, compared.judge, source.of)
     if all(term.value is None for term in found.terms):
@@ -103,7 +112,7 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the systems 
         source.sample.refuse(too_few(found.by, short[0].name, short[0].n))
     if compared.is_carried and question.gap:
         found.next_wave, found.no_wave = comparison_plan.due(compared.for_waves())
-    return found.reporting(source.report)
+    return found.reporting(replace(source, file=file).report)
 
 
 def _check_names(options: Mapping[str, Any]) -> None:

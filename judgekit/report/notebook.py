@@ -2,8 +2,8 @@
 
 from html import escape
 
-from judgekit.analysis.results import Estimate, Inference, Ranking, Validation
-from judgekit.report import systems, terminal
+from judgekit.analysis.results import Arena, Estimate, Inference, Ranking, Validation
+from judgekit.report import arena, systems, terminal
 from judgekit.report.terminal import bounded
 from judgekit.report.wording.checks import form, named
 from judgekit.words import safe
@@ -46,6 +46,11 @@ def estimate(result: Estimate) -> str:
 
 def inference(result: Inference) -> str:
     return shown(*terminal.terms(result))
+
+
+def matches(result: Arena) -> str:
+    lines = [*arena.remarks(result), *result.notes]
+    return shown(arena.table(result), [systems.headline(result)]) + shown(systems.differences(result), lines)
 
 
 def ranking(result: Ranking) -> str:

@@ -24,10 +24,15 @@ def table(result: Ranking) -> list[list[str]]:
     what, shape = ("mean", "#.3g") if result.of is None else (f'rate of "{result.of}"', ".1%")
     rows = [[result.by, f"{what} [95%]", "rank", "labels", "items", ""]]
     for one in best_first(result):
-        rank = f"{one.rank_low}" + f" to {one.rank_high}" * (one.rank_high > one.rank_low)
-        standing = "baseline" if one.name == result.baseline else (one.decision or "").replace("_", " ")
-        rows.append([one.name, bounded(one, shape), rank, f"{one.n:,}", f"{one.items:,}", standing])
+        rows.append([one.name, bounded(one, shape), *standing(result, one)])
     return rows
+
+
+def standing(result: Ranking, one: SystemEstimate) -> list[str]:
+    """Return the cells of a system's ranks, labels, items and decision."""
+    rank = f"{one.rank_low}" + f" to {one.rank_high}" * (one.rank_high > one.rank_low)
+    decision = "baseline" if one.name == result.baseline else (one.decision or "").replace("_", " ")
+    return [rank, f"{one.n:,}", f"{one.items:,}", decision]
 
 
 def differences(result: Ranking) -> list[list[str]]:

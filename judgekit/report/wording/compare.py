@@ -4,6 +4,8 @@ from judgekit.messages import option
 from judgekit.words import count
 
 no_system = "Left out: {items:#row} without a system."
+no_match = "Left out: {items:#row} without two different systems."
+unranked = "Under {least} labels, or those of one cluster, say too little of {names:quoted} for a rank."
 no_partner = "Left out: {items:#answer} to prompts that no other system answered."
 other_prompts = (
     "The systems answered different prompts. Each difference is on the prompts that both answered, and each "
