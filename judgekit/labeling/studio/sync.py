@@ -27,29 +27,44 @@ if TYPE_CHECKING:
 
 _TITLE = 50
 _ADVICE = 'Start with "Label All Tasks": an opened row shows others\' labels.'
+_ByStep = dict[str, dict[str, Resolved]]
+"""What counts for each item, by the name of each step on a screen."""
+
+
+def _recorded(queue: Queue) -> list[ProjectRecord]:
+    return [made for one in queue.asked for made in stamps.projects(one.log.folder)]
 
 
 def _projects(queue: Queue, server: Server | Database) -> dict[ProjectRecord, Project | None]:
     """Pair each project that was ever made with its settings on this server, if it is there."""
-    made = stamps.projects(queue.log.folder)
     there = [(f"{one.description} {one.label_config}", one) for one in server.projects()]
-    return {each: next((one for text, one in there if each.key in text), None) for each in made}
+    return {each: next((one for text, one in there if each.key in text), None) for each in _recorded(queue)}
 
 
-def push(queue: Queue, server: Server, own: Database | None = None) -> list[PushedQueue]:
+def _wanted(queue: Queue, resolved: _ByStep) -> dict[str, int]:
+    """Count the answers that each unfinished task needs: in a rubric, the most that any criterion does."""
+    each = [one.wanted(resolved[one.step.name]) for one in queue.asked]
+    counts = {item: max(wanted.get(item, 0) for wanted in each) for item in queue.tasks}
+    return {item: count for item, count in counts.items() if count}
+
+
+def push(whole: Queue, server: Server, own: Database | None = None) -> list[PushedQueue]:
     """Make the server serve the open tasks and no others, and the disagreements in a queue of their own.
 
     A project keeps one screen and one codebook for life, so that we know what its raters were told.
+    A rubric's criteria are labelled in one project, and each has its own for disagreements.
     `own` is the server's database, if it is the study's own.
     """
-    projects, resolved, done = _projects(queue, own or server), queue.resolve(), []
-    for purpose in ("label", "adjudicate"):
-        screen = Screen(replace(queue, adjudicate=purpose != "label"))
-        wanted = screen.queue.wanted(resolved)
-        ours = {made: one for made, one in projects.items() if one and made.purpose == purpose}
+    resolved, done = {one.step.name: one.resolve() for one in whole.asked}, []
+    projects = _projects(whole, own or server)
+    for queue in (whole, *(replace(one, adjudicate=True) for one in whole.asked)):
+        purpose = "adjudicate" if queue.adjudicate else "label"
+        screen, wanted = Screen(queue), _wanted(queue, resolved)
+        recorded = {made for made in _recorded(queue) if made.purpose == purpose}
+        ours = {made: one for made, one in projects.items() if one and made in recorded}
         if not (wanted or ours):
             continue
-        version = digest(screen.config, queue.hash)
+        version = digest(screen.config, *(one.hash for one in queue.asked))
         current = [(made, one) for made, one in ours.items() if made.screen == version]
         for made, one in ours.items():
             _retitle(server, one, closed=made.screen != version)
@@ -60,7 +75,7 @@ def push(queue: Queue, server: Server, own: Database | None = None) -> list[Push
             sent = _send(screen, server, own, made, project, resolved)
             # This address serves one task after another, and hides other raters' labels.
             link = f"{server.url}/projects/{project.id}/data?labeling=1"
-            done.append(PushedQueue(queue.step.name, purpose, link, sent, len(wanted) - sent))
+            done.append(PushedQueue(queue.name, purpose, link, sent, len(wanted) - sent))
         for old in (one for made, one in ours.items() if made.screen != version):
             for task in (own or server).tasks(old):
                 _finish(server, task)
@@ -79,11 +94,12 @@ def _retitle(server: Server, project: Project, closed: bool) -> None:
 def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple[ProjectRecord, Project]:
     """Make a project that shows its instructions first, and no predictions."""
     queue, made = screen.queue, ProjectRecord(secrets.token_hex(6), purpose, version)
-    lines.append(queue.log.folder / stamps.PROJECTS, [made])
-    with replacing(queue.log.folder / f"{purpose}.xml") as draft:
-        draft.write_bytes(screen.config.encode())
+    for one in queue.asked:
+        lines.append(one.log.folder / stamps.PROJECTS, [made])
+        with replacing(one.log.folder / f"{purpose}.xml") as draft:
+            draft.write_bytes(screen.config.encode())
     project = server.sdk.projects.create(
-        title=f"{purpose}: {queue.step.name}"[:_TITLE],
+        title=f"{purpose}: {queue.name}"[:_TITLE],
         description=f"{_ADVICE} (judgekit {made.key})",
         label_config=screen.config.replace('className="jk"', f'className="jk jk-{made.key}"', 1),
         expert_instruction=screen.instructions,
@@ -95,14 +111,20 @@ def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple
 
 
 def _tell_answered(
-    queue: Queue, own: Database, made: ProjectRecord, project: Project, resolved: dict[str, Resolved]
+    queue: Queue, own: Database, made: ProjectRecord, project: Project, resolved: _ByStep
 ) -> None:
     """Write down the items that each account has answered in any place, for rater_queue.py to read."""
+    criteria_answered = Counter(
+        (rater, item)
+        for said in (() if queue.adjudicate else resolved.values())
+        for item in queue.tasks.keys() & said.keys()
+        for rater, answer in said[item].answers.items()
+        if answer.event != "skip"
+    )
     answered = defaultdict(list)
-    for item in () if queue.adjudicate else queue.tasks.keys() & resolved.keys():
-        for rater, answer in resolved[item].answers.items():
-            if answer.event != "skip":
-                answered[rater].append(item)
+    for (rater, item), count in criteria_answered.items():
+        if count == len(queue.asked):
+            answered[rater].append(item)
     pulled = [each.origin.split("/") for each in queue.log.present() if not queue.adjudicate]
     last = max((int(parts[3]) for parts in pulled if parts[:2] == ["studio", made.key]), default=0)
     by_account = {str(account): answered[rater] for account, rater in own.handles().items()}
@@ -116,11 +138,11 @@ def _send(
     own: Database | None,
     made: ProjectRecord,
     project: Project,
-    resolved: dict[str, Resolved],
+    by_step: _ByStep,
 ) -> int:
     """Add the wanted tasks that the project lacks, and give each its raters. Return how many were added."""
     queue = screen.queue
-    wanted = queue.wanted(resolved)
+    wanted, resolved = _wanted(queue, by_step), by_step[queue.step.name]
     tasks = (own or server).tasks(project)
     there = _by_item(queue, server, tasks)
     missing = [item for item in wanted if item not in there or _comes_back(there[item], bool(own))]
@@ -129,7 +151,7 @@ def _send(
     data = [
         {"item_id": item}
         | screen.data(queue.view(item, resolved))
-        | {stamps.COLUMN: str(Stamp(made.key, made.purpose, *queue.hashes(item), queue.log.folder.name))}
+        | {stamps.COLUMN: queue.stamp(made.key, item)}
         for item in missing
     ]
     if data:
@@ -139,7 +161,7 @@ def _send(
         there = _by_item(queue, server, tasks)
 
     # The server counts every annotation towards a task's raters, even one that does not count here.
-    firsts = {record.origin: record for record in reversed(queue.log.present())}
+    firsts = {record.origin: record for one in queue.asked for record in reversed(one.log.present())}
     answered = [each for each in firsts.values() if each.event not in ("withdrawn", "skip")]
     taken = Counter(task for task, _ in {(task_of(each), each.rater) for each in answered})
     for task in tasks:

@@ -262,7 +262,7 @@ class LabelingVerbs(Verbs):
         own = local.running(study.studio)
         with _label_studio(study, url, own) as remote:
             database = Database(own.folder) if own and remote.url == own.url else None
-            pushed = [each for queue in found for each in sync.push(queue, remote, database)]
+            pushed = [each for queue in together(found) for each in sync.push(queue, remote, database)]
         is_new = bool(url) and remote.url not in (saved_url, own and own.url)
         if is_new:
             study.save_settings({("studio", "url"): remote.url})
