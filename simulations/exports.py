@@ -149,7 +149,8 @@ def inspect(made, model=MODEL, rubric=RUBRIC):
         return {"id": row.id, "epoch": 1, **texts, "scores": {"correct": score}, "events": []}
 
     run = {"run_id": "r", "task": "sums", "model": "mock/product", "scorers": [{"name": "correct"}]}
-    return {"version": 2, "status": "success", "eval": run, "samples": list(map(sample, made))}
+    totals = {"results": {"total_samples": len(made), "scores": []}, "stats": {"model_usage": {}}}
+    return {"version": 2, "status": "success", "eval": run, **totals, "samples": list(map(sample, made))}
 
 
 def eval_archive(log):

@@ -149,9 +149,7 @@ def _graders(run: _Eval, samples: list[_Sample]) -> dict[str, Grader]:
             if isinstance(grading, list) and grading and isinstance(grading[-1], dict):
                 models[scorer].add(str(grading[-1].get("model") or ""))
                 if len(prompts[scorer]) < _PROMPTS_COMPARED:
-                    own = {line for text in _texts(sample) for line in (as_text(text) or "").splitlines()}
-                    lines = _content(grading[0], sample).splitlines()
-                    prompts[scorer].append([line for line in lines if line.strip() and line not in own])
+                    prompts[scorer].append(_template_lines(grading[0], sample))
     declared: dict[str, dict[str, Any]] = {}
     for one in run.scorers or ():  # a second scorer of one name has its scores under NAME1
         names = (one.name + str(copy or "") for copy in range(len(declared) + 1))
@@ -168,6 +166,13 @@ def _graders(run: _Eval, samples: list[_Sample]) -> dict[str, Grader]:
         rubric = rubric or as_text(options.get("instructions") or options.get("template")) or ""
         graders[scorer] = Grader(model, rubric, str(sorted(options.items())) if options else "")
     return graders
+
+
+def _template_lines(prompt: Any, sample: _Sample) -> list[str]:
+    """Return the lines of a grading prompt but for the sample's own, bare or as in `[Criterion]: TARGET`."""
+    own = {line for text in _texts(sample) for line in (as_text(text) or "").splitlines() if line}
+    lines = _content(prompt, sample).splitlines()
+    return [line for line in lines if line.strip() and own.isdisjoint((line, line.partition("]: ")[2]))]
 
 
 def _model(given: Any) -> str:

@@ -107,12 +107,11 @@ class _EvalSummary(_CamelCased):
 def matches(file: ExportFile) -> bool:
     if file.is_table:
         return False
-    if (
-        file.has("testIdx", "promptIdx")
-        or file.has("evalId", "results")
-        or file.has("results", "stats", "version")
-    ):
+    if file.has("testIdx", "promptIdx") or file.has("evalId", "results"):
         return True
+    # The summary alone has the keys of an Inspect log, whose results are no list.
+    if file.has("results", "stats", "version"):
+        return not file.inner("results").is_document
     return file.inner("results").has("results", "stats")
 
 

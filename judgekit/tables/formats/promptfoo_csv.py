@@ -98,7 +98,7 @@ def _blocks(file: ExportFile) -> dict[str, Block]:
 
 
 def _number(cell: object) -> float | None:
-    return None if cell is None else spelling.number(str(cell).strip())
+    return None if cell is None else spelling.number(spelling.key(cell))
 
 
 def _grades(row: dict[str, Any], passed: bool | None, alone: bool, binary: set[str]) -> Iterator[Grade]:

@@ -20,6 +20,7 @@ _NO_METRIC = re.compile(
     r"(.* )?(id|idx|index|row|turn|group|session|system|weight|count|latency|seconds|ms|tokens|cost|notes?)|"
     r"ground truths?|rubrics|persona name|query (style|length)|user input|question|response|answer|contexts"
 )
+_NO_NUMBER = re.compile(r"|-?inf(inity)?|#.+[!?]")  # the last is a spreadsheet's error, such as #DIV/0!
 _PROBED = 200  # rows
 
 
@@ -47,7 +48,8 @@ def read(file: ExportFile) -> list[JudgedCase]:
 
 def _grade(metric: str, cell: str) -> Grade:
     key = spelling.key(cell)
-    return Grade(metric, None if key in spelling.PLACEHOLDERS else key or None)
+    failed = key in spelling.PLACEHOLDERS or _NO_NUMBER.fullmatch(key)
+    return Grade(metric, None if failed else key)
 
 
 def _metrics(file: ExportFile) -> list[str]:

@@ -64,6 +64,7 @@ def test_the_model_and_the_rubric_make_the_judges_identity_and_the_items_do_not(
     assert (first["criterion"], first["model"]) == ("correct", exports.MODEL)
     assert first["rubric"].startswith(exports.RUBRIC)
     assert judge(exports.rows(30)[20:]) == first
+    assert tool == "deepeval" or judge(ROWS[1:2]) == first  # DeepEval's steps for one case pass for given
     assert len({one["identity"] for one in (first, judge(model="other"), judge(rubric="Be kind."))}) == 3
 
 
@@ -84,12 +85,21 @@ def test_json_is_read_in_any_encoding_compressed_and_as_yaml(tmp_path):
     text = json.dumps(run, ensure_ascii=False)
     forms = [text.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")]
     forms += [gzip.compress(text.encode()), yaml.safe_dump(run, sort_keys=False).encode()]
+    forms += [json.dumps(run["results"]).encode()]
     forms += ["\n".join(map(json.dumps, reversed(run["results"]["results"]))).encode()]
     for data in forms:
         (tmp_path / "results").write_bytes(data)
         frame = judgekit.read(tmp_path / "results")
         assert verdicts(frame) == [row.verdict for row in ROWS]
         assert frame["output"][0] == "Voilà, c'est la réponse."
+
+
+def test_numbers_that_a_spreadsheet_rewrote_keep_their_meaning(tmp_path):
+    table = exports.promptfoo_csv(ROWS).replace({"Metric: correct": {"1.00": "1.00E+00", "0.00": "０"}})
+    assert verdicts(judgekit.read(exports.save(table, tmp_path / "a.csv"))) == [row.verdict for row in ROWS]
+    table = exports.ragas(ROWS[:6]).assign(correct=["1", "#DIV/0!", "inf", "0", "1,0", "0E+00"])
+    found = verdicts(judgekit.read(exports.save(table, tmp_path / "b.csv")))
+    assert found == [True, None, None, False, True, False]
 
 
 def test_nan_and_half_an_emoji_are_read_and_a_text_that_quotes_nan_is_kept(tmp_path):
