@@ -58,6 +58,10 @@ class Plan(Result, kw_only=True):
     seconds_per_label: float
     width: float | None
     forecasts: list[Forecast]
+    columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """For a table, the columns that were read, under `human`, `judge` and `score`."""
+    notes: list[Message] = msgspec.field(default_factory=list)
+    """What was assumed in reading the table."""
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each forecast."""

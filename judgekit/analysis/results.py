@@ -133,6 +133,8 @@ class Validation(Reportable, kw_only=True):
     """For a table that was drawn in waves and is undecided, the rows that `sample` would draw now."""
     no_wave: str = ""
     """Why that is none."""
+    columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """For a table, the columns that were read, under `human`, `judge` and `score`."""
 
     @property
     def has_few_groups(self) -> bool:
@@ -200,6 +202,8 @@ class Estimate(Reportable, kw_only=True):
     design: str
     slices: list[SliceEstimate]
     notes: list[Message]
+    columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """For a table, the columns that were read, under `human`, `judge` and `score`."""
 
     def __bool__(self) -> bool:
         return self.decision == "admitted"

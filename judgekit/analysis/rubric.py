@@ -7,7 +7,7 @@ criterion needs an allowance for the number of the others.
 
 import dataclasses
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -66,6 +66,7 @@ class RubricValidation(Validation, kw_only=True):
             for judge in one.judges
         ]
         fields["scores"] = [score for one in criteria.values() for score in one.scores]
+        fields["columns"] = all_columns(one.columns for one in criteria.values())
         fields["notes"] = [*notes, *_notes({name: one.notes for name, one in criteria.items()})]
         return cls(**fields, criteria=criteria)
 
@@ -123,7 +124,18 @@ class RubricPlan(Plan, kw_only=True):
             for each in one.forecasts
         ]
         fields.update(next_wave=wave.n, reason="" if wave.n else wave.reason)
+        fields["columns"] = all_columns(one.columns for one in plans.values())
+        fields["notes"] = _notes({name: one.notes for name, one in plans.items()})
         return cls(**fields)
+
+
+def all_columns(criteria: Iterable[Mapping[str, list[str]]]) -> dict[str, list[str]]:
+    """List once, under its role, each column that any criterion was read from."""
+    found: dict[str, list[str]] = {}
+    for columns in criteria:
+        for role, names in columns.items():
+            found[role] = [*dict.fromkeys([*found.get(role, ()), *names])]
+    return found
 
 
 def _stacked(criteria: Mapping[str, Any]) -> "pd.DataFrame":

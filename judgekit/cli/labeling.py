@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 import judgekit
-from judgekit.cli.options import Json, StepName
+from judgekit.cli.options import Encoding, Json, StepName
 from judgekit.cli.output import say, show
 from judgekit.errors import InputError
 
@@ -121,6 +121,7 @@ def label(
             "--import", metavar="FILE", help="Read a sheet back, or a file that Label Studio exported."
         ),
     ] = None,
+    encoding: Encoding = None,
     from_column: Annotated[
         str | None, typer.Option(metavar="COL", help="Take the drawn items' labels from the ingested table.")
     ] = None,
@@ -177,6 +178,7 @@ def label(
             replace=replace,
             independent=independent,
             instead_of=instead_of,
+            encoding=encoding,
         )
         show(imported)
         say(labeling.after_import(imported, labeling.IMPORT_AGAIN))

@@ -28,6 +28,12 @@ Spend = Annotated[
 Target = Annotated[
     str | None, typer.Argument(metavar="TABLE", help="A table; or in a study, a step (by default, all).")
 ]
+LabelsFile = Annotated[
+    Path | None, typer.Argument(metavar="[LABELS]", help="A second table, of labels, to join to it by id.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The code page of a file that is not in Unicode.")
+]
 By = Annotated[
     list[str] | None, typer.Option(metavar="COL", help="Also give the figure for each value of this column.")
 ]
@@ -64,8 +70,12 @@ def table_options(
     return decorate
 
 
-def table_path(argument: str | None, options: Mapping[str, object]) -> Path | None:
-    """Return the table that the argument names, or None where it is absent or names a step or a metric."""
+def table_path(
+    argument: str | None, options: Mapping[str, object], labels: Path | None = None
+) -> Path | tuple[Path, Path] | None:
+    """Return the table or tables that are named, or None where the argument is absent, a step or a metric."""
+    if labels is not None:
+        return Path(str(argument)), labels
     if argument is not None and Path(argument).is_file():
         return Path(argument)
     from judgekit.study.folder import StudyFolder

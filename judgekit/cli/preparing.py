@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import judgekit
-from judgekit.cli.options import ApiBase, Json, Model, Scheduler, StepName
+from judgekit.cli.options import ApiBase, Encoding, Json, Model, Scheduler, StepName
 from judgekit.cli.output import say, show
 
 
@@ -64,6 +64,7 @@ def ingest(
     group: Annotated[
         str | None, typer.Option(metavar="COL", help="The column of groups that a table's rows share.")
     ] = None,
+    encoding: Encoding = None,
     tag: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="Mark these items, to slice or compare by KEY. Repeatable."),
@@ -86,7 +87,13 @@ def ingest(
 
     tags = {key: value for key, _, value in (each.partition("=") for each in tag or ())}
     result = judgekit.Study().ingest(
-        paths or None, id=id_column, group=group, tag=tags, forget=forget, scheduler=scheduler
+        paths or None,
+        id=id_column,
+        group=group,
+        encoding=encoding,
+        tag=tags,
+        forget=forget,
+        scheduler=scheduler,
     )
     say(*remarks(result))
     print(counts(result))
@@ -121,6 +128,7 @@ def judge(
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="With --from: the column or scorer that holds them.")
     ] = None,
+    encoding: Encoding = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Get a verdict for every item that lacks one.

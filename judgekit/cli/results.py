@@ -9,6 +9,7 @@ import judgekit
 from judgekit.cli.options import (
     By,
     Json,
+    LabelsFile,
     Seed,
     Spend,
     StepName,
@@ -62,6 +63,7 @@ def report(
 @table_options()
 def validate(
     target: Target = None,
+    labels_file: LabelsFile = None,
     score: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="A score: its AUROC, calibration and threshold.")
     ] = None,
@@ -87,10 +89,11 @@ def validate(
     \b
     Examples:
       judgekit validate labels.csv --report report.html
+      judgekit validate verdicts.csv labels.csv --id ticket
       judgekit validate labels.xlsx --human gold --judge gpt --positive pass --group session
       judgekit validate grades.csv --scale ordinal --labels poor,fair,good --json
     """
-    table = table_path(target, {**options, "score": score, "seed": seed})
+    table = table_path(target, {**options, "score": score, "seed": seed}, labels_file)
     if (spend or text or shown) and not report:
         raise InputError("--text, --show and --spend shape the report. Add --report FILE.html.")
     if shown and table is None:
@@ -121,6 +124,7 @@ def estimate(
         str | None,
         typer.Argument(metavar="TABLE", help="A table; or in a study, a metric (by default, all)."),
     ] = None,
+    labels_file: LabelsFile = None,
     of: Annotated[
         str | None,
         typer.Option(metavar="LABEL", help="The label whose rate is wanted. Default: the positive one."),
@@ -136,7 +140,7 @@ def estimate(
       judgekit estimate labels.csv --of fail --by model
       judgekit estimate unsupported-claim-rate
     """
-    table = table_path(target, {**options, "of": of})
+    table = table_path(target, {**options, "of": of}, labels_file)
     if table is None:
         conclude(judgekit.Study().estimate(target, by=by or ()), as_json)
     show(judgekit.estimate(table, of=of, by=by, **with_study_policy(options)), as_json)

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 import typer
 
 import judgekit
-from judgekit.cli.options import Json, Seed, Target, table_options, table_path, with_study_policy
+from judgekit.cli.options import Json, LabelsFile, Seed, Target, table_options, table_path, with_study_policy
 from judgekit.cli.output import say, show
 
 
 @table_options("weight", comparing=True)
 def plan(
     target: Target = None,
+    labels_file: LabelsFile = None,
     width: Annotated[
         float | None, typer.Option(metavar="X", help="Also plan for a rate whose 95% interval is this wide.")
     ] = None,
@@ -31,7 +32,7 @@ def plan(
       judgekit plan --width 0.1
       judgekit plan outputs.csv --compare system --pair prompt --difference 0.05
     """
-    table = table_path(target, {**options, "seed": seed})
+    table = table_path(target, {**options, "seed": seed}, labels_file)
     if table is None:
         return show(judgekit.Study().plan(target, width=width, seconds_per_label=seconds_per_label), as_json)
     if seconds_per_label is not None:
@@ -42,6 +43,7 @@ def plan(
 @table_options("weight", comparing=True)
 def sample(
     target: Target = None,
+    labels_file: LabelsFile = None,
     n: Annotated[
         int | None,
         typer.Option("-n", metavar="N", min=1, help="The wave's size. Default: what the plan calls for."),
@@ -63,7 +65,7 @@ def sample(
       judgekit sample claim-support -n 60
       judgekit sample outputs.csv --compare system --pair prompt --difference 0.05
     """
-    table = table_path(target, {**options, "out": out})
+    table = table_path(target, {**options, "out": out}, labels_file)
     if table is None:
         from judgekit.report.waves import sampled_remarks
 

@@ -35,6 +35,9 @@ class LabelColumn:
         if renames:
             self.keys = [renames.get(one, one) for one in self.keys]
 
+    def fill(self, rows: Mask, word: str) -> None:
+        self.cells, self.keys = np.where(rows, len(self.keys), self.cells), [*self.keys, word]
+
     def used(self) -> set[str]:
         return set(self.keys) - {"", SKIPPED}
 
@@ -55,6 +58,8 @@ class LabelCells:
         """Whether the user states how the labelled rows were chosen."""
         self.shown: dict[str, str] = {}
         """The spelling that each key is shown in."""
+        self.texts: dict[str, str] = {}
+        """A cell of each key, as it was typed."""
         self.humans = [self._read(name, True) for name in roles.humans]
         self.judges = [self._read(name, False) for name in roles.judges]
         self.all = self.humans + self.judges
@@ -63,6 +68,7 @@ class LabelCells:
         cells, distinct = columns.factorize(self.frame[name])
         columns.check_commas(self.frame, name, distinct)
         keys = [key(cell) for cell in distinct]
+        self.texts |= {one: cell for one, cell in zip(keys, distinct, strict=True) if isinstance(cell, str)}
         for one, cell in zip(keys, distinct, strict=True):
             # The greatest spelling is the lower-case one, and does not depend on the order of the rows.
             self.shown[one] = max(self.shown.get(one, ""), spelling.display(cell, one))
@@ -77,8 +83,13 @@ class LabelCells:
     def place(self, word: str) -> str:
         """Say where a key first stands, for a message."""
         one = next(one for one in self.all if word in one.keys)
-        row = columns.first_row(one.cells, one.keys.index(word))
-        return f'column "{one.name}" has "{listed([self.shown[word]])}" in {row}'
+        return f'column "{one.name}" has "{listed([self.shown[word]])}" in {self.row(one.where({word}))}'
+
+    def row(self, rows: Mask) -> str:
+        """Name the first of some rows, for a message."""
+        if "joined_on" in self.frame.attrs:  # whose rows are not those of either file
+            return f'the row of "{self.frame[self.frame.attrs["joined_on"][0]].iloc[rows.argmax()]}"'
+        return f"data row {rows.argmax() + 1:,}"
 
     def keys_of(self, labels: Cells) -> list[str]:
         """Return the keys of the labels in an option, whose spelling is then the one shown."""
@@ -158,7 +169,7 @@ class LabelCells:
                 )
 
     @property
-    def _drawn(self) -> Mask:
+    def drawn(self) -> Mask:
         waves = "jk_wave" in self.frame
         return columns.numbers(self.frame, "jk_wave") > 0 if waves else np.zeros(len(self.frame), bool)
 
@@ -166,7 +177,7 @@ class LabelCells:
     def _may_be_a_pool(self) -> bool:
         """Whether neither a draw nor an empty cell shows which rows nobody was asked to label."""
         filled = np.logical_or.reduce([one.where(set(one.keys) - {""}) for one in self.humans])
-        return bool(filled.all() and not self._drawn.any())
+        return bool(filled.all() and not self.drawn.any())
 
     def _marks_the_pool(self, word: str) -> bool:
         """Tell whether a program wrote the word on the rows that nobody was asked to label, as R writes NA.
@@ -177,7 +188,7 @@ class LabelCells:
         for one in self.humans:
             marked |= one.where({word})
             label = np.where(one.where(one.used() - spelling.PLACEHOLDERS), one.cells, label)
-        labelled, drawn = label != MISSING, self._drawn
+        labelled, drawn = label != MISSING, self.drawn
         marked &= ~labelled
         if not marked.any():
             return True

@@ -13,11 +13,11 @@ import pandas as pd
 from judgekit import limits
 from judgekit.answers import spelling
 from judgekit.answers.base import MISSING, SKIP, AnswerType
-from judgekit.answers.scale import IntervalScale
+from judgekit.answers.scale import IntervalScale, OrdinalScale
 from judgekit.answers.sets import elements
 from judgekit.answers.spelling import key
 from judgekit.errors import InputError, suggest
-from judgekit.frames import columns, mismatch
+from judgekit.frames import blanks, columns, mismatch, prose
 from judgekit.frames.cells import SKIPPED, LabelCells, rename_parts
 from judgekit.frames.columns import refuse
 from judgekit.frames.options import Cell, Merge, Relabel, TableOptions
@@ -40,6 +40,13 @@ def code_labels(
     if positive is None and usual.positive:
         positive, labels = usual.positive, labels or usual.classes
     cells = LabelCells(frame, roles, selected="selected_on" in options)
+    named = {*cells.keys_of(labels), *cells.keys_of(options.get("exclude"))}
+    named |= set() if positive is None else {key(positive)}
+    parts = rename_parts(options.get("map"), "map") + rename_parts(_pairs(options.get("merge")), "merge")
+    mapped = {key(old) for _, pairs in parts for old in pairs}
+    if prose.unwrap(cells, named | mapped, kind.ordered) and "scale" not in options:
+        kind = OrdinalScale
+        cells.notes.append(Message("notes.out_of"))
     cells.rename(options.get("map"), "map")
     stated = cells.keys_of(labels) or (_categories(cells) if kind.ordered and not options.get("map") else [])
     if len(set(stated)) < len(stated):
@@ -47,8 +54,10 @@ def code_labels(
             f"{option('labels')} names a label twice. List each once, from the lowest to the highest."
         )
     cells.unify_booleans(stated)
-    excluded = cells.keys_of(options.get("exclude"))
-    cells.settle_blanks({*stated, *excluded, *([] if positive is None else [key(positive)])}, bool(stated))
+    excluded = [*dict.fromkeys([*cells.keys_of(options.get("exclude")), *blanks.settle(cells, options)])]
+    named |= {*stated, *excluded}
+    prose.empty_failures(cells, named | mapped, excluded)
+    cells.settle_blanks(named, bool(stated))
     if stated:
         mismatch.check_stated(cells, stated, excluded)
     merged = cells.rename(_pairs(options.get("merge")), "merge")
@@ -186,11 +195,10 @@ def _checked_kind(
                 f'column "{one.name}" holds scores, but people gave two labels. '
                 f"To assess it as a score and choose a threshold: {option('score', one.name)}",
             )
-    if words or len(keys) <= 2:
+    if words or len(keys) <= 2 or not any("." in one for one in keys):
         return kind
-    fractions = any("." in one for one in keys)
-    cells.notes.append(Message("notes.fractions" if fractions else "notes.whole_numbers"))
-    return IntervalScale if fractions else kind
+    cells.notes.append(Message("notes.fractions"))
+    return IntervalScale
 
 
 def _positive(cells: LabelCells, positive: Cell, keys: list[str], stated: bool) -> str:

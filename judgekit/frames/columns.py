@@ -15,7 +15,9 @@ from judgekit.frames.options import Names as Names
 from judgekit.stats.engine import Codes, Mask, Values
 from judgekit.words import listed
 
-Table = pd.DataFrame | str | PathLike[str]
+OneTable = pd.DataFrame | str | PathLike[str]
+Table = OneTable | tuple[OneTable, OneTable]
+"""A table, or one of verdicts and one of labels."""
 
 KEYS = ("item_id", "id")
 """The columns by which rows are known, in draws, studies and reports."""

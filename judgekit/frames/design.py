@@ -94,7 +94,9 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions, studie
     elif answered.any() and not answered.all():
         sample = _undeclared(frame, sample, [*groups], independent)
         if "selected_on" not in options:
-            sample = _with(sample, passed_over=order.passed_over(frame, sample))
+            passed = order.passed_over(frame, sample)
+            notes = [] if passed is None or "empty" in options else [Message("notes.empty_labels")]
+            sample = _with(sample, *notes, passed_over=passed)
 
     content = None if sample.design.group is None else sample.label
     ids = clusters.repeated_ids(frame, sample.label != MISSING, studied, content)

@@ -183,7 +183,7 @@ def regress(
     """
     if model not in ("linear", "logistic"):
         raise InputError(f'There is no model "{model}". The choices are: linear, logistic.')
-    table, fit = load(table, options.get("human"), options.get("judge")), getattr(effects, model)
+    table, fit = load(table, options), getattr(effects, model)
     frame = narrowing.only(table, options)[0]
     of_words = [
         name for name in columns.as_list(predictors) if not _numeric(frame[columns.column(frame, name)])

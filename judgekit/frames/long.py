@@ -1,5 +1,8 @@
 """Long tables, with a row for each answer, turned into a row for each item."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -22,17 +25,23 @@ _JUDGES = ("judge name", "judge model", "judge")
 _ANSWERS = ("label", "verdict", "rating", "answer", "value", "annotation", "grade", "score")
 
 
-def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
-    """Return the table with a row an item. It is long if an id repeats beside a column of who answered."""
+def widened(frame: pd.DataFrame, options: Mapping[str, Any], apart: Sequence[str] = ()) -> pd.DataFrame:
+    """Return the table with a row an item. It is long if an id repeats beside a column of who answered.
+
+    Rows are different items if they differ in their system, their criterion or a column in `apart`.
+    """
     names = {key(name): name for name in reversed(frame.columns)}
 
     def first(*words: str) -> str | None:
         return next((columns.column(frame, names[word]) for word in words if word in names), None)
 
-    item = first(*ITEMS) if names.keys() & {*_RATERS, *_KINDS, *_JUDGES[:2], *_ANSWERS} else None
+    given_ids = map(key, (options.get("id") or "").split("="))
+    item = first(*given_ids, *ITEMS) if names.keys() & {*_RATERS, *_KINDS, *_JUDGES[:2], *_ANSWERS} else None
     if item is None or "export" in frame.attrs:  # there, an id repeats for each system
         return frame
-    given = [[key(name) for name in columns.as_list(one)] for one in (human, judge)]
+    given = [
+        [key(name) for name in columns.as_list(one)] for one in (options.get("human"), options.get("judge"))
+    ]
     people, verdicts = (
         [names[word] for word in words if word in names] if words else columns.named(frame, role)
         for role, words in zip(("human", "judge"), given, strict=True)
@@ -51,7 +60,7 @@ def widened(frame: pd.DataFrame, human: Names, judge: Names) -> pd.DataFrame:
         verdict = first(*given[1][:1], "verdict", "judge verdict", "judge label", "judge")
         if named and verdict and named != verdict and not _overlap(frame[named], frame[people[0]]):
             spreads[verdict] = ("judge_", [named])
-    ids = [item, *filter(None, [first(*CRITERIA)])]
+    ids = [*filter(None, dict.fromkeys([item, first(*CRITERIA), *map(first, ("system", *apart))]))]
     if not spreads or not frame.duplicated(ids).any():
         return frame
 

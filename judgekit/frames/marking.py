@@ -31,19 +31,26 @@ class Marked(Result, kw_only=True):
 
 
 def mark(
-    path: Path, *, out: Path | None, n: int | None, seed: int, **options: Unpack[SamplingOptions]
+    path: Path | tuple[Path, Path],
+    *,
+    out: Path | None,
+    n: int | None,
+    seed: int,
+    **options: Unpack[SamplingOptions],
 ) -> Marked:
     """Draw a wave, and save its design, with an empty column for the labels if there is none."""
     human, judge = columns.as_list(options.get("human")), columns.as_list(options.get("judge"))
-    source = open_table(path, [*human, *judge])
-    if out is None and "export" in source.found.frame.attrs:  # another tool's file is never written to
+    source = None if isinstance(path, tuple) else open_table(path, [*human, *judge], options.get("encoding"))
+    if out is None and source is None:
+        raise InputError(f"A draw is marked in one table. Add {option('out', 'FILE')} for the joined one.")
+    if out is None and source and "export" in source.found.frame.attrs:  # such a file is never written to
         out = source.path.with_name(f"{source.path.stem.lstrip('.')}.sample.csv")
     if out is not None and out.exists():
         raise InputError(
             f"{out} exists, and may hold labels. Name a new file; or to draw in that one: "
             f"judgekit sample {out}"
         )
-    table = load(source.found.frame, human, judge)
+    table = load(source.found.frame if source else path, options)
     if out is None and "spread" in table.attrs:
         way_out = f"Add {option('out', 'FILE')} to write it with a row for each."
         columns.refuse(table, f"a long table has no one row to mark for an item. {way_out}")
@@ -57,8 +64,9 @@ def mark(
         design["jk_dev"] = design["jk_dev"].where(design["jk_wave"].notna())
         for name in reversed([name for name in done.human if name not in table]):
             design.insert(0, name, pd.Series(index=design.index, dtype="str"))
-        if out is None:
-            amend(source, design, [*human, *judge])
-        else:
+        if out is not None:
             write_table(table.assign(**design), out)
-    return Marked(wave=done, file=(out or path) if done.n else None)
+        elif source is not None:
+            amend(source, design, [*human, *judge])
+            out = source.path
+    return Marked(wave=done, file=out if done.n else None)

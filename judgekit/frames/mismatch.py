@@ -10,13 +10,15 @@ from judgekit.frames.columns import refuse
 from judgekit.messages import Message, option
 from judgekit.words import listed
 
+_TO_FILL = "…"
 _FEW = 6  # with more classes than this, a sample easily lacks some on each side
 _SHORT = 24  # the grades of a short scale, half points included
 
 
 def check_stated(cells: LabelCells, stated: list[str], excluded: list[str]) -> None:
     for word in sorted(cells.used().difference(stated, excluded)):
-        nearest = next(iter(get_close_matches(word, stated)), stated[0])
+        slips = [near for near in get_close_matches(word, stated) if spelling.misspelt(word, near)]
+        nearest = slips[0] if len(slips) == 1 else _TO_FILL
         known = listed([cells.shown[one] for one in stated])
         refuse(
             cells.frame,
@@ -64,18 +66,15 @@ def _compare(
         few or len(shared) < max(2, min(len(extra), len(lacking))) or (numeric and _shifted(ours, theirs))
     ):
         return
-    old, new = (spelling.in_order(side) for side in ((theirs, ours) if numeric else (extra, lacking)))
-    if not numeric:
-        old, new = (sorted(side, key=spelling.leaning) for side in (old, new))
-    example = _map(cells, f"{other.name}:", list(zip(old[:_FEW], new, strict=False)))
-    if len(shared) > 1 and not numeric:
-        example += f"\nOr empty one that stands for no answer: {_map(cells, '', [(old[0], '')])}"
+    # Which label means which is never guessed: "yes" may be the fault, and 1 the best grade.
+    old = spelling.in_order(theirs if numeric else extra)
+    example = _map(cells, f"{other.name}:", [(word, _TO_FILL) for word in old[:_FEW]])
     or_grades = f"; if grades, add {option('scale', 'ordinal')}" if numeric else ""
     refuse(
         cells.frame,
         f'column "{first.name}" has the labels {listed(cells.names(ours))}, but "{other.name}" has '
         f"{listed(cells.names(theirs))}. Do they mean the same things?\n"
-        f"Map them, for example: {example}\n"
+        f"Map each to the label that it means, or to nothing if it is no answer: {example}\n"
         f"If they are all different labels, list them with {option('labels')}{or_grades}.",
     )
 
@@ -120,6 +119,6 @@ def _shifted(ours: set[str], theirs: set[str]) -> bool:
 
 def _map(cells: LabelCells, scope: str, pairs: list[tuple[str, str]]) -> str:
     text = ",".join(
-        f"{listed([cells.shown[old]])}={listed([cells.shown.get(new, '')])}" for old, new in pairs
+        f"{listed([cells.shown[old]])}={listed([cells.shown.get(new, new)])}" for old, new in pairs
     )
     return option("map", scope + text)

@@ -52,6 +52,10 @@ class TableOptions(TypedDict, total=False):
     """Labels to count as another: `{old: new}`, `{new: [old, old]}` or `"old=new,old=new"`."""
     exclude: Annotated[Cells, Flag(str, "A,B,…", "Leave out the items that people gave these labels.")]
     """Labels that take an item out of every figure when people give them."""
+    empty: Annotated[
+        str | None, Flag(str, "MEANING", "An empty label is `unlabelled` (the default) or `not-applicable`.")
+    ]
+    """What an empty label means: `unlabelled` (the default), or `not-applicable`, which leaves it out."""
     group: Annotated[str | None, Flag(str, "COL", "Clusters of items, or `none`. Default: session, group…")]
     """The column that the intervals are clustered by, or `none`. By default, one such as `session`."""
     strata: Annotated[Names, Flag(list[str], "COL", "Strata of the sample, beside the verdict; repeatable.")]
@@ -70,6 +74,10 @@ class TableOptions(TypedDict, total=False):
         str | None, Flag(str, "WHAT", "`random`; or `human`, if rows were chosen by their label.")
     ]
     """How the labelled rows were chosen: at `random`, or by their `human` label (not for `sample`)."""
+    id: Annotated[str | None, Flag(str, "COL", "The column that names the rows. Default: item_id, id…")]
+    """The column that names the rows, by which two tables are joined; `"a=b"` if its names differ."""
+    encoding: Annotated[str | None, Flag(str, "NAME", "The code page of a file that is not in Unicode.")]
+    """The code page of a text file that is not in Unicode, such as `cp1251`. By default Windows-1252."""
     by: Names
     """The columns whose values are slices. Each gets figures, and decides under `max_slice_bias`."""
     policy: "Policy | None"

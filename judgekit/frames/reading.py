@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,9 @@ from judgekit.analysis.policy import Policy
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING, SKIP, AnswerType
 from judgekit.errors import InputError, UnknownOptionError, suggest
-from judgekit.frames import coding, columns, design, narrowing, recorded, roles
+from judgekit.frames import coding, columns, design, grades, narrowing, recorded, roles
 from judgekit.frames.columns import Table, refuse
-from judgekit.frames.loading import load
+from judgekit.frames.loading import files, load
 from judgekit.frames.long import spread
 from judgekit.frames.options import Cell, Names, TableOptions
 from judgekit.messages import Message, command, option
@@ -34,7 +33,8 @@ class TableSample:
     sample: Sample
     frame: pd.DataFrame
     roles: roles.Roles
-    file: Path | None
+    files: list[Path]
+    """Those that the table was read from."""
     given: Mapping[str, Any]
     """The caller's options."""
     of: Cell | None = None
@@ -43,7 +43,7 @@ class TableSample:
     def scores(self) -> dict[str, Values]:
         """Read the columns that the option `score` names."""
         found = {}
-        for name in (columns.column(self.frame, one) for one in columns.as_list(self.given.get("score"))):
+        for name in self.scored:
             if self.sample.answer.positive_code is None:
                 refuse(
                     self.frame,
@@ -72,6 +72,9 @@ class TableSample:
     def require_labels(self) -> None:
         """Refuse a table in which no judge can be held against a label."""
         sample, answered = self.sample, self.sample.label != MISSING
+        by_model = [note for note in sample.notes if note.code == "notes.by_model"]
+        if by_model and not answered.any():
+            refuse(self.frame, f"no label is a person's. {by_model[0]} Have people label a sample.")
         if not answered.any():
             names = " or ".join(f'"{name}"' for name in sample.raters)
             refuse(
@@ -85,6 +88,21 @@ class TableSample:
                 f'no row has both a label and a verdict in "{sample.judges[0]}". Have the judge and people '
                 "answer for the same items.",
             )
+
+    @property
+    def used(self) -> dict[str, list[str]]:
+        """The columns that were read, by their role."""
+        found = {"human": self.roles.humans, "judge": self.roles.judges, "score": self.scored}
+        return {role: [*map(str, names)] for role, names in found.items() if names}
+
+    @property
+    def reading_notes(self) -> list[Message]:
+        """What was assumed about the files, such as how they are joined."""
+        return list(self.frame.attrs.get("notes", ()))
+
+    @property
+    def scored(self) -> list[str]:
+        return [columns.column(self.frame, one) for one in columns.as_list(self.given.get("score"))]
 
     @property
     def report(self) -> Callable[..., Written]:
@@ -106,7 +124,7 @@ def read(
     `studied` are the columns that the judged variable is related to.
     """
     given = {name: value for name, value in given.items() if value is not None}
-    frame, own = narrowing.only(load(table, given.get("human"), given.get("judge")), given)
+    frame, own = narrowing.only(load(table, given), given)
     options, score = recorded.options(frame, own, validating, studied), own.get("score")
     kind, policy = _kind(options, score), _policy(options)
     human, judge = spread(frame, options.get("human")), spread(frame, options.get("judge"))
@@ -148,9 +166,10 @@ def read(
         notes=notes,
         file=frame.attrs.get("source", ""),
     )
-    file = Path(table) if isinstance(table, str | PathLike) else None
     sample = _noting_overrides(design.completed(frame, sample, options, studied), frame, options)
-    return TableSample(sample, frame.copy(deep=False), found, file, given)
+    if "scale" not in options:
+        sample = grades.as_classes(frame, sample)
+    return TableSample(sample, frame.copy(deep=False), found, files(table), given)
 
 
 def check_names(options: Mapping[str, object], *refused: str) -> None:
@@ -190,7 +209,7 @@ def _kind(options: TableOptions, score: Names) -> type[AnswerType]:
         raise InputError(
             f"{needs} needs labels that were drawn at random. Leave out {option('selected_on')}."
         )
-    about_labels = ("positive", "labels", "map", "merge", "exclude", "by")
+    about_labels = ("positive", "labels", "map", "merge", "exclude", "empty", "by")
     if kind.raters_write and (score or any(options.get(name) not in (None, [], ()) for name in about_labels)):
         raise InputError(
             f"{option('scale', scale)} takes no options about labels, slices or scores. Leave them out."

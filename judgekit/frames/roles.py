@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -15,8 +16,15 @@ from judgekit.words import listed
 _ASIDE = re.compile(
     r"(?<![a-z])(notes?|comments?|reason(s|ing)?|rationale|explanation|justification|critique|feedback|raw|"
     r"output|response|text|id|name|model|version|prompt|time|timestamp|date|seconds|ms|latency|tokens|cost|"
-    r"error|rater|annotator|confidence|prob|probability|score)$"
+    r"error|rater|annotator|confidence|prob|probability|score|source|origin|by)$"
 )
+_FLAG = re.compile(
+    r"(?<![a-z])((dis)?agree(s|d|ment)?|(mis)?match(es|ed)?|unanimous|checked|reviewed|labell?ed|annotated|"
+    r"done|seen|needed|required|override|overridden|confident|count)( with \w+| human| judge)?$"
+)
+"""Names of a column that is about the labelling, as "human_agree" is, and does not hold the label."""
+_BESIDE_A_PLAIN_ONE = re.compile(r"(human|judge) (is |was )?(correct|right|wrong|failed|verified|flag(ged)?)")
+_TRUTHS = {"true", "false", "yes", "no", "y", "n", "x"}
 _SCORE = re.compile(r"(confidence|prob|probability|score)$")
 _CONSENSUS = re.compile(r"human( ?(label|consensus|majority|final|gold|adjudicated))?")
 
@@ -40,6 +48,7 @@ def find(
     frame: pd.DataFrame, human: Names, judge: Names, need_human: bool, need_judge: bool, score: Names = None
 ) -> Roles:
     """Find the columns that were named, or else those called human…, judge… and score…."""
+    human, judge = _as_joined(frame, "human", human), _as_joined(frame, "judge", judge)
     if not need_human:
         present = {spelling.key(name) for name in frame.columns}
         human = [name for name in columns.as_list(human) if spelling.key(name) in present]
@@ -58,10 +67,19 @@ def find(
         role: names or [name for name in columns.named(frame, role) if name not in taken]
         for role, names in given.items()
     }
+    flags = _flags(frame, found, taken)
+    found = {role: [name for name in names if name not in flags] for role, names in found.items()}
     doubtful = [name for names in found.values() for name in names if name not in taken and is_aside(name)]
-    aside = _beside_the_labels(frame, found, doubtful) if doubtful else []
+    aside = [*flags, *(_beside_the_labels(frame, found, doubtful) if doubtful else [])]
     humans, judges = ([name for name in found[role] if name not in aside] for role in ("human", "judge"))
     for role, names, needed in (("human", humans, need_human), ("judge", judges, need_judge)):
+        if needed and not names and role in flags.values():
+            flag = next(name for name in flags if flags[name] == role)
+            columns.refuse(
+                frame,
+                f'column "{flag}" looks like a flag, and not like the answers themselves. Name those with '
+                f"{option(role, 'COLUMN')}. The columns are {listed([*map(str, frame.columns)], 20)}.",
+            )
         if needed and not names:
             begin = f" If nothing is labelled yet, choose rows with `{command('sample', on='judgekit')}`."
             columns.refuse(
@@ -80,17 +98,42 @@ def find(
     return Roles(humans, consensus, judges, scores, notes)
 
 
+def _flags(frame: pd.DataFrame, found: dict[str, list[str]], taken: list[str]) -> dict[str, str]:
+    """Return, with their roles, the columns that hold truths or counts about the labelling.
+
+    One that both people and a judge have, or that an export lists, is a rubric's criterion.
+    """
+    flags, exported = {}, frame.attrs.get("export", {}).get("judges", {})
+    for (role, names), other in zip(found.items(), ("judge", "human"), strict=True):
+        plain = role in map(spelling.key, names)
+        for name in names:
+            word = spelling.key(name)
+            if name in taken or name in exported or columns.first(frame, word.replace(role, other, 1)):
+                continue
+            is_named_so = _FLAG.search(word) or (plain and _BESIDE_A_PLAIN_ONE.fullmatch(word))
+            if is_named_so and spelling.numeric(_keys(frame, name) - _TRUTHS):
+                flags[name] = role
+    return flags
+
+
+def _keys(frame: pd.DataFrame, name: str) -> set[str]:
+    return {spelling.key(cell) for cell in columns.factorize(frame[name].dropna().head(1000))[1]} - {""}
+
+
 def is_aside(name: str) -> bool:
     """Tell whether a column is named like those that stand beside the answers, such as `judge_reason`."""
     return bool(_ASIDE.search(spelling.key(name)))
 
 
+def _as_joined(frame: pd.DataFrame, role: str, names: Names) -> list[str]:
+    """Follow the columns that a join renamed, since both tables had them."""
+    renamed = {spelling.key(old): new for old, new in frame.attrs.get("renamed", {}).get(role, {}).items()}
+    return [renamed.get(spelling.key(name), name) for name in columns.as_list(names)]
+
+
 def _beside_the_labels(frame: pd.DataFrame, found: dict[str, list[str]], doubtful: list[str]) -> list[str]:
     """Return the doubtful columns whose cells are mostly not labels. A role's only column is never one."""
-
-    def keys(name: str) -> set[str]:
-        return {spelling.key(cell) for cell in columns.factorize(frame[name].dropna().head(1000))[1]} - {""}
-
+    keys = partial(_keys, frame)
     plain = [name for names in found.values() for name in names if name not in doubtful]
     trusted = plain or [name for name in doubtful if spelling.key(name).endswith("score")]
     labels = set().union(*map(keys, trusted))

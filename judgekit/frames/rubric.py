@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +19,7 @@ from judgekit.analysis.strata import NO_VERDICT, stratify
 from judgekit.frames import columns, criteria, narrowing, reading, rubric_items
 from judgekit.frames.columns import Table
 from judgekit.frames.criteria import Criterion
-from judgekit.frames.loading import load
+from judgekit.frames.loading import files, load
 from judgekit.frames.options import Cell
 from judgekit.frames.reading import TableSample
 from judgekit.messages import Message
@@ -39,15 +38,14 @@ class Rubric:
     found: list[Criterion]
     given: Mapping[str, Any]
     """The caller's options."""
-    file: Path | None
+    files: list[Path]
 
     @classmethod
     def of(cls, table: Table, given: Mapping[str, Any]) -> "Rubric":
         """Load a table, and look for its criteria."""
         given = {name: value for name, value in given.items() if value is not None}
-        frame = load(table, given.get("human"), given.get("judge"))
-        file = Path(table) if isinstance(table, str | PathLike) else None
-        return cls(frame, criteria.find(frame, given), given, file)
+        frame = load(table, given)
+        return cls(frame, criteria.find(frame, given), given, files(table))
 
     @cached_property
     def chosen(self) -> list[Criterion]:
@@ -65,7 +63,7 @@ class Rubric:
 
     def whole(self, **how: Any) -> TableSample:
         """Read a table that asks one question, or the one criterion that is asked for."""
-        return replace(reading.read(self.frame, self.given, **how), file=self.file)
+        return replace(reading.read(self.frame, self.given, **how), files=self.files)
 
     def each(self, work: Callable[[TableSample], T], **how: Any) -> dict[str, T]:
         """Read each chosen criterion, with the keywords of `reading.read`, and do some work on it."""
@@ -96,7 +94,7 @@ class Rubric:
     def read(self, one: Criterion, **how: Any) -> TableSample:
         """Read one criterion, with the keywords of `reading.read`."""
         part, options = narrowing.narrowed(self.frame, self.found, one, self.given)
-        return replace(reading.read(part, options, **how), file=self.file)
+        return replace(reading.read(part, options, **how), files=self.files)
 
     def report(self, file: str | Path | None, **how: Any) -> Written:
         """Write the report of every chosen criterion."""

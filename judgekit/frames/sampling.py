@@ -1,6 +1,6 @@
 """`judgekit.sample` and `judgekit.plan`: which rows people should label next, and how many in all."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -13,14 +13,16 @@ from judgekit.analysis import draw as waves
 from judgekit.analysis.comparison_plan import ComparisonPlan
 from judgekit.analysis.design import Categories
 from judgekit.analysis.draw import Wave
-from judgekit.analysis.rubric import RubricPlan
+from judgekit.analysis.rubric import RubricPlan, all_columns
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING
 from judgekit.frames import carried, columns, reading
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.comparing import Compared, is_asked
 from judgekit.frames.options import QuestionOptions, SamplingOptions, TableOptions
+from judgekit.frames.reading import TableSample
 from judgekit.frames.rubric import Rubric, SharedDraw
+from judgekit.messages import Message
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Index, Mask
 
@@ -32,6 +34,10 @@ class Draw(Wave, kw_only=True):
     """What `sample` returns."""
     human: list[str]
     """The columns for the labels."""
+    columns: dict[str, list[str]]
+    """The columns that were read, under `human` and `judge`."""
+    notes: list[Message]
+    """What was assumed in reading the table."""
     compare: str = ""
     """The column of systems, if the wave is for a comparison."""
 
@@ -41,7 +47,6 @@ def sample(
     *,
     n: int | None = None,
     seed: int = 0,
-    id: str | None = None,
     **options: Unpack[SamplingOptions],
 ) -> pd.DataFrame:
     """Mark the rows that people should label next.
@@ -54,8 +59,6 @@ def sample(
         The size of the wave. By default what the plan calls for, which is none once the gate has decided.
     seed : int, default 0
         Seeds the draw.
-    id : str, optional
-        The column that names the rows. By default `item_id` or `id`, or else the index.
     **options
         Those that `validate` will be given. For a comparison of systems, also the `QuestionOptions`.
 
@@ -70,7 +73,7 @@ def sample(
     >>> sample(frame, n=50).attrs["jk_draw"]
     'Wave 1: 50 of 1,000 items.'
     """
-    done = draw(table, n=n, seed=seed, id=id, **options)
+    done = draw(table, n=n, seed=seed, **options)
     done.frame.attrs = {**done.frame.attrs, "jk_draw": str(done)}
     return done.frame
 
@@ -80,14 +83,13 @@ def draw(
     *,
     n: int | None = None,
     seed: int = 0,
-    id: str | None = None,
     **options: Unpack[SamplingOptions],
 ) -> Draw:
     """Do what `sample` does, and also give the size of each stratum and the number drawn from it.
 
     Parameters
     ----------
-    table, n, seed, id, **options
+    table, n, seed, **options
         As for `sample`.
 
     Returns
@@ -95,6 +97,7 @@ def draw(
     Draw
     """
     rubric = _rubric(table, options)
+    id = next(iter(rubric.frame.attrs.get("joined_on", ())), options.get("id"))
     if is_asked(rubric.frame, options):
         return _draw_for_comparison(_compared(rubric, options), n, seed, id)
     if rubric.found:
@@ -111,7 +114,13 @@ def draw(
         if not human:
             human = columns.as_list(options.get("human")) or ["human"]
             frame = frame.assign(**dict.fromkeys(human))
-    return Draw(**msgspec.structs.asdict(wave), frame=frame.assign(**marks), human=human)
+    return _drawn(wave, frame.assign(**marks), human, [source])
+
+
+def _drawn(wave: Wave, frame: pd.DataFrame, human: list[str], sources: Collection[TableSample]) -> Draw:
+    used = all_columns(one.used for one in sources)
+    notes = [*dict.fromkeys(note for one in sources for note in one.reading_notes)]
+    return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human, columns=used, notes=notes)
 
 
 def _draw_for_rubric(shared: SharedDraw, n: int | None, seed: int, id: str | None) -> Draw:
@@ -122,7 +131,7 @@ def _draw_for_rubric(shared: SharedDraw, n: int | None, seed: int, id: str | Non
     wave, strata = shared.allocate(n, seed)
     if not wave.n:
         frame = frame if "jk_wave" in frame else frame.assign(jk_wave=np.nan)
-        return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human)
+        return _drawn(wave, frame, human, sources.values())
     drawn, dev = shared.choose(wave, strata, _ids(frame, next(iter(shared.key), id)), seed)
     parts = []
     for name, pool in list(shared.samples.items())[: None if shared.is_long else 1]:
@@ -135,7 +144,7 @@ def _draw_for_rubric(shared: SharedDraw, n: int | None, seed: int, id: str | Non
     design = pd.concat(parts).sort_index().set_axis(frame.index).assign(jk_verdicts=shared.verdicts())
     frame = frame.assign(**{name: None for name in human if name not in frame})
     frame = frame.assign(**{name: design[name].array for name in design.columns})
-    return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human)
+    return _drawn(wave, frame, human, sources.values())
 
 
 def _draw_for_comparison(compared: Compared, n: int | None, seed: int, id: str | None) -> Draw:
@@ -158,12 +167,8 @@ def _draw_for_comparison(compared: Compared, n: int | None, seed: int, id: str |
         if not human:
             human = columns.as_list(source.given.get("human")) or ["human"]
             frame = frame.assign(**dict.fromkeys(human))
-    return Draw(
-        **msgspec.structs.asdict(wave),
-        frame=frame.assign(**marks),
-        human=human,
-        compare=compared.systems.column,
-    )
+    done = _drawn(wave, frame.assign(**marks), human, [source])
+    return msgspec.structs.replace(done, compare=compared.systems.column)
 
 
 def _compared(rubric: Rubric, options: Mapping[str, Any]) -> Compared:
@@ -269,13 +274,16 @@ def plan(
     rubric = _rubric(table, options)
     if width is None and is_asked(rubric.frame, options):
         return comparison_plan.plan(_compared(rubric, options).for_waves(), seconds_per_label, seed)
+
+    def planned(source: TableSample, pool: Sample) -> planning.Plan:
+        found = planning.plan(pool, width, seconds_per_label, seed)
+        return msgspec.structs.replace(found, columns=source.used, notes=source.reading_notes)
+
     if not rubric.found:
-        return planning.plan(rubric.whole(need_human=False).sample, width, seconds_per_label, seed)
+        source = rubric.whole(need_human=False)
+        return planned(source, source.sample)
     shared = SharedDraw(rubric)
-    plans = {
-        one.name: planning.plan(shared.samples[one.name], width, seconds_per_label, seed)
-        for one in rubric.chosen
-    }
+    plans = {one.name: planned(shared.sources[one.name], shared.samples[one.name]) for one in rubric.chosen}
     return RubricPlan.of(plans, shared.allocate(None, seed)[0])
 
 

@@ -77,7 +77,7 @@ def validated(source: TableSample) -> Validation:
 def decided(source: TableSample) -> Validation:
     """Validate a table that need have no labels yet."""
     found = validation.validate(source.sample, scores=source.scores(), seed=source.given.get("seed", 0))
-    sample = source.sample
+    sample, found.columns = source.sample, source.used
     if sample.drawn and sample.judges and found.ranked[0].status == "inconclusive":
         wave = standing.due(
             sample, standing.standings(sample, () if sample.restored.unsettled.any() else found.judges)
@@ -143,4 +143,6 @@ def estimated(source: TableSample, judge: JudgeResult | None, of: Cell | None = 
         more = reading.signals(frame, [name for name in beside if name not in found.humans])
         signals = {**signals, **AsDrawn(source.sample).untouched(more)}
     sample = replace(source.sample, signals=signals, slices=reading.slices(frame, source.given.get("by")))
-    return estimation.estimate(sample, judge, of).reporting(replace(source, of=of).report)
+    result = estimation.estimate(sample, judge, of)
+    result.columns = source.used
+    return result.reporting(replace(source, of=of).report)

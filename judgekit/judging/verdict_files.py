@@ -20,7 +20,7 @@ _NamedRows = tuple[str, Iterable[tuple[str, str, str]]]
 
 
 def read_verdicts(
-    step: Step, path: Path, *, key: str | None = None, column: str | None = None
+    step: Step, path: Path, *, key: str | None = None, column: str | None = None, encoding: str | None = None
 ) -> tuple[str, dict[str, Verdict]]:
     """Return a name for the file's judge, and its verdicts by the id that the file gives each item.
 
@@ -28,7 +28,7 @@ def read_verdicts(
     """
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
-    name, rows = _from_log(step, path, column) if _is_log(path) else _from_table(path, key, column)
+    name, rows = _from_log(step, path, column) if _is_log(path) else _from_table(path, key, column, encoding)
     verdicts: dict[str, Verdict] = {}
     for row, cell, reason in rows:
         if row in verdicts:
@@ -49,11 +49,11 @@ def _is_log(path: Path) -> bool:
     return any(inspect_ai.matches(document) for document, _ in files.documents(path))
 
 
-def _from_table(path: Path, key: str | None, column: str | None) -> _NamedRows:
+def _from_table(path: Path, key: str | None, column: str | None, encoding: str | None) -> _NamedRows:
     from judgekit.frames import columns
     from judgekit.tables import read_table
 
-    frame = read_table(path)
+    frame = read_table(path, encoding=encoding)
     ids = columns.first(frame, key or "", *columns.KEYS) or key
     if not ids:
         raise InputError(f"{path}: no column says which item a row is about. Add one named item_id or id.")

@@ -39,11 +39,11 @@ class Importer:
     instead_of: str | None = None
     """The rater who was named by mistake, and gives these labels up."""
 
-    def file(self, path: Path) -> list[Found]:
+    def file(self, path: Path, encoding: str | None = None) -> list[Found]:
         """Read a sheet, or a file that Label Studio exported."""
         tasks = exports.full(path)
         if tasks is None:
-            frame = read_table(path, expect=sheet.COLUMNS)
+            frame = read_table(path, expect=sheet.COLUMNS, encoding=encoding)
             return [one._table(part, str(path), sheet.name_of(path)) for one, part in self._parts(frame)]
         rows = [{"item_id": task.data.item_id, stamps.COLUMN: task.data.judgekit} for task in tasks]
         stamped = {one for row in rows for one in str(row[stamps.COLUMN]).split()}

@@ -6,6 +6,7 @@ from judgekit.analysis.results import Arena, Estimate, Inference, Ranking, Valid
 from judgekit.report import arena, systems, terminal
 from judgekit.report.terminal import bounded
 from judgekit.report.wording.checks import form, named
+from judgekit.report.wording.notes import columns_used
 from judgekit.words import safe
 
 
@@ -20,7 +21,7 @@ def shown(rows: list[list[str]], lines: list[str]) -> str:
         )
 
     table = f"<thead>{row(rows[0], 'th')}</thead><tbody>{''.join(row(one, 'td') for one in rows[1:])}</tbody>"
-    told = "".join(f"<p>{escape(safe(line))}</p>" for line in lines)
+    told = "".join(f"<p>{escape(safe(line))}</p>" for line in lines if line)
     return f'<div class="tex2jax_ignore mathjax_ignore"><table>{table}</table>{told}</div>'
 
 
@@ -36,12 +37,15 @@ def validation(result: Validation) -> str:
         ]
         for one in result.ranked
     ]
-    lines = [*(f"{best.name}: {reason}" for reason in best.reasons), *terminal.remarks(result), *result.notes]
+    lines = [*(f"{best.name}: {reason}" for reason in best.reasons), *terminal.remarks(result)]
+    lines += [columns_used(result.columns), *result.notes]
     return shown([["judge", "decision", *(f"{named(key)} [95%]" for key in keys), ""], *rows], lines)
 
 
 def estimate(result: Estimate) -> str:
-    return shown(terminal.estimates(result), [terminal.basis(result), *result.notes])
+    return shown(
+        terminal.estimates(result), [terminal.basis(result), columns_used(result.columns), *result.notes]
+    )
 
 
 def inference(result: Inference) -> str:

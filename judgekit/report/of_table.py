@@ -82,12 +82,12 @@ def gather(
 ) -> Findings:
     """Collect what a table's report says. `asked` are the options for a whole rubric."""
     source = replace(source, sample=_without_cells(source.sample))
-    sample, file, result = source.sample, source.file, decided(source)
+    sample, result = source.sample, decided(source)
     if not result.judges:
         sample.refuse(f"A report is about a judge, and this table has none. Name one with {option('judge')}.")
     best, humans = result.ranked[0], listed([f'"{name}"' for name in source.roles.humans])
     step = StepFindings(
-        name=file.name if file else "the table",
+        name=listed([file.name for file in source.files]) or "the table",
         decision=best,
         then=terminal.next_step(result),
         policy=result.policy,
@@ -96,7 +96,7 @@ def gather(
         tried=sample.design.tried,
         facts=[("Labels", humans), policy_fact(result.policy)],
     )
-    if file and file.is_file():  # a pipe cannot be read again
+    for file in filter(Path.is_file, source.files):  # a pipe cannot be read again
         with file.open("rb") as stream:
             step.facts.append(("SHA-256", hashlib.file_digest(stream, "sha256").hexdigest()))
     # Weights are those of the whole sample, and cannot be taken back to an earlier wave.
@@ -138,15 +138,16 @@ def _without_cells(sample: Sample) -> Sample:
 
 def _command(source: TableSample, switches: dict[str, bool], show: Sequence[str]) -> str:
     """Spell the command or the call that makes this page again."""
+    names = tuple(file.name for file in source.files)
     if not on_command_line():
-        table = repr(source.file.name) if source.file else "frame"
+        table = repr(names if len(names) > 1 else names[0]) if names else "frame"
         arguments = ", ".join([table, *(option(*one) for one in source.given.items())])
         asked = [option(name, on) for name, on in {**switches, "show": [*show]}.items() if on]
         return f"judgekit.validate({arguments}).report({', '.join(asked)})"
     flags = [option(name, value) for name, given in source.given.items() for value in columns.as_list(given)]
     flags += [option("report", "report.html"), *(option(name) for name, on in switches.items() if on)]
     flags += [option("show", name) for name in show]
-    return " ".join(["judgekit validate", shlex.quote(source.file.name if source.file else ""), *flags])
+    return " ".join(["judgekit validate", *map(shlex.quote, names), *flags])
 
 
 def _metrics(source: TableSample, best: JudgeResult) -> list[MetricResult]:

@@ -13,6 +13,7 @@ from judgekit.analysis.rubric import ByCriterion, RubricPlan, RubricValidation
 from judgekit.messages import option
 from judgekit.report import notebook, terminal, waves
 from judgekit.report.wording.checks import form, named
+from judgekit.report.wording.notes import columns_used
 from judgekit.results import Written, plain
 from judgekit.words import listed, safe
 
@@ -64,7 +65,7 @@ def validation(result: RubricValidation) -> str:
             lines += ["", safe(name), *terminal.aligned(terminal.slices(one.ranked[0]), right=[1, 2])]
     designs = dict.fromkeys(f"Design: {one.design}." for one in result.criteria.values())
     detail = f"One criterion in full: {option('criterion', _furthest(result)[0])}."
-    lines += ["", *terminal.wrapped(*designs, detail, lead="")]
+    lines += ["", *terminal.wrapped(columns_used(result.columns), *designs, detail, lead="")]
     return "\n".join(lines + terminal.closing(result.notes, next_step(result)))
 
 
@@ -86,7 +87,8 @@ def next_step(result: RubricValidation) -> str:
 
 
 def validation_html(result: RubricValidation) -> str:
-    return notebook.shown(_table(result), [tally([*result.criteria.values()]), *result.notes])
+    lines = [tally([*result.criteria.values()]), columns_used(result.columns), *result.notes]
+    return notebook.shown(_table(result), lines)
 
 
 def validation_json(result: RubricValidation) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from judgekit.analysis.results import (
 )
 from judgekit.messages import Message, command, option
 from judgekit.report.wording.checks import bracket, form, limit, named, too_close
+from judgekit.report.wording.notes import columns_used
 from judgekit.words import count, safe, shortened
 
 if TYPE_CHECKING:
@@ -94,7 +95,10 @@ def validation(
         ]
     for score in result.scores:
         lines += ["", *_score(score, result)]
-    lines += ["", *wrapped(*remarks(result), f"Design: {result.design}.", lead="")]
+    lines += [
+        "",
+        *wrapped(*remarks(result), columns_used(result.columns), f"Design: {result.design}.", lead=""),
+    ]
     return "\n".join(lines + closing(result.notes, next_step(result) if then is None else then)).strip("\n")
 
 
@@ -319,7 +323,10 @@ def estimate(result: Estimate) -> str:
         heading(f"{header[-1]}: {whole[-1]}", f"{count(result.n, 'label')} of {count(result.items, 'item')}")
     ]
     lines += wrapped(
-        basis(result), f"narrowed by {', '.join(result.signal)}" if result.signal else "", result.design
+        basis(result),
+        f"narrowed by {', '.join(result.signal)}" if result.signal else "",
+        result.design,
+        columns_used(result.columns),
     )
     lines += ["", *aligned([header, *parts], right=[1, 2])] if parts else []
     then = ""

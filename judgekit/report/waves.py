@@ -9,6 +9,7 @@ from judgekit.analysis.planning import Plan
 from judgekit.messages import Message
 from judgekit.report.terminal import aligned, closing, wrapped
 from judgekit.report.wording import fill
+from judgekit.report.wording.notes import columns_used
 from judgekit.words import listed, safe
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def marked(result: "Marked") -> str:
             f'{one.wave}, with "{one.compare}", the verdicts and jk_stratum hidden. Keep the other rows, '
             "then run `judgekit compare` on the file."
         )
-    return "\n".join(lines + closing([], then))
+    return "\n".join(lines + wrapped(columns_used(one.columns), lead="") + closing(one.notes, then))
 
 
 def marked_json(result: "Marked") -> dict[str, object]:
@@ -63,6 +64,8 @@ def marked_json(result: "Marked") -> dict[str, object]:
         "message": wave(one),
         "file": result.file and str(result.file),
         "human": [str(name) for name in one.human],
+        "columns": one.columns,
+        "notes": one.notes,
         "strata": [{"stratum": each.name, "items": each.size, "drawn": each.drawn} for each in one.strata],
     }
 
@@ -125,6 +128,7 @@ def plan(result: Plan) -> str:
         lines.append(
             f"  The other judges ({len(unseen) - 1}) share these labels; the JSON has their forecasts."
         )
+    lines += wrapped(columns_used(result.columns), lead="") + wrapped(*result.notes, lead="Note: ")
     if result.next_wave:
         lines.append(f"Next: a wave of {result.next_wave:,}. The plan ends by {result.budget:,} labels.")
     else:

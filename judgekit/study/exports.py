@@ -27,7 +27,7 @@ def read_file(study: StudyFolder, path: Path, used: Sequence[str]) -> pd.DataFra
 
     Its rows' ids, and so their labels, would otherwise change.
     """
-    frame = read_table(path, expect=used)
+    frame = read_table(path, expect=used, encoding=study.settings.table.encoding)
     if not about(frame):
         return frame
     origin = parts.origin_of(study, path)
@@ -37,7 +37,7 @@ def read_file(study: StudyFolder, path: Path, used: Sequence[str]) -> pd.DataFra
     )
     if was_plain or about(frame)["kept"] or not _has(frame, needed):
         with suppress(InputError):
-            plain = open_table(path, used, exports=False).found.frame
+            plain = open_table(path, used, study.settings.table.encoding, exports=False).found.frame
             if _has(plain, needed):
                 return plain
     return frame

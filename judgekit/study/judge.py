@@ -165,11 +165,16 @@ def estimate_costs(study: StudyFolder, steps: list[Step], options: RunOptions) -
     return estimates
 
 
-def import_verdicts(study: StudyFolder, step: Step, path: Path, column: str | None) -> Message:
+def import_verdicts(
+    study: StudyFolder, step: Step, path: Path, column: str | None, encoding: str | None = None
+) -> Message:
     """Make verdicts from a file the step's judge, and say how many name an item."""
     from judgekit.judging.verdict_files import read_verdicts
 
-    name, verdicts = read_verdicts(step, path, key=study.settings.table.id or None, column=column)
+    table = study.settings.table
+    name, verdicts = read_verdicts(
+        step, path, key=table.id or None, column=column, encoding=encoding or table.encoding
+    )
     with study.lock():
         _make_items(study, step)
         owners: dict[str, str] = {}

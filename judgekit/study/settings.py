@@ -32,6 +32,8 @@ class TableSettings(msgspec.Struct, frozen=True):
     """The column that names each row. By default `item_id` or `id`, or else the row's own text."""
     group: str = ""
     """The column of the groups that rows share, or `none`. By default, one such as `session` or `group`."""
+    encoding: str = ""
+    """The code page of the tables that are not in Unicode, such as `cp1251`. By default Windows-1252."""
 
 
 class Rate(msgspec.Struct, frozen=True):

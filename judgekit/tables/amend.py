@@ -40,11 +40,10 @@ def amend(source: TableFile, added: pd.DataFrame, expect: Sequence[str] = ()) ->
             parquet.amend(source.data, added, draft)
         else:
             text = _json(source, cells) if source.dialect is None else _delimited(source, cells)
-            marked = source.text.encoding == "utf_8" and source.text.bom
-            encoding = "utf_8_sig" if marked else source.text.encoding
-            draft.write_bytes(text.encode(encoding, errors="backslashreplace"))
+            draft.write_bytes(text.encode(source.text.encoding, errors="backslashreplace"))
         before = source.found.frame.drop(columns=list(cells), errors="ignore")
-        after = open_table(Path(f"{draft}#{source.sheet}") if source.sheet else draft, expect).found.frame
+        written = Path(f"{draft}#{source.sheet}") if source.sheet else draft
+        after = open_table(written, expect, source.text.encoding if source.text else None).found.frame
         others = after.drop(columns=list(cells), errors="ignore").astype("str")
         if not (set(cells) <= set(after) and others.equals(before.astype("str"))):
             raise _refusal("columns cannot be added without changing other cells", "the file")
@@ -76,7 +75,7 @@ def _by_row(source: TableFile, cells: dict[str, list[object]]) -> dict[int, Sequ
 def _delimited(source: TableFile, cells: dict[str, list[object]]) -> str:
     """Return the amended text. Each record keeps its quoting, its spelling of numbers and its line ending."""
     dialect, places, new = source.dialect, _places(source, list(cells)), _by_row(source, cells)
-    assert dialect is not None
+    assert dialect is not None and source.text is not None
     mark = re.escape(dialect.separator)
     padding, spaces = (" ", " *") if dialect.spaced else ("", "")
     quoted = rf'{spaces}"(?:[^"]++|"")*+"|' if dialect.quoted else ""
@@ -89,7 +88,7 @@ def _delimited(source: TableFile, cells: dict[str, list[object]]) -> str:
             text = '"' + text.replace('"', '""') + '"'
         return padding + text
 
-    lines = list(delimited.lines(str(source.text)))
+    lines = list(delimited.lines(source.text.text))
     reader, start, out, width = dialect.reader(iter(lines)), 0, [], max(places) + 1
     for at, _ in enumerate(reader):
         record, start = "".join(lines[start : reader.line_num]), reader.line_num
@@ -105,12 +104,13 @@ def _delimited(source: TableFile, cells: dict[str, list[object]]) -> str:
 
 
 def _json(source: TableFile, cells: dict[str, list[object]]) -> str:
-    values = list(records.documents(str(source.text)))
+    assert source.text is not None
+    values = list(records.documents(source.text.text))
     rows = records.rows(values[0]) if len(values) == 1 else values
     for row, new in zip(rows, zip(*cells.values(), strict=True), strict=True):
         assert isinstance(row, dict)
         row.update(zip(cells, new, strict=True))
-    indent = 2 if len(values) == 1 and str(source.text).strip().count("\n") else None
+    indent = 2 if len(values) == 1 and source.text.text.strip().count("\n") else None
     return "".join(json.dumps(value, ensure_ascii=False, indent=indent) + "\n" for value in values)
 
 

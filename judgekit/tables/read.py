@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 
 from judgekit import failures
 from judgekit.errors import InputError
-from judgekit.messages import Message
 from judgekit.tables import delimited, formats, grid, records
+from judgekit.tables.decoding import Decoded, decode
 from judgekit.tables.formats import ExportFile, containers
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -31,11 +30,11 @@ class TableFile:
     data: bytes
     found: grid.ParsedTable
     sheet: str | None = None
-    text: charset_normalizer.CharsetMatch | None = None
+    text: Decoded | None = None
     dialect: delimited.Dialect | None = None
 
 
-def read(path: str | PathLike[str]) -> pd.DataFrame:
+def read(path: str | PathLike[str], *, encoding: str | None = None) -> pd.DataFrame:
     r"""Read another tool's export, or any table, as every command reads it.
 
     The tool is recognised by the file's content: promptfoo, DeepEval, Ragas, Inspect, MLflow, Phoenix,
@@ -45,6 +44,8 @@ def read(path: str | PathLike[str]) -> pd.DataFrame:
     ----------
     path : str or path-like
         The file, as the tool wrote it.
+    encoding : str, optional
+        The code page of a text file that is not in Unicode, such as `cp1251`. By default Windows-1252.
 
     Returns
     -------
@@ -67,10 +68,12 @@ def read(path: str | PathLike[str]) -> pd.DataFrame:
     ...     read(file).to_dict("records")
     [{'item_id': 'row-1', 'input': 'Why?', 'output': 'Because.', 'judge': '1'}]
     """
-    return read_table(path)
+    return read_table(path, encoding=encoding)
 
 
-def read_table(path: str | PathLike[str], *, expect: Sequence[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: str | PathLike[str], *, expect: Sequence[str] = (), encoding: str | None = None
+) -> pd.DataFrame:
     r"""Read a table in any supported format, which is recognised by its content.
 
     Titles above the header, empty rows, repeated headers and totals are left out. Only an empty cell is
@@ -82,6 +85,8 @@ def read_table(path: str | PathLike[str], *, expect: Sequence[str] = ()) -> pd.D
         A CSV, TSV, xlsx, JSON, JSON Lines or Parquet file. `book.xlsx#Sheet` names a sheet.
     expect : sequence of str, optional
         Names of columns that the table should have. They help to find the header and the sheet.
+    encoding : str, optional
+        The code page of a text file that is not in Unicode, such as `cp1251`. By default Windows-1252.
 
     Returns
     -------
@@ -102,7 +107,7 @@ def read_table(path: str | PathLike[str], *, expect: Sequence[str] = ()) -> pd.D
     ...     read_table(file).to_dict("records")
     [{'human': 'yes', 'judge': 'no'}]
     """
-    return open_table(path, expect).found.frame
+    return open_table(path, expect, encoding).found.frame
 
 
 @contextmanager
@@ -116,7 +121,13 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {failures.cause(error)}") from None
 
 
-def open_table(path: str | PathLike[str], expect: Sequence[str] = (), *, exports: bool = True) -> TableFile:
+def open_table(
+    path: str | PathLike[str],
+    expect: Sequence[str] = (),
+    encoding: str | None = None,
+    *,
+    exports: bool = True,
+) -> TableFile:
     """Read a table as `read_table` does, and keep what `amend` needs to write its file again.
 
     Without `exports`, another tool's file is read as any table is.
@@ -127,29 +138,36 @@ def open_table(path: str | PathLike[str], expect: Sequence[str] = (), *, exports
             name, _, sheet = file.name.partition("#")
             file = file.with_name(name or file.name)
         grid.check_bytes(file.stat().st_size, "the file")
-        source = (_parse_any if exports else _parse)(file, file.read_bytes(), sheet, expect)
+        source = (_parse_any if exports else _parse)(file, file.read_bytes(), sheet, expect, encoding)
     found = source.found
     found.frame.attrs |= {"source": str(path), "notes": tuple(found.notes), "repeated": tuple(found.repeated)}
     return source
 
 
-def _parse_any(file: Path, data: bytes, sheet: str | None, expect: Sequence[str]) -> TableFile:
+def _parse_any(
+    file: Path, data: bytes, sheet: str | None, expect: Sequence[str], encoding: str | None
+) -> TableFile:
     """Read a tool's export, or else a table. An export in JSON is never parsed whole, which is far slower."""
     unpacked = containers.gunzipped(data) if data.startswith(b"\x1f\x8b") else data
     found = formats.read(ExportFile.of_json(file, containers.as_json(file, unpacked), expect))
     if found is None:
-        source = _parse(file, unpacked or data, sheet, expect, exports=True)
+        source = _parse(file, unpacked or data, sheet, expect, encoding, exports=True)
         if "export" in source.found.frame.attrs:
             return source
         found = formats.read(ExportFile(file, source.found.frame, expect))
         if found is None:
-            return source if unpacked is data else _parse(file, data, sheet, expect)
+            return source if unpacked is data else _parse(file, data, sheet, expect, encoding)
         found.notes[:0] = source.found.notes
     return TableFile(file, data, found)
 
 
 def _parse(
-    file: Path, data: bytes, sheet: str | None, expect: Sequence[str], exports: bool = False
+    file: Path,
+    data: bytes,
+    sheet: str | None,
+    expect: Sequence[str],
+    encoding: str | None,
+    exports: bool = False,
 ) -> TableFile:
     if data.startswith(b"PK\x03\x04"):
         from judgekit.tables import workbook
@@ -162,29 +180,15 @@ def _parse(
     for start, kind in _OTHER_FORMATS.items():
         if data.startswith(start):
             raise InputError(f"the file is {kind}. Save the table as CSV, xlsx, JSON or Parquet.")
-    # A sample of one byte leaves no room for guessing by looks, which takes "✓" in UTF-8 for Cyrillic:
-    # the first of these encodings that fits the whole file is the one.
-    match = charset_normalizer.from_bytes(
-        data,
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-        preemptive_behaviour=False,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
-    ).best()
-    text = "" if match is None else str(match)
-    if match is None or "\0" in text[:20]:
-        raise InputError(
-            "the file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or as xlsx."
-        )
+    decoded = decode(data, encoding)
+    text = decoded.text
     if file.suffix.lower() in JSON_SUFFIXES or "".join(text[:200].split()).startswith(('{"', '[{"')):
         as_utf_8 = text.encode() if exports else data
         recoded = not data.endswith(as_utf_8)  # in UTF-8, an export would have been found already
         export = formats.read(ExportFile.of_json(file, as_utf_8, expect)) if recoded else None
-        source = TableFile(file, data, export or records.read(text), text=match)
+        source = TableFile(file, data, export or records.read(text), text=decoded)
     else:
         found, dialect = delimited.read(text, expect)
-        source = TableFile(file, data, found, text=match, dialect=dialect)
-    if match.encoding == "cp1252":
-        source.found.notes.append(Message("files.windows_1252"))
+        source = TableFile(file, data, found, text=decoded, dialect=dialect)
+    source.found.notes += decoded.notes
     return source

@@ -13,6 +13,7 @@ from judgekit.tables import grid
 _TOO_DEEP = (
     f"the JSON nests deeper than the limit of {limits.JSON_DEPTH} levels. Save one flat object for each item."
 )
+_MANY = 10  # more entries than this are rows, and not the fields of one
 _NO_TABLE = 'the JSON holds no table. Save a list of objects, such as [{"human": "yes", "judge": "no"}].'
 
 
@@ -58,7 +59,9 @@ def read(text: str) -> grid.ParsedTable:
     names = list(dict.fromkeys(name for row in flat for name in row))
     grid.check_size(len(flat), len(names))
     columns = {name: [row.get(name) for row in flat] for name in names}
-    return grid.ParsedTable(pd.DataFrame(columns, dtype=object))
+    keys = _keys_of_columns(values[0]) if len(values) == 1 else []
+    index = pd.Index(keys, name="id") if len(keys) == len(flat) else None
+    return grid.ParsedTable(pd.DataFrame(columns, index, dtype=object))
 
 
 def rows(value: object) -> list[object]:
@@ -86,18 +89,39 @@ def rows(value: object) -> list[object]:
         )
     if tables:
         return list(value[tables[0]])
-    if parts and all(isinstance(part, list) for part in parts):
-        if len(set(map(len, parts))) > 1:
-            raise InputError("the columns differ in length. Write null where a cell is empty.")
-        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+    if lists := _parallel_lists(value):
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     if parts and all(isinstance(part, dict) for part in parts):
         inner = list(dict.fromkeys(name for part in parts for name in part))
         grid.check_size(max(len(inner), len(parts)), min(len(inner), len(parts)))
-        by_column = (grid.hints(list(value), ()), len(inner)) >= (grid.hints(inner, ()), len(parts))
-        if by_column:
+        if _keys_of_columns(value):
             return [{name: part.get(row) for name, part in value.items()} for row in inner]
         return [{"id": name, **part} for name, part in value.items()]
+    if len(parts) >= _MANY and 2 * len({*map(str, parts)}) <= len(parts) and not grid.hints(list(value), ()):
+        return [{"id": name, "value": part} for name, part in value.items()]
     return [value]
+
+
+def _parallel_lists(value: dict[str, object]) -> dict[str, list[object]]:
+    """Return the lists that are columns. Remarks may lie beside them, and short lists, as of the classes."""
+    flat = dict(_flatten(value, "", 0))
+    lists = {name: part for name, part in flat.items() if isinstance(part, list)}
+    rows = max(map(len, lists.values()), default=0)
+    found = {name: part for name, part in lists.items() if len(part) == rows}
+    only_lists = all(isinstance(part, list) for part in value.values())
+    if not only_lists and (rows < _MANY or len(lists) > rows or grid.hints([*flat.keys() - lists], ())):
+        return {}  # the lists are cells
+    if any(4 * len(lists[name]) > rows or grid.hints([name], ()) for name in lists.keys() - found):
+        raise InputError("the columns differ in length. Write null where a cell is empty.")
+    return found
+
+
+def _keys_of_columns(value: object) -> list[str]:
+    """Return the rows' keys, if the value is an object of columns that are each keyed by the row."""
+    if not (isinstance(value, dict) and all(isinstance(part, dict) for part in value.values())):
+        return []
+    inner = list(dict.fromkeys(name for part in value.values() for name in part))
+    return inner if (grid.hints(list(value), ()), len(inner)) >= (grid.hints(inner, ()), len(value)) else []
 
 
 def _flatten(row: dict[str, object], prefix: str, depth: int) -> Iterator[tuple[str, object]]:

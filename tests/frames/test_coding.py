@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,13 +73,13 @@ def test_none_is_never_silently_missing():
         ([0, 1, 2], [1, 2, 3], "JUDGE:1=0,2=1,3=2"),
         (["yes", "no"], ["pass", "fail"], "JUDGE:fail=no,pass=yes"),
         (["a", "b", "tie"], ["a", "b", "draw"], "JUDGE:draw=tie"),
-        (["good", "wrong", "wrogn"], ["good", "wrong", "wrong"], "wrogn=wrong"),
     ],
 )
-def test_labels_that_do_not_match_are_refused_with_a_map_that_works(people, verdicts, option):
-    with command_line(), pytest.raises(InputError, match=f"--map {option}\n"):
+def test_labels_that_do_not_match_are_refused_with_a_map_that_pairs_none(people, verdicts, option):
+    to_fill = re.sub(r"=\w+", "=…", option)
+    with command_line(), pytest.raises(InputError, match=f"--map '{to_fill}'\n"):
         coded(people, verdicts)
-    with pytest.raises(InputError, match=f'map="{option}"\n'):
+    with pytest.raises(InputError, match=f'map="{to_fill}"\n'):
         coded(people, verdicts)
     first, second = spelled(coded(people, verdicts, map=option))
     assert first == second

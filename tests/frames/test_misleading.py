@@ -163,5 +163,3 @@ def test_a_misspelling_is_named_before_labels_are_paired_off():
     frame = pd.DataFrame({"human": ["Pass", "Fail", "pas"], "judge": ["Pass", "Fail", "ERROR"]})
     with pytest.raises(InputError, match='map="pas=Pass"'):
         result(frame)
-    with pytest.raises(InputError, match='map="ERROR="'):
-        result(frame.replace("pas", "unsure"))

@@ -181,4 +181,35 @@ def test_notes_on_reading_have_codes_and_survive_pandas_parquet_and_json(tmp_pat
     assert [note.code for note in notes] == ["files.footer", "files.windows_1252"]
     frame.to_parquet(tmp_path / "t.parquet")
     assert pd.read_parquet(tmp_path / "t.parquet").attrs["notes"] == notes
-    assert validate(frame).to_dict()["notes"][:2] == notes
+    assert validate(frame).notes[:2] == notes
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Ответ верный"),
+        ("cp1250", "Odpowiedź błędna"),
+        ("gbk", "回答正确"),
+        ("shift_jis", "これはいいです"),
+    ],
+)
+def test_another_code_page_is_refused_until_it_is_named(tmp_path, encoding, text):
+    table = "id,text,judge\n" + "".join(f"{at},{text},pass\n" for at in range(20))
+    with pytest.raises(InputError, match="encoding="):
+        read_table(saved(tmp_path, table.encode(encoding)))
+    for data in (table.encode(encoding), table.encode(), table.encode("utf-16")):
+        assert {*read_table(saved(tmp_path, data), encoding=encoding)["text"]} == {text}
+
+
+@pytest.mark.parametrize("text", ["✓", "ع", "Ã©", "±±"])
+def test_utf_8_is_never_taken_for_a_code_page(tmp_path, text):
+    assert {*read_table(saved(tmp_path, "human,judge\n" + f"{text},{text}\n" * 50))["human"]} == {text}
+
+
+def test_parallel_lists_are_columns_whatever_lies_beside_them(tmp_path):
+    lists = {"gold": [0, 1] * 10, "preds": [1] * 20, "classes": ["no", "yes"], "run": {"seed": 1}}
+    (tmp_path / "t.json").write_text(json.dumps(lists))
+    assert read_table(tmp_path / "t.json").to_dict("list") == {"gold": [0, 1] * 10, "preds": [1] * 20}
+    (tmp_path / "t.json").write_text(json.dumps(lists | {"preds": [1] * 19}))
+    with pytest.raises(InputError, match="differ in length"):
+        read_table(tmp_path / "t.json")

@@ -7,4 +7,6 @@ uncomputed = (
     "Formulas with no saved value (the first is in {cell}) are read as empty cells. "
     "Open and save the workbook to compute them."
 )
-windows_1252 = "The file is read as Windows-1252. If letters look wrong, save it as UTF-8."
+windows_1252 = (
+    "The file is read as Windows-1252. If letters look wrong, name its code page with {--encoding}."
+)

@@ -5,6 +5,11 @@ from judgekit.words import listed
 
 # Reading a table
 widened = "The table is long: {rows:,} rows are {items:,} items, answered by {columns:list}."
+taken_as = 'The column "{column}" of {file} is read as "{name}".'
+joined = (
+    "{verdicts} and {labels} are joined on {on:quoted}, which pairs {matched:#row}. Without a partner: "
+    "{unlabelled:,} in {verdicts} (the unlabelled pool) and {unjudged:,} in {labels} (missing verdicts)."
+)
 set_aside = "Not read as labels or verdicts: {columns:quoted}."
 idle_map = "No cell has {labels:list}, which {--map} renames."
 read_as_empty = '"{word}" is read as an empty cell ({cells:,}). If it is a label, list it in {--labels}.'
@@ -26,10 +31,41 @@ other_range = (
 )
 fractions = "The labels are numbers with fractions, so the scale is taken as interval."
 whole_numbers = "The numbers are taken as unordered classes. If they are grades, add {--scale:ordinal}."
+either_scale = (
+    "The numbers are taken as unordered classes. As grades ({--scale:ordinal}), κ is {kappa:.2f} and the "
+    "decision is the same."
+)
+out_of = "The labels are grades out of a top one, so the scale is taken as ordinal."
+unwrapped = 'In "{column}", the label is read from the text around it in {cells:#cell}.'
+failed = (
+    'In "{column}", {words:quoted} is read as a missing verdict ({cells:,}), since people never give it. '
+    "If it is a label, list it in {--labels}."
+)
+unreadable = (
+    'In "{column}", a cell that states no one label is a missing verdict ({cells:,}; the first is in {row}).'
+)
+by_model = (
+    '"{source}" marks {labels:#label} in "{column}" as made by a model. Only people\'s labels count, '
+    "so those rows are taken as unlabelled."
+)
+not_applicable = "An empty label is read as not applicable, which leaves out {rows:#row}."
+empty_labels = (
+    "The rows without a label are weighted in as a pool. If the question does not apply to them, add "
+    "{--empty:not-applicable}."
+)
 positive_inferred = '"{label}" is taken as the positive (lenient) label; {setting} changes that.'
 positive_unknown = "Neither label is plainly the lenient one. Name it with {setting}."
 positive_option = "{--positive}"
 positive_setting = "`positive` in judgekit.toml"
+
+
+def columns_used(columns: dict[str, list[str]]) -> str:
+    roles = {"human": "labels", "judge": "verdicts", "score": "scores"}
+    parts = (
+        f"{roles[role]} from " + listed([f'"{one}"' for one in names], 30) for role, names in columns.items()
+    )
+    return f"Columns: {'; '.join(parts)}." if columns else ""
+
 
 # Its design
 repeated_ids = 'Labelled rows repeat an earlier "{column}", so the intervals are clustered by it.'

@@ -61,6 +61,7 @@ class IngestingVerbs(Verbs):
         *,
         id: str | None = None,
         group: str | None = None,
+        encoding: str | None = None,
         tag: Mapping[str, object] | None = None,
         forget: bool = False,
         scheduler: str | None = None,
@@ -82,6 +83,8 @@ class IngestingVerbs(Verbs):
             text. It is saved in `judgekit.toml`.
         group : str, optional
             The column of the clusters that a table's rows belong to, or `none`. It is saved too.
+        encoding : str, optional
+            The code page of a table that is not in Unicode, such as `cp1251`. It is saved too.
         tag : dict, optional
             Marks for these items, such as `{"arm": "control"}`, to slice or compare by. Tags also tell apart
             two tables that use the same ids. Items keep the tags that they already have.
@@ -105,6 +108,6 @@ class IngestingVerbs(Verbs):
         from judgekit.study.ingest import ingest
 
         study = self._open()
-        columns = {"id": id, "group": group}
+        columns = {"id": id, "group": group, "encoding": encoding}
         with study.saving({("table", key): name for key, name in columns.items() if name is not None}):
             return ingest(study, paths, tag=tag, scheduler=scheduler, forget=forget)

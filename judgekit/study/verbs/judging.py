@@ -42,6 +42,7 @@ class JudgingVerbs(Verbs):
         timeout: float = 180,
         source: str | Path | None = None,
         column: str | None = None,
+        encoding: str | None = None,
         scheduler: str | None = None,
         on_summary: Callable[[RunSummary], object] | None = None,
     ) -> JudgingResult:
@@ -76,6 +77,8 @@ class JudgingVerbs(Verbs):
             A table or an Inspect log to import the verdicts from, as the command's ``--from``.
         column : str, optional
             With `source`, the column or scorer that holds the verdicts.
+        encoding : str, optional
+            With `source`, the code page of a table that is not in Unicode.
         scheduler : str, optional
             The address of a Dask cluster to spread the work over.
         on_summary : callable, optional
@@ -98,7 +101,7 @@ class JudgingVerbs(Verbs):
                 raise InputError(
                     f"{given} takes one STEP, and neither {option('model')} nor {option('dry_run')}."
                 )
-            imported = judge.import_verdicts(study, study.step(names[0]), Path(source), column)
+            imported = judge.import_verdicts(study, study.step(names[0]), Path(source), column, encoding)
             _say(Message("judging.saved", settings={"model": imported.values["judge"]}))
             return JudgingResult(notes=[imported], next=_command("status"))
 

@@ -129,6 +129,7 @@ class LabelingVerbs(Verbs):
         replace: bool = False,
         independent: bool = False,
         instead_of: str | None = None,
+        encoding: str | None = None,
     ) -> LabelImport:
         """Add labels to the log, from a file, a DataFrame or a column of the ingested table.
 
@@ -159,6 +160,8 @@ class LabelingVerbs(Verbs):
         instead_of : str, optional
             The rater who was named by mistake, at the export or an earlier import of this sheet or column.
             Its labels move from them to `rater`. The log keeps the history.
+        encoding : str, optional
+            The code page of a sheet that was not saved in Unicode, such as `cp1251`.
 
         Returns
         -------
@@ -184,7 +187,7 @@ class LabelingVerbs(Verbs):
                     for one, name in zip(queue.asked, names, strict=True)
                 ]
             elif isinstance(labels, str | PathLike) and not column:
-                read = importer.file(Path(labels))
+                read = importer.file(Path(labels), encoding)
             elif isinstance(labels, DataFrame) and not column:
                 read = importer.frame(labels, study.items)
             else:
