@@ -60,6 +60,8 @@ class ComparisonPlan(Result, kw_only=True):
     assumed: bool
     """Whether the variance is that of an assumed judge, since labels do not tell it yet."""
     forecasts: list[ComparisonForecast]
+    columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """For a table, the columns that were read, under `human` and `judge`."""
 
 
 class _Course(NamedTuple):

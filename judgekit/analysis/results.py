@@ -248,6 +248,8 @@ class Inference(Reportable, kw_only=True):
     basis: Basis
     design: str
     notes: list[Message]
+    columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """For a table, the columns that were read, under `human` and `judge`."""
 
     def __bool__(self) -> bool:
         return self.judge_decision == "admitted"

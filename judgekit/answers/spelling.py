@@ -14,6 +14,8 @@ SKIPS = frozenset(
 )
 # What programs write for an empty cell.
 MACHINE_BLANKS = frozenset({"na", "nan", "null", "#n/a", "<na>", "\\n"})
+# What a spreadsheet shows where a formula failed.
+FORMULA_ERRORS = frozenset({"#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!", "#error!", "#spill!"})
 # Each of these may be a real label, or may stand for none.
 PLACEHOLDERS = MACHINE_BLANKS | {"none", "n/a", "n.a", "-", "--", "–", "—"}
 

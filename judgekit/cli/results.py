@@ -151,6 +151,7 @@ def compare(
     target: Annotated[
         str | None, typer.Argument(metavar="[TABLE]", help="A table; or in a study, a step.")
     ] = None,
+    labels_file: LabelsFile = None,
     by: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="The systems; twice for an arena. Default: system")
     ] = None,
@@ -169,7 +170,7 @@ def compare(
       judgekit compare outputs.csv --by system --pair prompt --baseline v1 --margin 0.02
       judgekit compare arena.csv --by model_a --by model_b
     """
-    table = table_path(target, {name: one for name, one in options.items() if name != "of"})
+    table = table_path(target, {name: one for name, one in options.items() if name != "of"}, labels_file)
     if table is None:
         conclude(judgekit.Study().compare(by[0] if by else "system", target, **options), as_json)
     conclude(judgekit.compare(table, by, **with_study_policy(options)), as_json)

@@ -102,7 +102,7 @@ def _levels(frame: pd.DataFrame, name: str, labelled: Mask) -> tuple[Codes, list
     if ordered and len(seen) > _LEVELS:
         read = _bands(cells, dated)
     else:
-        codes, names = columns.categories(frame, name)
+        codes, names = columns.categories(pd.DataFrame({name: cells.array}), name)  # even if it has a twin
         read = _bands(cells, dated) if ordered and len(names) > _LEVELS else (codes + 1, ["empty", *names])
     level, names = read
     inside, outside = (np.bincount(level[rows], minlength=len(names)) for rows in (labelled, ~labelled))

@@ -172,13 +172,8 @@ def _checked_kind(
 ) -> type[AnswerType]:
     """Check that labels which the user did not list can be of this kind; if `guess`, infer it from them."""
     words = [one for one in keys if spelling.number(one) is None]
+    mismatch.check_junk(cells, keys, kind.ordered, guess)
     if kind.ordered and words:
-        if 2 * len(words) < len(keys):
-            as_skip = option("map", listed([cells.shown[words[0]]]) + "=skip")
-            refuse(
-                cells.frame,
-                f"{cells.place(words[0])}, among numbers. Correct the cell, or read it as a skip: {as_skip}",
-            )
         refuse(
             cells.frame,
             f"an {kind.SCALE} scale needs the order of the labels {listed(cells.names(keys))}.\n"

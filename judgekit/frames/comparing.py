@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -21,7 +19,7 @@ from judgekit.errors import InputError
 from judgekit.frames import carried, clusters, columns, reading
 from judgekit.frames.carried import Carried
 from judgekit.frames.columns import Table, refuse
-from judgekit.frames.loading import load
+from judgekit.frames.loading import files, load
 from judgekit.frames.options import QuestionOptions
 from judgekit.frames.reading import TableSample
 from judgekit.messages import Message, option
@@ -37,7 +35,19 @@ _BESIDE = re.compile(
 )
 _FEWEST_PROMPTS = 5
 _MOST_DISAGREEING = 0.25  # of the identical answers that both have a label; past it, they are not identical
-_READING = ("human", "judge", "criterion", "positive", "scale", "labels", "exclude", "map", "merge", "group")
+_READING = (
+    "human",
+    "judge",
+    "criterion",
+    "positive",
+    "scale",
+    "labels",
+    "exclude",
+    "map",
+    "merge",
+    "group",
+    "empty",
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,7 @@ class Compared:
         """Read a table under TableOptions and QuestionOptions. The caller's win over the table's own."""
         given = {name: value for name, value in options.items() if value is not None}
         asked = {name: given.pop(name) for name in QuestionOptions.__annotations__ if name in given}
-        frame = load(table, given.get("human"), given.get("judge"))
+        frame = load(table, given)
         earlier = carried.read(frame)
         by = _systems_column(frame, asked.get("compare", earlier and earlier.compare))
         same = earlier is not None and earlier.compare == by
@@ -64,7 +74,7 @@ class Compared:
         )
         given = earlier.options | given
         source = reading.read(frame, given | {"by": by}, need_human=not drawing, need_judge=False)
-        source = replace(source, file=Path(table) if isinstance(table, str | PathLike) else None)
+        source = replace(source, files=files(table))
         systems = Systems(by, columns.categories(source.frame, source.unjudged(by)))
         pair, notes = asked.get("pair", (earlier.pair or clusters.NONE) if same else None), []
         if pair is None and (pair := _prompts_column(source, systems)):

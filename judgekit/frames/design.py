@@ -95,7 +95,8 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions, studie
         sample = _undeclared(frame, sample, [*groups], independent)
         if "selected_on" not in options:
             passed = order.passed_over(frame, sample)
-            notes = [] if passed is None or "empty" in options else [Message("notes.empty_labels")]
+            unsaid = passed is not None and "empty" not in options and not sample.answer.raters_write
+            notes = [Message("notes.empty_labels")] if unsaid else []
             sample = _with(sample, *notes, passed_over=passed)
 
     content = None if sample.design.group is None else sample.label

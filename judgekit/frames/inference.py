@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -19,8 +17,9 @@ from judgekit.errors import InputError
 from judgekit.frames import arena, columns, narrowing, reading
 from judgekit.frames.columns import Table, refuse
 from judgekit.frames.comparing import Compared
-from judgekit.frames.loading import load
+from judgekit.frames.loading import files, load
 from judgekit.frames.options import Cell, Names, TableOptions
+from judgekit.frames.reading import TableSample
 from judgekit.messages import option
 from judgekit.stats import effects
 from judgekit.stats.engine import Values
@@ -94,13 +93,12 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the systems 
                 f"judged variable) or {option('value')} (a column to compare)."
             )
         read = _Covariates(table, options, of, [value])
-        return read.variable.against(read.numbers(value)).reporting(read.source.report)
+        return _from_table(read.variable.against(read.numbers(value)), read.source)
     _check_names(options)
-    frame = load(table, options.get("human"), options.get("judge"))
-    file = Path(table) if isinstance(table, str | PathLike) else None
+    frame = load(table, options)
     if sides := arena.side_columns(frame, by):
         ranked, source = arena.compare(frame, sides, asked | {"of": of}, options)
-        return ranked.reporting(replace(source, file=file).report)
+        return _from_table(ranked, replace(source, files=files(table)))
     asked["compare"] = next(iter(columns.as_list(by)), None)
     compared = Compared.of(frame, {**options, **asked, "of": of})
     source, question = compared.source, compared.settled.question
@@ -112,7 +110,12 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the systems 
         source.sample.refuse(too_few(found.by, short[0].name, short[0].n))
     if compared.is_carried and question.gap:
         found.next_wave, found.no_wave = comparison_plan.due(compared.for_waves())
-    return found.reporting(replace(source, file=file).report)
+    return _from_table(found, replace(source, files=files(table)))
+
+
+def _from_table(result: Inference, source: TableSample) -> Inference:
+    result.columns = source.used
+    return result.reporting(source.report)
 
 
 def _check_names(options: Mapping[str, Any]) -> None:
@@ -148,7 +151,7 @@ def correlate(
         lambda at, y, w: effects.spearman(x[at], y, w),
         read.variable.confined({column: x}),
     )
-    return read.variable.result(terms).reporting(read.source.report)
+    return _from_table(read.variable.result(terms), read.source)
 
 
 def regress(
@@ -233,7 +236,7 @@ def regress(
             lambda at, y, w: fit(np.column_stack([x[at], y]), target[at], w),
             confined,
         )
-    return variable.result(found).reporting(read.source.report)
+    return _from_table(variable.result(found), read.source)
 
 
 def _numeric(cells: pd.Series) -> bool:

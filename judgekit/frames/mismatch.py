@@ -27,6 +27,24 @@ def check_stated(cells: LabelCells, stated: list[str], excluded: list[str]) -> N
         )
 
 
+def check_junk(cells: LabelCells, keys: list[str], ordered: bool, guess: bool) -> None:
+    """Refuse a spreadsheet's error, and a word among numbers that are plainly no classes."""
+    words = [one for one in keys if spelling.number(one) is None]
+    numbers = set(keys) - set(words)
+    measures = len(numbers) > _SHORT or any("." in one for one in numbers)
+    measured = ordered or (
+        guess and measures and all(one.used() & numbers for one in cells.all if one.used())
+    )
+    among_numbers = measured and len(words) < len(numbers)
+    for word in (one for one in words if among_numbers or one in spelling.FORMULA_ERRORS):
+        refuse(
+            cells.frame,
+            f"{cells.place(word)}, {'among numbers' if among_numbers else 'which is no label'}. Correct the "
+            f"cell, or read it as a skip: {_map(cells, '', [(word, 'skip')])}\n"
+            f"If nobody was asked, empty it: {_map(cells, '', [(word, '')])}",
+        )
+
+
 def check_classes(cells: LabelCells, excluded: set[str]) -> None:
     humans = sorted((one for one in cells.humans if one.used()), key=lambda one: -len(one.used()))
     people = cells.used(humans) - excluded

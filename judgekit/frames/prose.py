@@ -11,7 +11,7 @@ from judgekit.messages import Message
 _SHORT = 3  # words: a class may be named in so many, as "No - off topic" is
 _RARE = 3  # rows: a rater's remark is typed less often, and a class more
 _FAULTS = re.compile(
-    r"#(value!|ref!|div/0!|name\?|num!|error!|spill!)|(\w+ ){1,2}(?<!no )(error|failure|failed|exception)"
+    r"(\w+ ){1,2}(?<!no )(error|failure|failed|exception)"
     r"|\w+(error|exception)|err|errored|exception|time ?out|timed out|rate limit(ed)?|unpars\w+|malformed"
     r"|refus(ed|al)|blocked|(content )?filtered|truncated|missing|empty|pending|undefined|nil"
     r"|(no|invalid|empty|missing) (verdict|response|output|json|format|result|score|label)"
@@ -65,7 +65,8 @@ def unwrap(cells: LabelCells, named: Collection[str], ordered: bool) -> bool:
 
 
 def _may_be_wrapped(word: str) -> bool:
-    return not word.isalnum() and number(word) is None and word not in spelling.PLACEHOLDERS | spelling.SKIPS
+    is_blank = word in spelling.PLACEHOLDERS | spelling.SKIPS | spelling.FORMULA_ERRORS
+    return not word.isalnum() and number(word) is None and not is_blank
 
 
 def _is_class(cells: LabelCells, word: str, said: Statement, is_shared: bool, ordered: bool) -> bool:
@@ -98,7 +99,8 @@ def empty_failures(cells: LabelCells, named: Collection[str], excluded: Collecti
     graded = spelling.numeric(labels)
     for one in cells.judges:
         own = one.used() - people - spelling.SKIPS
-        failures = {word for word in own if _FAULTS.fullmatch(word) or word in spelling.PLACEHOLDERS}
+        failures = {word for word in own if _FAULTS.fullmatch(word)}
+        failures |= own & (spelling.PLACEHOLDERS | spelling.FORMULA_ERRORS)
         failures -= spelling.MACHINE_BLANKS
         fitting = {word for word in one.used() if word in labels or (graded and number(word) is not None)}
         unreadable: set[str] = set()

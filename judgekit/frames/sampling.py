@@ -273,7 +273,9 @@ def plan(
     """
     rubric = _rubric(table, options)
     if width is None and is_asked(rubric.frame, options):
-        return comparison_plan.plan(_compared(rubric, options).for_waves(), seconds_per_label, seed)
+        compared = _compared(rubric, options)
+        forecast = comparison_plan.plan(compared.for_waves(), seconds_per_label, seed)
+        return msgspec.structs.replace(forecast, columns=compared.source.used)
 
     def planned(source: TableSample, pool: Sample) -> planning.Plan:
         found = planning.plan(pool, width, seconds_per_label, seed)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from judgekit.analysis.results import Ranking, SystemEstimate
 from judgekit.messages import Message, command, option
 from judgekit.report.terminal import aligned, bounded, closing, grounds, heading, wrapped
+from judgekit.report.wording.notes import columns_used
 from judgekit.words import count, listed
 
 if TYPE_CHECKING:
@@ -118,4 +119,4 @@ def plan(result: "ComparisonPlan") -> str:
     then = f"No wave is due: {result.reason}."
     if result.next_wave:
         then = f"Next: a wave of {result.next_wave:,}. The plan ends by about {result.budget:,} labels."
-    return "\n".join([*lines, *wrapped(*notes, then, lead="")])
+    return "\n".join([*lines, *wrapped(columns_used(result.columns), *notes, then, lead="")])

@@ -344,6 +344,7 @@ def grounds(result: Inference) -> list[str]:
     return [
         f"Judged variable: {judged}.",
         f"Basis: {result.basis}.{judge}{'.' * bool(judge)}",
+        *filter(None, [columns_used(result.columns)]),
         f"Design: {result.design}.",
     ]
 

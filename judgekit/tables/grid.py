@@ -70,7 +70,11 @@ def find_header(head: Sequence[Sequence[object]], expect: Sequence[str]) -> int:
     wide = [at for at, count in enumerate(filled) if 2 * count > max(filled)]
     if not wide:
         raise InputError(EMPTY)
-    score = [hints(row, expect) if count > 1 else 0 for row, count in zip(head, filled, strict=True)]
+    # A word that stands in one column of several unlike rows is data, as a rater's name is in a long table.
+    rows = [tuple(map(text, row)) for row in head]
+    seen = Counter(cell for row in set(rows) for cell in enumerate(row))
+    names = [[cell for at, cell in enumerate(row) if seen[at, cell] < 3] for row in rows]
+    score = [hints(row, expect) if count > 1 else 0 for row, count in zip(names, filled, strict=True)]
     # A row of a long table can hold "human" or "judge" too, so one such word does not make a header.
     best = max(range(len(head)), key=score.__getitem__)
     return best if score[best] >= max(2, score[wide[0]] + 1) or (score[best] and best < wide[0]) else wide[0]

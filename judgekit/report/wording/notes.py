@@ -62,7 +62,7 @@ positive_setting = "`positive` in judgekit.toml"
 def columns_used(columns: dict[str, list[str]]) -> str:
     roles = {"human": "labels", "judge": "verdicts", "score": "scores"}
     parts = (
-        f"{roles[role]} from " + listed([f'"{one}"' for one in names], 30) for role, names in columns.items()
+        f"{roles[role]} from " + listed([f'"{one}"' for one in names], 6) for role, names in columns.items()
     )
     return f"Columns: {'; '.join(parts)}." if columns else ""
 
