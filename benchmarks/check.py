@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import cases, timing
 
-# The first is a peer that the project does not install; the second exists only on POSIX systems.
-OPTIONAL = ("ppi_py", "resource")
+# The first two are peers that the project does not install; the last exists only on POSIX systems.
+OPTIONAL = ("ppi_py", "truescore", "resource")
 
 
 def check_imports() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtri
 
 import judgekit
+from judgekit.analysis.results import Ranking
 
 _POPULATION = 200_000
 
@@ -117,3 +119,16 @@ def in_waves(pool: pd.DataFrame, seed: int, known: Sequence[str] = (), **questio
         if frame["jk_wave"].count() == drawn:
             return frame
         frame, drawn = labelled(frame), frame["jk_wave"].count()
+
+
+def covered(result: Ranking, rates: np.ndarray) -> tuple[bool, bool, bool]:
+    """Tell whether the intervals hold all the true differences, all the ranks, and all the rates."""
+    gaps = (rates[:, None] - rates).round(4)
+    terms = [term for term in result.terms if term.statistic == "difference"]
+    between = zip(terms, combinations(range(len(rates)), 2), strict=True)
+    ranks = zip(result.systems, 1 + (gaps < 0).sum(1), len(rates) - (gaps > 0).sum(1), strict=True)
+    return (
+        all(term.low <= gaps[pair] <= term.high for term, pair in between),
+        all(one.rank_low <= best and worst <= one.rank_high for one, best, worst in ranks),
+        all(one.low <= rate <= one.high for one, rate in zip(result.systems, rates, strict=True)),
+    )
