@@ -22,7 +22,6 @@ class Part(NamedTuple):
 
 
 _PAPER = "validate table.csv --report report.html --paper paper"
-_LOOSE = "min_kappa=0, max_bias=1"  # 50 labels admit no judge, and inference would then be withheld
 _LABEL = "label --from-column truth --rater script --source simulated"
 _MEASURES = ("unsupported-claim-rate", "omission", "divergence", "repair-index")
 
@@ -50,8 +49,8 @@ PARTS = {
             "judgekit.plan(frame)",
             "judgekit.sample(frame, n=50)",
             "judgekit.compare(frame, 'agent')",
-            f"judgekit.correlate(frame, 'length', {_LOOSE})",
-            f"judgekit.regress(frame, 'length', model='logistic', {_LOOSE})",
+            "judgekit.correlate(frame, 'length')",
+            "judgekit.regress(frame, 'length', model='logistic')",
         ],
     ),
     "rubric": Part(

@@ -92,16 +92,13 @@ def truescore(labels: np.ndarray, verdicts: np.ndarray, n: int) -> np.ndarray:
 
 
 def fixed_size(population: Population) -> tuple[int, str]:
-    """Return the labels at which PPI++ has 80% power by its mean standard error, and the power it then has."""
+    """Return the labels that give PPI++ 80% power by its mean standard error, and the power it then has."""
     n, wanted = 600, DIFFERENCE / (ndtri(0.975) + ndtri(0.8))
     for _ in range(5):
         width = np.mean([np.ptp(ppi_py(*pool, n)) for pool in pools(population, PROMPTS, 100)])
         n = min(round(n * (width / 2 / ndtri(0.975) / wanted) ** 2), PROMPTS - 10)
-    powers = (
-        f"{peer.__name__} {np.mean([peer(*pool, n)[0] > 0 for pool in pools(population, PROMPTS, PEER_RUNS)]):.0%}"
-        for peer in (ppi_py, truescore)
-    )
-    return 2 * n, ", ".join(powers)
+    won = [(ppi_py(*pool, n)[0], truescore(*pool, n)[0]) for pool in pools(population, PROMPTS, PEER_RUNS)]
+    return 2 * n, "ppi_py {:.0%}, truescore {:.0%}".format(*np.mean(np.array(won) > 0, 0))
 
 
 def sequential(population: Population) -> tuple[float, float]:

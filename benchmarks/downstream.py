@@ -26,11 +26,8 @@ CASES = [
 
 
 def through_the_api(frame, by, labels, runs, **options):
-    """Coverage of `judgekit.compare` in the population `frame`, with labels drawn by `judgekit.sample`.
-
-    The policy admits every judge, since coverage only among admitted runs would be another question.
-    """
-    rng, lax = np.random.default_rng(2), {"min_kappa": -1, "max_bias": 1}
+    """Coverage of `judgekit.compare` in the population `frame`, with labels drawn by `judgekit.sample`."""
+    rng = np.random.default_rng(2)
     first, second = (frame[by] == name for name in sorted(frame[by].unique())[:2])
     pair = first | second
     truth = [frame["human"][first].mean() - frame["human"][second].mean()]
@@ -40,7 +37,7 @@ def through_the_api(frame, by, labels, runs, **options):
         pool = frame.iloc[rng.integers(len(frame), size=2000)].reset_index(drop=True)
         drawn = judgekit.sample(pool.drop(columns="human"), n=labels, seed=run, **options)
         drawn["human"] = pool["human"].where(drawn["jk_wave"].notna())
-        terms = judgekit.compare(drawn, by, **options, **lax).terms[:2]
+        terms = judgekit.compare(drawn, by, **options).terms[:2]
         hits.append([term.low <= value <= term.high for term, value in zip(terms, truth, strict=True)])
     return dict(zip(("difference", "δ"), np.mean(hits, 0), strict=True))
 

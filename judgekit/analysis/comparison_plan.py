@@ -193,7 +193,9 @@ def plan(found: Contrasts, seconds: float, seed: int) -> ComparisonPlan:
     (wave, reason), gap, least = due(found), question.gap or 0.0, _smallest(found, progress)
     most = int(_labels(found, pairs, hardest.precision.share_for(hardest.end)))
     wave = min(wave, int(_labels(found, pairs, np.array(1.0))))
-    leads = [] if not pairs or group_sequential.is_last(hardest.time) else [question.difference or -gap, 0.0]
+    # A system just at the margin can never be decided, so the forecast is for one clearly past it.
+    matters = question.difference or -2 * gap
+    leads = [] if not pairs or group_sequential.is_last(hardest.time) else [matters, 0.0]
     return ComparisonPlan(
         items=sample.items(),
         labelled=sample.labels,

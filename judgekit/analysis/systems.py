@@ -110,7 +110,8 @@ def _cliffs_delta(found: Contrasts, first: int, second: int) -> Effect:
     Identical answers cancel only on one scale, so where there are some, both take the pooled mid-ranks.
     """
     answers, outcome, tested = found.answers, found.outcome, found.differences[first, second]
-    sides, weight = found.estimator.common(first, second), answers.weight * answers.size * outcome.counted
+    sides = found.estimator.common(first, second)
+    weight = answers.weight * answers.size * found.estimator.balance * outcome.counted
     if not all(weight[rows].any() for rows in sides) or np.isnan(tested.effect.low):
         return Effect(np.nan, np.nan, np.nan)
     grade = outcome.label / np.maximum(outcome.counted, 1e-9)
@@ -165,6 +166,8 @@ def _notes(found: Contrasts, terms: Sequence[Term]) -> list[Message]:
     own = np.bincount(answers.system)
     if any(one.items < own[[*pair]].sum() for pair, one in found.differences.items()):
         notes.append(Message("compare.other_prompts"))
+    if (found.estimator.balance < 1).any():
+        notes.append(Message("compare.uneven_repeats"))
     if found.question.fixed_set and not found.fixed_set:
         notes.append(Message("compare.no_pool"))
     if any(term.value is not None and term.low is None for term in terms):

@@ -138,11 +138,12 @@ class Estimator:
         self.chance = shared(drawn[answers.stratum])
         self.row = np.empty(len(self.weight), np.intp)
         self.row[output] = np.arange(len(output))
+        self.balance = _balance(answers)
         order = np.argsort(answers.system, stable=True)
         self.rows = np.split(order, np.bincount(answers.system).cumsum()[:-1])
 
     def mean(self, system: int) -> Contrast:
-        """Estimate one system's mean, in which each prompt counts once."""
+        """Estimate one system's mean."""
         return self._contrast([self.rows[system]])
 
     def difference(self, first: int, second: int) -> Contrast:
@@ -162,10 +163,7 @@ class Estimator:
         limits = self.limits if len(sides) == 1 else (floor - ceiling, ceiling - floor)
         value, unseen, coefficients = 0.0, 0.0, []
         for sign, rows in zip((1, -1), sides, strict=False):
-            share, output = answers.size[rows], answers.output[rows]
-            if answers.prompt is not None:
-                prompt = crossed(None, answers.prompt[rows])
-                share = share / np.bincount(prompt)[prompt]
+            share, output = answers.size[rows] * self.balance[rows], answers.output[rows]
             top, bottom = share @ self.pseudo[output]
             if not bottom > 0:
                 return Contrast(np.nan, np.nan, np.nan, 0, 0, 1, np.zeros(2), np.zeros(2), limits)
@@ -238,6 +236,17 @@ class Estimator:
         gaps = [(np.bincount(stratum, side * self.missed[units]) ** 2).sum() / 4 for side in reach]
         drawn = unsettled * np.maximum(unsettled - self.fixed_set, 0)
         return reach @ (unsettled + self.unknown[units]), reach**2 @ drawn + gaps
+
+
+def _balance(answers: Answers) -> Values:
+    """Weight the rows so that a prompt counts alike in each system: as the fewest answers that one gave."""
+    if answers.prompt is None:
+        return np.ones(len(answers.system))
+    cell = crossed(answers.prompt, answers.system)
+    repeats = np.bincount(cell)[cell]
+    fewest = np.full(answers.prompt.max() + 1, len(cell))
+    np.minimum.at(fewest, answers.prompt, repeats)
+    return np.asarray(fewest[answers.prompt] / repeats)
 
 
 def _filled(way: Codes, prompt: Index) -> Index:

@@ -11,6 +11,10 @@ other_prompts = (
     "The systems answered different prompts. Each difference is on the prompts that both answered, and each "
     "system's own figure is on its own."
 )
+uneven_repeats = (
+    "Some systems answered a prompt more often than others. Their answers are averaged, so that each prompt "
+    "counts alike for all."
+)
 few_labels = (
     "Under {least} labels say too little of {names:quoted}, so the intervals allow for any label on the "
     "other answers."
