@@ -53,6 +53,18 @@ PARTS = {
             "judgekit.regress(frame, 'length', model='logistic')",
         ],
     ),
+    "systems": Part(
+        inputs.systems,
+        "rows",
+        (200, 1_000_000),
+        [
+            "compare table.csv",
+            "plan table.csv --difference 0.02",
+            "sample table.csv --difference 0.02 -n 50 --out drawn.csv",
+            "judgekit.compare(frame)",
+            "judgekit.sample(frame, difference=0.02, n=50)",
+        ],
+    ),
     "rubric": Part(
         inputs.rubric,
         "items",

@@ -101,15 +101,16 @@ def fixed_size(population: Population) -> tuple[int, str]:
     return 2 * n, "ppi_py {:.0%}, truescore {:.0%}".format(*np.mean(np.array(won) > 0, 0))
 
 
-def sequential(population: Population) -> tuple[float, float]:
-    """Return the labels by which 80% of PPI++'s runs name the winner, and their mean if all end there."""
+def sequential(population: Population) -> tuple[float, str]:
+    """Return the mean labels of sequential PPI++, if it ends where 80% of its runs have named the winner."""
     won = [
         [ppi_py(*pool, n, 2 * ndtr(-POCOCK))[0] > 0 for n in LOOKS]
         for pool in pools(population, PROMPTS, PEER_RUNS // 2)
     ]
     won = np.maximum.accumulate(won, axis=1)
     most = np.interp(0.8, won.mean(0), 2 * LOOKS)
-    return most, np.minimum(np.where(won.any(1), 2 * LOOKS[won.argmax(1)], most), most).mean()
+    labels = np.minimum(np.where(won.any(1), 2 * LOOKS[won.argmax(1)], most), most)
+    return labels.mean(), f"sequential; 80% end by {most:.0f}"
 
 
 def waves(population: Population, runs: int, known: list[str], fixed_set: bool) -> pd.DataFrame:
@@ -125,15 +126,15 @@ def waves(population: Population, runs: int, known: list[str], fixed_set: bool) 
 
 def pairs(name: str, runs: int) -> None:
     ahead, equal = PAIRS[name](DIFFERENCE), PAIRS[name](0.0)
-    (size, powers), (most, mean) = fixed_size(ahead), sequential(ahead)
-    print(f"{name}: PPI++ {size} labels ({powers}); sequential, {mean:.0f} and at most {most:.0f}")
-    known, special = ["A"] * (name == "baseline-labelled"), name in ("half-identical", "baseline-labelled")
-    for fixed_set in (False,) if special else (False, True):
+    known, saves = ["A"] * (name == "baseline-labelled"), name in ("half-identical", "baseline-labelled")
+    size, remark = sequential(ahead) if saves else fixed_size(ahead)
+    print(f"{name}: PPI++ {size:.0f} labels ({remark})")
+    for fixed_set in (False,) if saves else (False, True):
         found, null = waves(ahead, runs, known, fixed_set), waves(equal, runs // 2, known, fixed_set)
         labels, holds = found["labels"], (found["low"] <= DIFFERENCE) & (found["high"] >= DIFFERENCE)
         print(
             f"  {'these' if fixed_set else 'new'} prompts: {labels.mean():.0f} ± {labels.sem():.0f} labels, "
-            f"{size / labels.mean():.2f}× and {mean / labels.mean():.2f}× fewer; "
+            f"{size / labels.mean():.2f}× fewer, and 80% end by {labels.quantile(0.8):.0f}; "
             f"power {(found['low'] > 0).mean():.1%}, covers {holds.mean():.1%}; false winners "
             f"{(null['low'] > 0).sum()} and {(null['high'] < 0).sum()} of {len(null)}",
             flush=True,
@@ -173,7 +174,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["pairs", "boards"])
     parser.add_argument("scenes", nargs="*")
-    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=160)
     given = parser.parse_args()
     run, scenes = (pairs, PAIRS) if given.part == "pairs" else (boards, BOARDS)
     for scene in given.scenes or scenes:

@@ -11,6 +11,7 @@ from examples import simulate
 from judgekit import Study
 from judgekit.study.folder import StudyFolder
 from simulations import planted
+from simulations.comparing import simulated
 from simulations.rubric import TrueCriterion, long
 from simulations.rubric import pool as rubric_pool
 from tests.judging.chaos import study_of
@@ -38,6 +39,14 @@ def table(folder: Path, rows: int) -> None:
     frame = _rows(rows).rename(columns={"truth": "human", "judge_a": "judge"})
     chosen = np.random.default_rng(2).permutation(rows) < min(rows // 4, 2000)
     frame.assign(human=frame["human"].where(chosen)).to_csv(folder / "table.csv", index=False)
+
+
+def systems(folder: Path, rows: int) -> None:
+    """Two systems' answers to the same prompts, of which a fifth are identical."""
+    frame = simulated((0.7, 0.65), 0.6, identical=0.2).pool(rows // 2, np.random.default_rng(0))
+    frame["output"] = "An answer of a few words, numbered " + frame["output"].astype(str)
+    frame["human"] = frame.pop("truth").where(frame["prompt"] < min(rows // 8, 1000))
+    frame.to_csv(folder / "table.csv", index=False)
 
 
 def rubric(folder: Path, items: int) -> None:

@@ -196,6 +196,8 @@ def plan(found: Contrasts, seconds: float, seed: int) -> ComparisonPlan:
     # A system just at the margin can never be decided, so the forecast is for one clearly past it.
     matters = question.difference or -2 * gap
     leads = [] if not pairs or group_sequential.is_last(hardest.time) else [matters, 0.0]
+    forecasts = [_forecast(found, pairs, hardest, lead, seconds, seed) for lead in leads]
+    to_come = max(int(sample.open.sum()) + (most if leads else 0), *(one.high for one in forecasts), 0)
     return ComparisonPlan(
         items=sample.items(),
         labelled=sample.labels,
@@ -203,14 +205,14 @@ def plan(found: Contrasts, seconds: float, seed: int) -> ComparisonPlan:
         skipped=sample.skipped,
         next_wave=wave,
         reason="" if wave else reason or Message("compare.no_rows"),
-        budget=sample.labels + sample.skipped + int(sample.open.sum()) + (most if leads else 0),
+        budget=sample.labels + sample.skipped + to_come,
         seconds_per_label=seconds,
         difference=gap,
         fixed_set=found.fixed_set,
         answerable=least <= gap or not pairs,
         smallest_difference=round(least, 4),
         assumed=found.differences[hardest.pair].precision is None,
-        forecasts=[_forecast(found, pairs, hardest, lead, seconds, seed) for lead in leads],
+        forecasts=forecasts,
     )
 
 

@@ -246,6 +246,7 @@ class Contrasts:
             return None, []
         floor, scale = contrast.variance - contrast.of_labels, sum(1 / len(rows) for rows in sides)
         # With every answer labelled, the earlier looks are taken to have had no help from the judge.
-        each = (contrast.of_labels + contrast.unseen) / owed[-1] if owed[-1] > 0 else floor / (scale or 1)
+        of_labels = contrast.of_labels + float(contrast.unseen.sum())
+        each = of_labels / owed[-1] if owed[-1] > 0 else floor / (scale or 1)
         looks = np.unique(owed[np.isfinite(owed)])[::-1]
         return Precision(floor, each * scale), (floor + each * looks).tolist()

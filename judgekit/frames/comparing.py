@@ -75,6 +75,12 @@ class Compared:
         given = earlier.options | given
         source = reading.read(frame, given | {"by": by}, need_human=not drawing, need_judge=False)
         source = replace(source, files=files(table))
+        if not source.sample.answer.names:
+            refuse(
+                frame,
+                "there is no verdict or label yet to tell what the labels will be. Name them with "
+                f"{option('labels')}, such as pass and fail.",
+            )
         systems = Systems(by, columns.categories(source.frame, source.unjudged(by)))
         pair, notes = asked.get("pair", (earlier.pair or clusters.NONE) if same else None), []
         if pair is None and (pair := _prompts_column(source, systems)):
@@ -206,5 +212,6 @@ def _coded(frame: pd.DataFrame, names: list[str]) -> Codes | None:
     """Give one code to the rows that are equal in all these columns. One with no answer equals no other."""
     if not names:
         return None
-    codes = [columns.categories(frame, name).codes for name in names]
-    return np.where(codes[0] >= 0, reduce(crossed, codes, None), -1)  # type: ignore[arg-type]
+    cells = [columns.factorize(frame[name]) for name in names]
+    blank = np.array([*(isinstance(one, str) and not one.strip() for one in cells[0].names), True])
+    return np.where(blank[cells[0].codes], -1, reduce(crossed, (one.codes for one in cells), None))  # type: ignore[arg-type]

@@ -73,8 +73,8 @@ class Contrast(NamedTuple):
     variance: float
     of_labels: float
     """The part of the variance that labelling the whole pool would remove."""
-    unseen: float
-    """The variance of one error in each system."""
+    unseen: Values
+    """For each system, the variance of one error."""
     skew: float
     """The third cumulant over the variance."""
     freedom: float
@@ -89,7 +89,7 @@ class Contrast(NamedTuple):
         (floor, ceiling), sides = self.limits, np.array([-1, 1])
         value, t = float(np.clip(self.value, floor, ceiling)), -scipy.special.stdtrit(self.freedom, tail)
         errors = _UNSEEN_ERRORS * (scipy.special.ndtri(tail) / scipy.special.ndtri(TAIL)) ** 2
-        variance = self.variance + errors * self.unseen + self.doubts
+        variance = self.variance + errors * self.unseen.sum() + self.doubts
         margins = t * np.sqrt(variance)
         if of_mean:
             spread = np.maximum(
@@ -101,6 +101,8 @@ class Contrast(NamedTuple):
         else:  # the Cornish-Fisher expansion of a studentised mean (Hall 1992)
             lean = (2 * t**2 + 1) / 6 * self.skew
             margins = margins + sides * np.clip(lean, -_MOST_SKEW * margins, _MOST_SKEW * margins)
+            # Where no pair of labels differs, the score interval (Tango 1998) still allows for z² that do.
+            margins = np.maximum(margins, scipy.special.ndtri(tail) ** 2 * np.sqrt(self.unseen.max()))
         low, high = np.clip(value + sides * (margins + self.shifts), floor, ceiling)
         return Effect(value, float(low), float(high))
 
@@ -161,22 +163,22 @@ class Estimator:
         """Linearise the means' ratios, and sum the coefficients over identical answers."""
         answers, (floor, ceiling) = self.answers, self.limits
         limits = self.limits if len(sides) == 1 else (floor - ceiling, ceiling - floor)
-        value, unseen, coefficients = 0.0, 0.0, []
-        for sign, rows in zip((1, -1), sides, strict=False):
+        value, unseen, coefficients = 0.0, np.zeros(2), []
+        for at, (sign, rows) in enumerate(zip((1, -1), sides, strict=False)):
             share, output = answers.size[rows] * self.balance[rows], answers.output[rows]
             top, bottom = share @ self.pseudo[output]
             if not bottom > 0:
-                return Contrast(np.nan, np.nan, np.nan, 0, 0, 1, np.zeros(2), np.zeros(2), limits)
+                return Contrast(np.nan, np.nan, np.nan, unseen, 0, 1, np.zeros(2), np.zeros(2), limits)
             value += sign * top / bottom
-            unseen += 0 if self.fixed_set else float(np.mean((share / bottom) ** 2))
+            unseen[at] = 0 if self.fixed_set else float(np.mean((share / bottom) ** 2))
             coefficients.append(sign * np.outer(share / bottom, [1, -top / bottom]))
         units, unit = distinct(answers.output[np.concatenate(sides)], len(self.row))
         on: Values = np.column_stack([np.bincount(unit, column) for column in np.concatenate(coefficients).T])
         stake = np.where(np.abs(on[:, 0]) > 1e-9 / len(units), on[:, 0], 0)
-        for side in np.split(unit, [len(sides[0])]):
+        for at, side in enumerate(np.split(unit, [len(sides[0])])):
             taken = side[self.labelled[units[side]] & (stake[side] != 0)]
             drawn = (self.weight * self.beyond)[units[taken]]
-            unseen += float(np.mean(stake[taken] ** 2 * drawn)) if len(taken) else 0
+            unseen[at] += float(np.mean(stake[taken] ** 2 * drawn)) if len(taken) else 0
         rows = self.row[units]
         prompt = np.arange(len(rows)) if answers.prompt is None else crossed(None, answers.prompt[rows])
         ways = [_filled(way[rows], prompt) for way in answers.clusters]

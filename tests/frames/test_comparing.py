@@ -64,6 +64,12 @@ def test_a_fixed_set_that_is_all_labelled_is_known_exactly():
     assert "these prompts alone" in " ".join(str(result).split())
 
 
+def test_a_sample_without_a_failure_still_allows_for_some():
+    term = judgekit.compare(paired_as(0, 0, 200), positive=1).terms[0]
+    # Clopper and Pearson's bound on the share of prompts on which the systems differ.
+    assert term.high == -term.low == pytest.approx(1 - 0.025 ** (1 / 200), rel=0.06)
+
+
 def test_a_judge_that_flatters_the_worse_system_is_corrected_and_named():
     frame = table(1500, (0.7, 0.5))
     frame["judge"] = frame["judge"].where(frame["system"] == "A", 1)

@@ -82,6 +82,14 @@ def test_a_wave_needs_a_difference_or_a_size():
         judgekit.sample(pool(), compare="system")
 
 
+def test_a_table_without_a_judge_is_compared_on_its_labels():
+    frame = pool(rates=(0.8, 0.4)).drop(columns="judge")
+    with pytest.raises(InputError, match="what the labels will be"):
+        judgekit.sample(frame, **ASKED)
+    result = judgekit.compare(in_waves(frame, 0, difference=0.1, labels=[0, 1]), baseline="A")
+    assert (result.decision, result.judge) == ("worse", None)
+
+
 def test_a_file_carries_its_question_from_wave_to_decision(tmp_path):
     frame, file = pool(rates=(0.7, 0.75)), tmp_path / "outputs.csv"
     frame.drop(columns="human").to_csv(file, index=False)
