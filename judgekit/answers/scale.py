@@ -21,6 +21,7 @@ class OrdinalScale(OneLabel):
 
     SCALE = "ordinal"
     CONSENSUS = "notes.median"
+    QUESTION = "{name}: how do you grade the {field}?"
     ordered = True
     ranked = True
 

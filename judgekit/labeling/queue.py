@@ -6,6 +6,7 @@ from functools import cached_property
 
 from judgekit.errors import InputError
 from judgekit.judging.step import Step, criterion_key
+from judgekit.labeling import question
 from judgekit.labeling.log import Event, LabelLog, LabelRecord, LabelSource, Resolved, Response, now
 from judgekit.labeling.stamps import Stamp
 from judgekit.labeling.task import Task, codebook_hash
@@ -75,15 +76,14 @@ class Queue:
         """The name of its column in a rubric's sheet, and of its choices on a screen."""
         return f"label_{criterion_key(self.step.criterion)}" if self.step.rubric else "label"
 
-    @property
+    @cached_property
     def question(self) -> str:
-        return self.step.question or self.step.answer_type.QUESTION
+        return question.question(self.step)
 
     @property
     def instructions(self) -> str:
-        """The codebook, or for a step that has none, its question and the meanings of its labels."""
-        meanings = [f"- **{label}**: {meaning}" for label, meaning in self.meanings.items()]
-        return self.codebook or "\n".join([f"# {self.question}", "", *meanings])
+        """What the raters of its screen are told, in Markdown."""
+        return question.instructions([one.step for one in self.asked], self.codebook)
 
     @cached_property
     def fields(self) -> list[str]:
@@ -98,9 +98,8 @@ class Queue:
 
     @cached_property
     def meanings(self) -> dict[str, str]:
-        """A line for each label that has one. The first two labels of a pair name their sides."""
-        sides = zip(self.step.labels, self.step.pair, strict=False)
-        return {label: side for label, side in sides if label != side} | self.step.meanings
+        """A line for each label that has one."""
+        return question.meanings(self.step)
 
     @cached_property
     def keys(self) -> dict[str, str]:

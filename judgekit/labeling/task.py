@@ -47,3 +47,27 @@ def opened(step: Step, fields: Mapping[str, str]) -> dict[str, ShownAction]:
     cut = [action.id for action in excerpt if any(CUT in text for text in action)]
     whole = {action.id: action for name in step.more if cut for action in actions_in(fields[name]).values()}
     return {name: whole[name] for name in cut if name in whole}
+
+
+def is_short(text: str) -> bool:
+    """Tell whether a first field is short enough to stay in view, whole, while the rest scrolls."""
+    return len(text) <= 320 and text.count("\n") < 3
+
+
+def cuts_keep_marks(step: Step) -> bool:
+    """Tell whether a line that follows a cut in the step's evidence is sure to start with its own mark."""
+    return step.items == CLAIMS
+
+
+def detail_lines(action: ShownAction, cuts_keep_marks: bool) -> list[tuple[str, str]]:
+    """Pair each line of an action's detail with "added", "removed" or "".
+
+    A cut by characters may end in the middle of an added line, just before a minus.
+    """
+    lines: list[tuple[str, str]] = []
+    for line in action.detail.split("\n") if action.detail else ():
+        is_edit = action.kind == "edit"
+        if is_edit and lines and lines[-1][0].endswith(CUT) and not (cuts_keep_marks or "…" in line[:2]):
+            line = f"…{line}"
+        lines.append((line, {"+": "added", "-": "removed"}.get(line[:1], "") if is_edit else ""))
+    return lines
