@@ -106,7 +106,7 @@ class AnswerType(ABC):
     """The figures that every result has, even where they are undefined."""
     CONSENSUS: ClassVar[str] = "notes.plurality"
     """The code of the message that says how raters are combined."""
-    QUESTION: ClassVar[str] = "{name}: is the {field} {labels}?"
+    QUESTION: ClassVar[str] = "Judge the {field} for {name}: {labels}?"
     """What a rater is asked where neither a question nor a prompt says. `labeling.question` fills it in."""
     ordered: ClassVar[bool] = False
     """Whether the labels are grades, from the lowest to the highest."""

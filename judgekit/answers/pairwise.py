@@ -14,7 +14,7 @@ _TIES = frozenset({"tie", "tied", "draw", "equal", "same", "similar", "both", "n
 class Pairwise(Choice):
     """The first two labels stand for the two fields in `pair`."""
 
-    QUESTION = "{name}: which is better, {sides}?"
+    QUESTION = "Which is better for {name}: {sides}?"
 
     def with_defaults(self) -> Self:
         return replace(self, labels=self.labels or [*self.pair, "tie"])

@@ -21,7 +21,7 @@ class OrdinalScale(OneLabel):
 
     SCALE = "ordinal"
     CONSENSUS = "notes.median"
-    QUESTION = "{name}: how do you grade the {field}?"
+    QUESTION = "Grade the {field} for {name}."
     ordered = True
     ranked = True
 

@@ -81,7 +81,7 @@ class Sets(AnswerType):
     SCALE = "set"
     GATED = ("f1",)
     FIGURES = ("f1", "precision", "recall")
-    QUESTION = "{name}: list every entry for the {field}."
+    QUESTION = "List every entry of {name} for the {field}."
     raters_write = True
 
     @cached_property

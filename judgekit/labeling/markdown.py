@@ -191,7 +191,7 @@ def _grid(lines: list[str], alignments: list[Alignment]) -> Grid:
 
 
 def _spans(text: str, styles: tuple[str, ...] = ()) -> list[Span]:
-    """Split a line by its styles. Italics keep their asterisks, since a pattern such as *test* has them too."""
+    """Split a line by its styles. Italics keep their asterisks, which a pattern such as *test* has too."""
     spans, done = [], 0
     for found in _INLINE.finditer(text):
         spans.append(Span(text[done : found.start()], styles))

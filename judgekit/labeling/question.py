@@ -23,7 +23,8 @@ _LEANING = re.compile(
 )
 """Words that tell which way the judge leans."""
 _FOR_A_MODEL = re.compile(
-    r"^you are an? |step by step|\b(?:reply|respond|answer|output|return)\b.{0,20}\b(?:in|as|with) .{0,12}JSON"
+    r"^you are an? |step by step"
+    r"|\b(?:reply|respond|answer|output|return)\b.{0,20}\b(?:in|as|with) .{0,12}JSON"
     r"|^(?:reply|respond|output|return) (?:with|only)\b",
     re.IGNORECASE,
 )
@@ -57,6 +58,8 @@ def _with_names(sentence: str) -> str:
 
 def question(step: Step) -> str:
     """Return the step's question, or else its prompt's, or else one made of its name and labels."""
+    if step.rubric and step.question == step.criterion and len(step.criterion.split()) <= 3:
+        return _made_up(step)  # the criterion has only a name
     if step.question:
         return step.question
     # The prompt of generated text asks for the pieces, and the rater is to check them.
@@ -77,7 +80,7 @@ def _heading(prompt: str) -> str:
 def _made_up(step: Step) -> str:
     *others, last = step.answer_type.choices or [""]
     return step.answer_type.QUESTION.format(
-        name=title(step.name).replace("-", " "),
+        name=title(step.criterion or step.name).replace("-", " "),
         field=title(step.claim or (step.show or ["item"])[-1]),
         labels=f"{', '.join(others)} or {last}",
         sides=" or ".join(map(title, step.pair)),

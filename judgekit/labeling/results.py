@@ -90,6 +90,8 @@ class SheetExport(Result):
     codebook: str
     columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """For a rubric, the column of each criterion in place of `label`, with its labels."""
+    guide: str | None = None
+    """The page with the instructions and each row's text, laid out for reading."""
 
 
 class LabelImport(Result):

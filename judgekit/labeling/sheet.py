@@ -15,7 +15,7 @@ from judgekit.drafts import replacing
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.judging.masking import mask
-from judgekit.labeling import lines, stamps
+from judgekit.labeling import lines, sheet_guide, stamps
 from judgekit.labeling.log import CANT_TELL, NOTHING, SKIP, SOURCES, LabelChanges, LabelRecord, Response
 from judgekit.labeling.provenance import CUT, Delivery, Provenance, Row, gist
 from judgekit.labeling.queue import GIVEN, Queue, only, together
@@ -57,6 +57,7 @@ def export(queues: Sequence[Queue], path: Path, rater: str | None) -> SheetExpor
         texts=write(queue, path, views, rater),
         choices=queue.step.answer_type.choices,
         codebook=queue.step.codebook,
+        guide=str(sheet_guide.path_of(path)) if views else None,
         columns={one.control: one.step.answer_type.choices for one in queue.criteria},
     )
 
@@ -88,7 +89,12 @@ def write(queue: Queue, path: Path, views: dict[str, dict[str, str]], rater: str
         lines.append(one.log.folder / stamps.SHEETS, [SheetRecord(one.hash, shown, key, name_of(path))])
     labels = {name: one.step.answer_type.choices for name, one in answers.items()}
     choices = {name: [*dict.fromkeys([*own, CANT_TELL, SKIP])] for name, own in labels.items() if own}
-    write_table(frame, path, choices=choices or None)
+    hints = {name: sheet_guide.hint(one, path) for name, one in answers.items()}
+    write_table(frame, path, choices=choices or None, hints=hints)
+    if views:
+        guide = sheet_guide.page(queue, answers, dict(zip(frame["item_id"], views.values(), strict=True)))
+        with replacing(sheet_guide.path_of(path)) as draft:
+            draft.write_bytes(guide.encode())
     for file, text in long_texts.items():
         folder.mkdir(exist_ok=True)
         with replacing(file) as draft:

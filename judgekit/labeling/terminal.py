@@ -21,16 +21,18 @@ from rich.text import Text
 
 from judgekit.answers import spelling
 from judgekit.answers.base import Label
-from judgekit.judging.evidence import ShownAction, laid_out, render
+from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.masking import mask
+from judgekit.labeling import terminal_text
 from judgekit.labeling.log import CANT_TELL, NOTHING, LabelRecord, LabelSource, Resolved, Response
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
-from judgekit.labeling.task import opened, title
+from judgekit.labeling.task import cuts_keep_marks, is_short, opened, title
 from judgekit.words import safe
 
 _ENTER = ("\r", "\n")
 _LAST = "That was the last. Enter ends; u and Enter undoes it:"
-_DIFF_STYLES = {"+": "green", "-": "red"}
+_ABOVE = "↑ {:,} more lines above: scroll up, or press Space to read from the top"
+_PAIR_WIDTH = 80
 
 
 def run(
@@ -119,6 +121,8 @@ class TaskPage:
     """In a rubric, the item's criteria, with the answers so far."""
     note: str = ""
     flags: set[str] = field(default_factory=set)
+    as_typed: bool = False
+    """Whether Markdown is left as it was typed."""
 
     def ask(self) -> Response | None:
         """Take keys until one answers the task. Return None if the rater undoes their last answer."""
@@ -159,11 +163,15 @@ class TaskPage:
                 self.note = mask(_line(self.console, "Note:"))
             elif key == "m":
                 for name in step.more:
-                    self._read(name, self.fields[name])
+                    self._read(_heading(name), self._body(self.fields[name]))
+            elif key == " ":
+                self._read(*self._item())
+            elif key == "*":
+                self.as_typed = not self.as_typed
             elif key == "o" and self._opened:
                 self._open()
             elif key == "c":
-                self._read("codebook", self.queue.instructions)
+                self._read(_heading("codebook"), self._body(self.queue.instructions))
             else:
                 continue
             self._draw()
@@ -177,7 +185,7 @@ class TaskPage:
         typed = _line(self.console, f"Open which of {', '.join(self._opened)}? Enter opens all:").lower()
         chosen = [action for name, action in self._opened.items() if typed in ("", name, name[1:])]
         if chosen:
-            self._read("without cuts", render(chosen))
+            self._read(_heading("without cuts"), self._body(render(chosen)))
         else:
             self.message = f"{typed!r} is not an action that is cut."
 
@@ -199,30 +207,35 @@ class TaskPage:
             others["m"] = ", ".join(map(title, step.more))
         for key, flag in zip(FLAG_KEYS, step.flags, strict=False):
             others[key] = f"[{'x' if flag in self.flags else ' '}] {title(flag)}"
-        others["q"] = "quit"
+        others |= {"*": "rendered" if self.as_typed else "as typed", "q": "quit"}
         cells = [Text.assemble((key, "bold cyan"), f" {safe(what)}") for key, what in others.items()]
         return [Text(safe(queue.question), "bold"), grid, Columns(cells, padding=(0, 2))]
 
-    def _draw(self) -> None:
-        """Clear the screen, and show the task's fields above the keys."""
-        console, step = self.console, self.queue.step
-        first, *rest = [name for name in self.queue.fields if name not in step.pair] or [""]
-        top: list[RenderableType] = []
-        if first:
-            top = [_heading(first), Text(safe(self.fields[first], lines=True), "bold")]
-        parts = [*top]
-        for name in rest:
-            if self.fields[name]:
-                parts += [_heading(name), _body(self.fields[name])]
-        sides = [name for name in step.pair if name in self.fields]
+    def _body(self, text: str, columns: int = 1) -> RenderableType:
+        if self.as_typed:
+            return Text(safe(text, lines=True))
+        return terminal_text.field(text, self.console.width // columns - 4, cuts_keep_marks(self.queue.step))
+
+    def _item(self) -> list[RenderableType]:
+        """Render the fields, each as a heading and a body. A pair stands side by side where there is room."""
+        sides = [name for name in self.queue.step.pair if name in self.fields]
+        names = [name for name in self.queue.fields if name not in sides]
+        if self.console.width < _PAIR_WIDTH:
+            names, sides = [*names, *sides], []
+        parts = [part for name in names for part in (_heading(name), self._body(self.fields[name]))]
         if sides:
             pair = Table(expand=True)
             for name in sides:
-                pair.add_column(Text(safe(name)), ratio=1, overflow="fold")
-            pair.add_row(*(_body(self.fields[name]) for name in sides))
+                pair.add_column(Text(safe(title(name))), ratio=1, overflow="fold")
+            pair.add_row(*(self._body(self.fields[name], columns=2) for name in sides))
             parts.append(pair)
         if GIVEN in self.fields:
             parts += [_heading(GIVEN), Text(safe(self.fields[GIVEN], lines=True), "yellow")]
+        return parts
+
+    def _draw(self) -> None:
+        """Clear the screen, and show the task's fields above the keys."""
+        console, step, parts = self.console, self.queue.step, self._item()
         foot: list[RenderableType] = [_heading(f"{step.declared_as} · {self.position}")]
         if self.criteria:
             cells = [
@@ -236,9 +249,12 @@ class TaskPage:
         foot += self._keys()
         remarks = [self.note and f"Note: {self.note}", self.message]
         foot += [Text(safe(remark), "yellow") for remark in remarks if remark]
-        # What is judged must stay in view when the evidence pushes it off the screen.
-        if rest and first and self._height([*parts, *foot]) >= console.height > 3 * self._height(top):
-            parts += top
+        if console.is_terminal and self._height([*parts, *foot]) >= console.height:
+            # What is judged must stay in view when the evidence pushes it off the screen.
+            first = self.queue.fields[0]
+            if first not in step.pair and len(self.queue.fields) > 1 and is_short(self.fields[first]):
+                parts += parts[:2]
+            foot.append(Text(_ABOVE.format(self._height([*parts, *foot]) + 2 - console.height), "reverse"))
         console.clear()
         for part in (*parts, *foot):
             console.print(part)
@@ -246,10 +262,10 @@ class TaskPage:
     def _height(self, parts: list[RenderableType]) -> int:
         return sum(len(self.console.render_lines(part, pad=False)) for part in parts)
 
-    def _read(self, name: str, text: str) -> None:
+    def _read(self, *parts: RenderableType) -> None:
         """Show a long text, and return when the rater has read it."""
         with self.console.pager() if sys.stdin.isatty() else nullcontext():
-            self.console.print(_heading(name), _body(text))
+            self.console.print(*parts)
         # With no pager, or one that ends on a short text, the next page would wipe this one at once.
         if sys.stdin.isatty():
             self.console.print(Text("Press a key to go on.", "dim"))
@@ -267,31 +283,6 @@ def _key() -> str:
 def _line(console: Console, prompt: str) -> str:
     """Ask for a line of text."""
     return console.input(Text(f"{safe(prompt)} ")).strip()
-
-
-def _body(text: str) -> Text:
-    """Render a field: as a list of actions if it holds an agent's evidence, or else as it is."""
-    parts = laid_out(text)
-    if not parts:
-        return Text(safe(text, lines=True))
-    shown = []
-    for part in parts:
-        if not isinstance(part, ShownAction):
-            shown.append(Text(f"({safe(part.text)})", "dim"))
-            continue
-        bad = part.outcome.startswith(("failed", "not_run"))
-        shown.append(
-            Text.assemble(
-                (f"{part.id} {safe(part.tool)} ", "dim"),
-                (safe(part.target, lines=True).replace("\n", "\n  > "), "bold cyan"),
-                (f"  [{safe(part.outcome)}]", "bold red" if bad else "dim"),
-            )
-        )
-        for mark, block in ((":", part.detail), ("│", part.output)):
-            for line in safe(block, lines=True).split("\n") if block else ():
-                style = _DIFF_STYLES.get(line[:1], "") if mark == ":" and part.kind == "edit" else ""
-                shown.append(Text.assemble((f"  {mark} ", "dim"), (line, style)))
-    return Text("\n").join(shown)
 
 
 def _heading(name: str) -> Rule:

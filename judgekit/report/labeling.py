@@ -176,8 +176,10 @@ def sheet_advice(result: results.SheetExport) -> str:
     columns = "; ".join(f"`{name}` with: {safe(', '.join(own))}" for name, own in result.columns.items())
     asked = columns or f"`label` with: {allowed}"
     shown = [f"Fill in {asked}; or can't tell, or skip. You may add a column `note`."]
-    if result.codebook:
-        shown.append(f"The codebook is {result.codebook}.")
+    if result.guide:
+        shown.append(
+            f"The question, the codebook and the items are laid out in {result.guide}: pass it on too."
+        )
     if result.texts:
         shown.append(f"Texts too long for a cell are in {result.texts}/: pass that folder on with the sheet.")
     if result.second:

@@ -11,6 +11,7 @@ from xml.parsers import expat
 import openpyxl
 import pandas as pd
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.worksheet.datavalidation import DataValidation
@@ -22,6 +23,9 @@ from judgekit.tables import grid
 
 CELL_CHARACTERS = 32_767  # Excel's limit
 _SHEET_ROWS = 1_048_576
+_ROW_LINES = 27  # a row is at most 409 points high
+_PROMPT_CHARACTERS = 255
+_CLIPPED = "This cell holds more text than its row can show."
 
 # XML cannot hold control characters, so the format spells them _x001B_. openpyxl drops the format's own
 # escape of such a spelling (_x005F_) when it reads shared strings, so its "x" is escaped in place of its "_".
@@ -137,7 +141,12 @@ def _unescape(cell: str) -> str | None:
     return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def write(table: Sequence[Sequence[object]], path: Path, choices: Mapping[str, Sequence[str]]) -> None:
+def write(
+    table: Sequence[Sequence[object]],
+    path: Path,
+    choices: Mapping[str, Sequence[str]],
+    hints: Mapping[str, str],
+) -> None:
     """Write rows, of which the first is the header, as a sheet with a drop-down for each of `choices`."""
     if len(table) > _SHEET_ROWS:
         raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows at most. Write a .csv or .parquet file.")
@@ -157,6 +166,10 @@ def write(table: Sequence[Sequence[object]], path: Path, choices: Mapping[str, S
             cell.data_type, cell.number_format = "s", "@"  # never a formula, even once edited
         if heading:
             cell.font = bold
+        if heading and value in hints:
+            cell.comment = Comment(str(escape(hints[str(value)])), "judgekit", height=200, width=400)
+        elif hints and sum(len(line) // 70 + 1 for line in str(value).split("\n")) > _ROW_LINES:
+            cell.comment = Comment(_CLIPPED, "judgekit")
         return cell
 
     if choices:
@@ -167,12 +180,21 @@ def write(table: Sequence[Sequence[object]], path: Path, choices: Mapping[str, S
             lists.append([cell_of(escape(option)) for option in options])
             source = f"choices!$A${at}:${get_column_letter(len(options))}${at}"
             rule = DataValidation(type="list", formula1=source, allow_blank=True, showErrorMessage=True)
+            if name in hints:
+                rule.prompt, rule.showInputMessage = _prompt(hints[name]), True
             letter = get_column_letter(table[0].index(name) + 1)
             rule.add(f"{letter}2:{letter}{len(table) + 1}")
             sheet.data_validations.append(rule)
     for at, row in enumerate(rows):
         sheet.append([cell_of(value, heading=at == 0) for value in row])
     save(book, path)
+
+
+def _prompt(hint: str) -> str:
+    """Fit a hint to Excel's limit for the message beside a cell, which counts UTF-16 units."""
+    units = str(escape(hint)).encode("utf-16-le")
+    kept = units[: 2 * (_PROMPT_CHARACTERS - 1)]
+    return kept.decode("utf-16-le", "ignore") + ("…" if kept != units else "")
 
 
 def save(book: openpyxl.Workbook, path: Path) -> None:

@@ -19,7 +19,11 @@ _CHUNK = 50_000
 
 
 def write_table(
-    frame: pd.DataFrame, path: str | PathLike[str], *, choices: Mapping[str, Sequence[str]] | None = None
+    frame: pd.DataFrame,
+    path: str | PathLike[str],
+    *,
+    choices: Mapping[str, Sequence[str]] | None = None,
+    hints: Mapping[str, str] | None = None,
 ) -> None:
     """Write a table in the format that its suffix names. An existing file is replaced whole or not at all.
 
@@ -33,6 +37,9 @@ def write_table(
         A name that ends in .csv, .tsv, .xlsx, .parquet, .json, .jsonl or .ndjson.
     choices : mapping of str to sequence of str, optional
         The values that a column may take, which xlsx offers in a drop-down. Other formats ignore them.
+    hints : mapping of str to str, optional
+        What a column asks, which xlsx shows on its header and beside the cell being filled in. Cells that
+        hold more than a row can show are then marked too.
 
     Raises
     ------
@@ -61,7 +68,9 @@ def write_table(
             elif suffix == ".xlsx":
                 from judgekit.tables import workbook
 
-                workbook.write([tuple(frame.columns), *_rows(frame, nested=False)], draft, choices or {})
+                workbook.write(
+                    [tuple(frame.columns), *_rows(frame, nested=False)], draft, choices or {}, hints or {}
+                )
             elif suffix in JSON_SUFFIXES:
                 encode, names = json.JSONEncoder(ensure_ascii=False, default=str).encode, list(frame.columns)
                 rows = [encode(dict(zip(names, row, strict=True))) for row in _rows(frame)]

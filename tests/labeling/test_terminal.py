@@ -68,7 +68,7 @@ def test_the_folded_fields_and_the_codebook_are_a_key_away(lab):
     assert "Background of" not in study.ok("label", "--rater", "ann", keys="q").err
     shown = study.ok("label", "--rater", "ann", keys="mcq").err
     assert "Background of 0" in shown
-    assert "Say **yes**" in shown
+    assert "Say yes if" in shown
 
 
 def test_a_set_is_typed_and_may_be_empty(lab):

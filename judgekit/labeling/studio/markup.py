@@ -1,4 +1,4 @@
-"""A field as HTML. Every tag in it is ours: users' text is only ever escaped, so it loads and links nothing."""
+"""A field as HTML. Every tag is ours: users' text is only ever escaped, so it loads and links nothing."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -88,7 +88,7 @@ def _code(code: Code, show: Show) -> str:
 
 
 def _table(grid: Grid, show: Show) -> str:
-    rows = []
+    rows: list[str] = []
     for row in grid.rows:
         tag = "td" if rows else "th"
         cells = zip(row, grid.alignments, strict=False)

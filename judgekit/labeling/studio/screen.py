@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from importlib.resources import files
 from itertools import zip_longest
+from typing import NamedTuple
 
 from judgekit.labeling.log import CANT_TELL, NOTHING
 from judgekit.labeling.queue import CANT_TELL_KEY, FLAG_KEYS, GIVEN, Queue
@@ -66,7 +67,8 @@ class Screen:
             rendered=self.rendered,
             style=style,
             given=GIVEN,
-            questions=list(zip(queue.asked, _options(queue), strict=True)),
+            questions=_questions(queue),
+            legend=_legend(queue),
             flags=[(flag, key, _caption(key, "", step.flags[flag])) for flag, key in flags],
         )
 
@@ -78,33 +80,59 @@ class Screen:
         body = MarkdownIt("js-default").disable("image").render(self.queue.instructions)
         return f'<div class="jk-codebook">{body}</div>'
 
+    def html(self, name: str, fields: dict[str, str]) -> str:
+        """Lay out one of a task's fields. In the evidence, what the first field names is highlighted."""
+        step, first = self.queue.step, self.queue.fields[0]
+        is_excerpt = name == excerpt_field(step) != first
+        show = markup.marker(fields[first] if is_excerpt else "")
+        whole = opened(step, fields) if is_excerpt else {}
+        return markup.field(fields[name], show, whole, cuts_keep_marks(step))
+
     def data(self, fields: dict[str, str]) -> dict[str, str]:
         """Turn a task's fields into the data that the config refers to."""
-        step, data = self.queue.step, {}
-        for name, key in self.keys.items():
-            is_excerpt = name == excerpt_field(step) and name != self.queue.fields[0]
-            show = markup.marker(fields[self.queue.fields[0]] if is_excerpt else "")
-            if self.rendered.get(name) != key:
-                data[key] = fields[name]
-            if name in self.rendered:
-                whole = opened(step, fields) if is_excerpt else {}
-                data[self.rendered[name]] = markup.field(fields[name], show, whole, cuts_keep_marks(step))
+        data = {key: fields[name] for name, key in self.keys.items()}
+        data |= {key: self.html(name, fields) for name, key in self.rendered.items()}
         # PostgreSQL, behind a team's server, cannot store a NUL.
         return {key: text.replace("\0", "␀") for key, text in data.items()}
 
 
-def _options(queue: Queue) -> list[list[tuple[str, str, str]]]:
-    """List, for each question of a screen, its labels with their keys and captions."""
-    found = []
+class _Question(NamedTuple):
+    """A group of choices."""
+
+    asked: Queue
+    options: list[tuple[str, str, str]]
+    """Each label with its key and its caption."""
+    in_a_row: bool
+
+
+def _legend(queue: Queue) -> dict[str, str]:
+    """Return the meanings that several criteria share, if they are too long to stand under each."""
+    long = [one.meanings for one in queue.criteria if not _fit_a_row(one.meanings)]
+    is_shared = len(long) > 1 and all(each == long[0] for each in long)
+    # Another criterion's labels must not seem to be explained by it.
+    others = [one for one in queue.criteria if one.meanings not in long]
+    if not is_shared or any(long[0].keys() & {*one.step.labels} for one in others):
+        return {}
+    return long[0]
+
+
+def _fit_a_row(meanings: dict[str, str]) -> bool:
+    return sum(map(len, meanings.values())) < 50
+
+
+def _questions(queue: Queue) -> list[_Question]:
+    found, legend = [], _legend(queue)
     for one, own in zip(queue.asked, _criteria_keys(queue) or [queue.keys], strict=True):
-        answer = one.step.answer_type
+        answer, meanings = one.step.answer_type, {} if one.meanings == legend else one.meanings
         keys = {label: own.get(label, "") for label in answer.choices}
         if answer.raters_write:
             keys[NOTHING] = "0"
         keys.setdefault(CANT_TELL, "" if queue.criteria else CANT_TELL_KEY)
-        found.append(
-            [(name, key, _caption(key, name, one.meanings.get(name, ""))) for name, key in keys.items()]
-        )
+        options = []
+        for label, key in keys.items():
+            name = "" if label == key and not queue.criteria else label
+            options.append((label, key, _caption(key, name, meanings.get(label, ""))))
+        found.append(_Question(one, options, bool(queue.criteria) and _fit_a_row(meanings)))
     return found
 
 

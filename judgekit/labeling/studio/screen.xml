@@ -30,10 +30,18 @@
 {{ field(name) -}}
 </Panel></Collapse>
 {% endfor %}
+<View className="jk-more"/><View className="jk-end"/>
 </View>
 <View className="jk-answer{{ ' jk-rubric' if queue.criteria }}">
-{% for asked, options in questions %}
-<View className="jk-question{{ ' jk-row' if queue.criteria and asked.meanings.values() | map('length') | sum < 50 }}">
+{% if legend %}
+<View className="jk-legend">
+{% for label, meaning in legend.items() %}
+<Header size="5" value="{{ label | literal }}: {{ meaning | literal }}"/>
+{% endfor %}
+</View>
+{% endif %}
+{% for asked, options, in_a_row in questions %}
+<View className="jk-question{{ ' jk-row' if in_a_row }}">
 <Header size="4" value="{{ asked.question | literal }}"/>
 {% if given in keys %}
 {{ titled(given, "jk-given") -}}
@@ -57,5 +65,6 @@
 {% endif %}
 <TextArea name="note" toName="{{ anchor }}" maxSubmissions="1" editable="true" showSubmitButton="false" placeholder="Note"/>
 <View className="jk-aside"><Header size="5" style="font-size: 12px; font-weight: 400; line-height: 1.4" value="{{ 'Type, then click Submit' if step.answer_type.raters_write else 'Press a key for each question, then Ctrl+Enter' if queue.criteria else 'Press a key, then Ctrl+Enter' }}. The codebook is under Instructions, at the top."/></View>
+<View className="jk-more"/><View className="jk-end"/>
 </View>
 </View>

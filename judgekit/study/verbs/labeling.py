@@ -114,7 +114,7 @@ class LabelingVerbs(Verbs):
         study = self._open()
         with study.lock():
             exported = sheet.export(queues(study, step, part, adjudicate), Path(path), _rater(rater))
-        for written in filter(None, (exported.path, exported.texts)):
+        for written in filter(None, (exported.path, exported.texts, exported.guide)):
             gitignore.keep_out(Path(written))
         return exported
 

@@ -96,10 +96,11 @@ def test_markup_stays_text_on_the_screen_and_a_set_can_be_typed(lab, remote, ann
     project = remote(study.ok("push").out)
     assert project.tasks()[0].data["claim"] == HOSTILE
     ann.open(project.link)
-    assert ann.page.inner_text(".jk-item").count(HOSTILE) == 3
+    spelled = HOSTILE.replace("\x1b", r"\x1b").replace("\x07", r"\x07")
+    assert ann.page.inner_text(".jk-item").count(spelled) == 3
     ann.page.click(".ant-collapse-header")
     ann.page.wait_for_selector(".ant-collapse-content .jk-text")
-    assert ann.page.inner_text(".jk-item").count(HOSTILE) == 4
+    assert ann.page.inner_text(".jk-item").count(spelled) == 4
     assert ann.page.inner_text(".jk-answer h3").replace("\N{WORD JOINER}", "") == "List $claim <i>"
     assert not ann.page.locator(".jk img, .jk i").count()
 
