@@ -15,7 +15,8 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 _PUBLIC = re.compile(r"/(static/|react-app/|user/login|user/signup|logout|sw[\w-]*\.js|favicon|health)")
 _ROUTES = {
     r"GET /api/(current-user/(whoami|hotkeys|product-tour)|users(/\d+)?|version|ml|label_links)": "forward",
-    r"GET /api/(dm/(project|columns|actions)|projects(/\d+(/label-stream-history)?)?)": "forward",
+    r"GET /api/(dm/(project|columns|actions)|projects(/\d+/label-stream-history)?)": "forward",
+    r"GET /api/projects/(?P<project>\d+)": "project",
     r"(GET|POST|PATCH) /api/dm/views(/\d+)?": "forward",
     r"GET /api/tasks": "empty_table",
     r"GET /api/current-user/token": "own_token",
@@ -31,7 +32,7 @@ _ROUTES = {
 _ANSWER_KEYS = {"result", "lead_time", "draft_id", "unique_id", "was_cancelled", "was_postponed"}
 _ANSWER_KEYS |= {"started_at", "parent_prediction", "parent_annotation"}
 _TASK_KEYS = {"id", "inner_id", "project", "data", "drafts", "created_at", "updated_at", "allow_skip"}
-_ADDITIONS = {"page.css": "style", "screen.css": "style", "page.js": "script", "screen.js": "script"}
+_ADDITIONS = {"page.css": "style", "screen.css": "style", "page.js": "script", "keys.js": "script"}
 _NO_PROJECT = '<!doctype html><meta http-equiv="refresh" content="1"><p>Waiting for the first items…'
 
 
@@ -109,6 +110,17 @@ class Guard:
     def own_token(self, request: Any) -> Any:
         """Give a rater their token, which has their limits. The first account's token has none."""
         return _refusal("The token is in login.json.") if request.user.is_superuser else self.forward(request)
+
+    def project(self, request: Any, project: int) -> Any:
+        """Serve a project's settings. Its instructions open by themselves until the rater has answered."""
+        from django.http import JsonResponse
+        from tasks.models import Annotation
+
+        response = self.forward(request)
+        has_begun = Annotation.objects.filter(project_id=project, completed_by=request.user).exists()
+        if response.status_code != 200 or not has_begun:
+            return response
+        return JsonResponse(json.loads(response.content) | {"show_instruction": False})
 
     def empty_table(self, request: Any) -> Any:
         """Serve the task table without rows. The page loads it on its way to the first item."""

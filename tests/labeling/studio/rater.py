@@ -1,7 +1,5 @@
 """A rater in Chromium, whose keys are pressed by the tests."""
 
-import pytest
-
 
 class Rater:
     def __init__(self, browser, url):
@@ -43,28 +41,23 @@ class Rater:
         self.page.wait_for_selector(".jk input:checked", state="attached")
 
     def press(self, key):
-        """A key does nothing until the task has loaded, and a second press would undo it."""
-        choice = self.page.locator(f'label:has(kbd:text-is("{key}")) input')
-        for _ in range(60):
-            self.page.keyboard.press(key)
-            self.page.wait_for_timeout(500)
-            if choice.is_checked():
-                return
-        pytest.fail(f"the key {key} chooses nothing")
+        """Press a key once the item has been on the screen for long enough to take it."""
+        self.page.wait_for_function("() => !Htx.isLoading && !Htx.isSubmitting")
+        self.page.wait_for_timeout(300)
+        self.page.keyboard.press(key)
 
     def send(self, keys=None):
         claim = self.claim
         with self.page.expect_response(lambda got: "/annotations" in got.url and got.request.method != "GET"):
             if keys:
-                self.page.keyboard.press(keys)
+                self.press(keys)
             else:
                 self.page.click('button[name="submit"]')
         return claim
 
-    def answer(self, key, keys="Control+Enter"):
-        """Answer the task on the screen, wait for the next, and give the claim that was answered."""
-        self.press(key)
-        claim = self.send(keys)
+    def answer(self, key):
+        """Answer the task on the screen with one key, wait for the next, and give the answered claim."""
+        claim = self.send(key)
         self.page.wait_for_function(
             """claim => document.body.innerText.includes("completed")
                 || (document.querySelector(".jk-field .lsf-richtext")?.innerText ?? claim) !== claim""",

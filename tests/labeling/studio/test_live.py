@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import pytest
 from label_studio_sdk import LabelStudio
 from pandas import DataFrame
@@ -105,6 +107,27 @@ def test_a_kill_loses_no_label_and_a_scripts_labels_can_still_be_declared(lab):
     assert len(study.labels()) == 3, "stopping collects first"
     study.ok("pull", "--source", "model")
     assert list(study.labels().values()) == ["yes", "yes"], "only the label that no screen timed is a model's"
+
+
+def test_a_kill_in_the_midst_of_labelling_loses_no_label_that_the_server_took(lab):
+    study, taken = lab(size=60), set()
+    with studio_of(study) as (process, _, project):
+        tasks = project.tasks()
+
+        def label():
+            with suppress(httpx.TransportError):
+                for task in tasks:
+                    project.label(task, "yes", lead_time=4, request_options={"max_retries": 0})
+                    taken.add(task.data["item_id"])
+
+        (rater := threading.Thread(target=label)).start()
+        eventually(lambda: len(taken) > 5 and study.log.records())
+        process.kill()
+        rater.join()
+    study.ok("status")
+    logged = [record.item for record in study.log.records()]
+    assert taken <= set(logged)
+    assert len(logged) == len(set(logged))
 
 
 def test_a_damaged_database_stops_no_command(lab):

@@ -1,0 +1,52 @@
+"""The keyboard on the local server, in Chromium. The keys are pressed by this script."""
+
+import pytest
+
+from tests.labeling.studio.rater import Rater
+
+pytestmark = pytest.mark.xdist_group("studio")
+LONG = "\n\n".join([*(f"Line {at}" for at in range(150)), "The last line"])
+IN_VIEW = "element => element.getBoundingClientRect().bottom < innerHeight"
+
+
+def test_a_rater_needs_no_mouse(studio, lab, remote, browser):
+    study = lab(size=4, rows=[{"evidence": LONG}] * 4)
+    items = {task.fields["claim"]: item for item, task in study.queue.tasks.items()}
+    link = remote(study.ok("push").out).link
+    ann = Rater(browser, studio.url)
+    page, keyboard = ann.page, ann.page.keyboard
+    ann.enter(f"{studio.url}/user/login/", studio.login.email, studio.login.password)
+    ann.open(link, codebook=False)
+    page.wait_for_selector(".jk-codebook")
+    ann.press("2")  # the instructions cover the item, so this gives no label
+    keyboard.press("Escape")
+    page.wait_for_selector(".jk-codebook", state="hidden")
+
+    last_line = page.get_by_text("The last line")
+    assert not last_line.evaluate(IN_VIEW)
+    for _ in range(60):
+        keyboard.press("PageDown")
+    assert last_line.evaluate(IN_VIEW)
+    plain = ann.answer("1")
+    assert not last_line.evaluate(IN_VIEW), "the next item starts at its top"
+    ann.press("Control+Enter")
+
+    ann.press("n")
+    keyboard.type("1 or 2")
+    keyboard.press("Escape")
+    noted = ann.answer("2")
+
+    page.click('label:has(kbd:text-is("1"))')
+    ann.press("n")
+    keyboard.type("from the box")
+    boxed = ann.answer("Control+Enter")
+
+    ann.open(link, codebook=False)
+    assert not page.locator(".jk-codebook").count(), "the instructions open once"
+    assert "then Ctrl+Enter" not in page.inner_text(".jk-answer")
+    study.ok("pull")
+    assert [(one.item, one.label, one.note or "") for one in study.log.records()] == [
+        (items[plain], "yes", ""),
+        (items[noted], "no", "1 or 2"),
+        (items[boxed], "yes", "from the box"),
+    ]
