@@ -1,5 +1,6 @@
 """The Queue: a step's tasks and their labels, the same for the server, the terminal and sheets."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -103,11 +104,16 @@ class Queue:
 
     @cached_property
     def keys(self) -> dict[str, str]:
-        """Each label's key. Labels that are single digits, as on a scale, are their own keys."""
+        """Each label's key. A digit is its own key, and is never the key of another number."""
         labels = self.step.answer_type.choices
-        if all(len(label) == 1 and label in "0123456789" for label in labels):
-            return {label: label for label in labels}
-        return dict(zip(labels, _LABEL_KEYS, strict=False))
+        if not all(re.fullmatch(r"[-+]?[0-9.]+", label) for label in labels):
+            return dict(zip(labels, _LABEL_KEYS, strict=False))
+        # 0 follows 9 on the keyboard, so it stands for 10 where it is free.
+        own = {
+            label: label[-1] for label in labels if len(label) == 1 or (label == "10" and "0" not in labels)
+        }
+        letters = filter(str.isalpha, _LABEL_KEYS)
+        return {label: key for label in labels if (key := own.get(label) or next(letters, ""))}
 
     def resolve(self, also: Iterable[str] = ()) -> dict[str, Resolved]:
         """Work out what counts for each item. `also` names further sources to count."""

@@ -3,7 +3,7 @@
   const LINE = 60;
   const GLANCE_MS = 250; // a key that comes sooner after an item was meant for the one before
   const TEAM_HINT = ", then Ctrl+Enter";
-  const LOCAL_HINT = " to submit. Before it, n writes a note. Space and the arrows scroll";
+  const LOCAL_HINT = " to submit. Before it, n writes a note. Space and ↓ scroll, ← goes back and → on";
   let shown = { task: null, since: 0 };
 
   const answer = () => window.Htx.annotationStore.selected;
@@ -26,6 +26,12 @@
     // Half a page, so that no line passes unseen under a field that stays at the top.
     for (const part of scrollingParts()) part.scrollBy(0, lines ? lines * LINE : (pages * part.clientHeight) / 2);
     return true;
+  }
+
+  function click(selector) {
+    const button = document.querySelector(selector);
+    if (!isBusy()) button?.click();
+    return Boolean(button);
   }
 
   function submit() {
@@ -68,6 +74,9 @@
     if (choice?.parent.required) label(choice, event);
     if (choice) return choice.parent.required;
     if (event.key === "n") document.querySelector('.jk-answer [name="note"]')?.focus();
+    if (event.key === "ArrowLeft") click('[data-testid="prev-task"]');
+    // On an item without an answer, the same button would postpone it.
+    if (event.key === "ArrowRight" && answer().pk) click("#jk-go-on") || click('[data-testid="next-task"]');
     const opensFold = event.key === " " && event.target.matches("summary");
     return event.key === "n" || (!opensFold && scroll(event));
   }
@@ -80,7 +89,7 @@
       for (const part of scrollingParts()) part.scrollTo(0, 0);
     }
     // The config's hint is written for a team's server, which does not run this file.
-    for (const hint of document.querySelectorAll(".jk-answer h5")) {
+    for (const hint of document.querySelectorAll(".jk-answer :is(h3, h4, h5)")) {
       if (hint.textContent.includes(TEAM_HINT)) hint.textContent = hint.textContent.replace(TEAM_HINT, LOCAL_HINT);
     }
   }

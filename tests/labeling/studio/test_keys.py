@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.labeling.lab import SET
 from tests.labeling.studio.rater import Rater
 
 pytestmark = pytest.mark.xdist_group("studio")
@@ -41,6 +42,13 @@ def test_a_rater_needs_no_mouse(studio, lab, remote, browser):
     keyboard.type("from the box")
     boxed = ann.answer("Control+Enter")
 
+    last = ann.claim
+    ann.press("ArrowLeft")
+    page.get_by_text(boxed).wait_for()
+    ann.send("2")
+    ann.press("ArrowRight")
+    page.get_by_text(last).wait_for()
+
     ann.open(link, codebook=False)
     assert not page.locator(".jk-codebook").count(), "the instructions open once"
     assert "then Ctrl+Enter" not in page.inner_text(".jk-answer")
@@ -48,5 +56,14 @@ def test_a_rater_needs_no_mouse(studio, lab, remote, browser):
     assert [(one.item, one.label, one.note or "") for one in study.log.records()] == [
         (items[plain], "yes", ""),
         (items[noted], "no", "1 or 2"),
-        (items[boxed], "yes", "from the box"),
+        (items[boxed], "no", "from the box"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "keys"), [(range(1, 11), "1234567890"), (range(11), "0123456789a"), (range(-2, 3), "ab012")]
+)
+def test_no_digit_gives_another_number(lab, labels, keys):
+    step = SET.replace('"set"', f'"scale"\nlabels = {list(labels)}')
+    study = lab(size=1, step=step, rows=[{"secret_verdict": "1"}])
+    assert study.queue.keys == dict(zip(map(str, labels), keys, strict=True))
