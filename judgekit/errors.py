@@ -28,7 +28,9 @@ class WithheldError(RuntimeError):
 
 def exit_status(decision: str | None) -> int:
     """Return 0 for a pass or where nothing was asked, 3 for a failure, and 4 for any other decision."""
-    return {None: 0, "admitted": 0, "better": 0, "not_worse": 0, "rejected": 3, "worse": 3}.get(decision, 4)
+    if decision in (None, "admitted", "better", "not_worse", "passed"):
+        return 0
+    return 3 if decision in ("rejected", "worse", "failed") else 4
 
 
 def check_version(found: int, known: int, place: object) -> None:

@@ -93,7 +93,9 @@ def _settled(found: Contrasts, low: Values, high: Values) -> Values:
     return np.asarray(((low >= -margin) & (signed | small | (not difference))) | (high < -margin))
 
 
-def _unanswered(found: Contrasts) -> list[Pair]:
+def unanswered(found: Contrasts) -> list[Pair]:
+    """List the pairs whose intervals do not answer the question yet."""
+
     def answered(pair: Pair) -> bool:
         ends = np.sort(_lead(found, pair) * np.array(found.differences[pair].effect[1:])).round(12)
         return bool(_settled(found, *ends))
@@ -103,7 +105,7 @@ def _unanswered(found: Contrasts) -> list[Pair]:
 
 def systems_at_issue(found: Contrasts) -> list[int]:
     """List the systems that a wave labels: all, or the baseline and those that are not decided against it."""
-    pairs = _unanswered(found) if found.baseline is not None else []
+    pairs = unanswered(found) if found.baseline is not None else []
     return sorted({one for pair in pairs or found.differences for one in pair})
 
 
@@ -152,7 +154,7 @@ def _labels(found: Contrasts, pairs: list[Pair], share: Values) -> Values:
 
 def due(found: Contrasts) -> tuple[int, str]:
     """Return the labels that the next wave should have, and why they are none or may be in vain."""
-    sample, pairs = found.sample, _unanswered(found)
+    sample, pairs = found.sample, unanswered(found)
     progress = [_progress(found, pair) for pair in pairs or _asked(found)]
     if not pairs:
         return 0, Message("compare.answered")
@@ -187,7 +189,7 @@ def _smallest(found: Contrasts, progress: list[_Course]) -> float:
 
 def plan(found: Contrasts, seconds: float, seed: int) -> ComparisonPlan:
     """Forecast the waves for the pair that needs most, with the difference that matters and with none."""
-    sample, question, pairs = found.sample, found.question, _unanswered(found)
+    sample, question, pairs = found.sample, found.question, unanswered(found)
     progress = [_progress(found, pair) for pair in pairs or _asked(found)]
     hardest = max(progress, key=lambda one: float(one.precision.share_for(one.end)))
     (wave, reason), gap, least = due(found), question.gap or 0.0, _smallest(found, progress)

@@ -77,7 +77,7 @@ class Contrasts:
             lower = scale.categorical and answer.positive_code not in (None, wanted)
         self.lower_is_better = lower
         self.identical = systems.identical(self.compared & (not design.weighted_pool))
-        self.tail = tukey_tail(len(self.names))
+        self.tail = tukey_tail(len(self.names)) / question.attempts
         self.answers, self.outcome = self._answers(), self._outcome()
         self.estimator = Estimator(self.answers, self.outcome, fixed_set=self.fixed_set)
 

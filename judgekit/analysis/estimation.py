@@ -12,15 +12,18 @@ from judgekit.messages import Message
 from judgekit.stats import agreement
 
 
-def estimate(sample: Sample, judge: JudgeResult | None, of: object = None) -> Estimate:
+def estimate(
+    sample: Sample, judge: JudgeResult | None, of: object = None, tail: float | None = None
+) -> Estimate:
     """Estimate the rate of the label `of`, or the mean, in the pool and in each slice.
 
-    The labels are weighted within the judge's verdicts, which holds whatever the judge is worth.
+    The labels are weighted within the judge's verdicts, which holds whatever the judge is worth. `tail`
+    replaces the tail probability of the interval that is reported.
     """
-    found, finished = _figures(sample.restored, judge, of), without_open_wave(sample.restored)
+    found, finished = _figures(sample.restored, judge, of, tail), without_open_wave(sample.restored)
     if finished is not None:
         # Until a wave is nearly done, its open rows cost more width than its labels gain.
-        earlier = _figures(finished, judge, of)
+        earlier = _figures(finished, judge, of, tail)
         earlier.notes.append(Message("notes.finished_waves", labels=found.n - earlier.n))
         found = min(found, earlier, key=_width)
     found.items = sample.items()
@@ -31,9 +34,9 @@ def _width(found: Estimate) -> float:
     return np.inf if found.low is None or found.high is None else found.high - found.low
 
 
-def _figures(sample: Sample, judge: JudgeResult | None, of: object) -> Estimate:
+def _figures(sample: Sample, judge: JudgeResult | None, of: object, tail: float | None) -> Estimate:
     wanted, name = sample.answer.estimand(of), None if judge is None else judge.name
-    tail = sample.tail(name, judge.checks if judge is not None else ())
+    tail = tail or sample.tail(name, judge.checks if judge is not None else ())
     found, signalled = _estimate(sample, name, wanted, tail)
     notes, left_open = list(sample.notes), int(sample.unsettled.sum()) - sample.skipped
     if sample.skipped:

@@ -81,6 +81,8 @@ class Question(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """By default, true for the rate of a label that is not the positive one."""
     planned: float | None = None
     """The gap that the first wave for this question was sized for. It sets when the error is spent."""
+    attempts: int = 1
+    """The samples that were labelled for it, deleted ones included. They share the chance of an error."""
 
     def __post_init__(self) -> None:
         for name, value in (("margin", self.margin), ("difference", self.difference)):

@@ -37,6 +37,10 @@ Encoding = Annotated[
 By = Annotated[
     list[str] | None, typer.Option(metavar="COL", help="Also give the figure for each value of this column.")
 ]
+Systems = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="In a study: a system to hold against the baseline. Default: all."),
+]
 Seed = Annotated[
     int | None, typer.Option(metavar="N", help="Seed of the random choices. Default: 0, or the study's.")
 ]
@@ -99,6 +103,20 @@ def table_path(
                 "a study takes its settings from judgekit.toml."
             )
     return None
+
+
+def study_question(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Split the options into those that ask a study for a comparison, and those that need a table."""
+    for_study = QuestionOptions.__annotations__.keys() - {"outputs", "of"}
+    return (
+        {name: value for name, value in options.items() if name in for_study},
+        {name: value for name, value in options.items() if name not in for_study},
+    )
+
+
+def refuse_systems(systems: list[str] | None) -> None:
+    if systems:
+        raise InputError("--systems is for a study. Leave the other systems' rows out of the table.")
 
 
 def with_study_policy(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,10 @@ from judgekit.cli.options import (
     Seed,
     Spend,
     StepName,
+    Systems,
     Target,
+    refuse_systems,
+    study_question,
     table_options,
     table_path,
     with_study_policy,
@@ -149,12 +152,13 @@ def estimate(
 @table_options("compare", "difference", comparing=True)
 def compare(
     target: Annotated[
-        str | None, typer.Argument(metavar="[TABLE]", help="A table; or in a study, a step.")
+        str | None, typer.Argument(metavar="[TABLE]", help="A table; or in a study, a step or a metric.")
     ] = None,
     labels_file: LabelsFile = None,
     by: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="The systems; twice for an arena. Default: system")
     ] = None,
+    systems: Systems = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -170,9 +174,10 @@ def compare(
       judgekit compare outputs.csv --by system --pair prompt --baseline v1 --margin 0.02
       judgekit compare arena.csv --by model_a --by model_b
     """
-    table = table_path(target, {name: one for name, one in options.items() if name != "of"}, labels_file)
+    table = table_path(target, study_question(options)[1] | {"of": None}, labels_file)
     if table is None:
-        conclude(judgekit.Study().compare(by[0] if by else "system", target, **options), as_json)
+        conclude(judgekit.Study().compare(by, target, systems=systems, **options), as_json)
+    refuse_systems(systems)
     conclude(judgekit.compare(table, by, **with_study_policy(options)), as_json)
 
 
@@ -227,9 +232,12 @@ def gate(
         bool, typer.Option("--markdown", help="Print Markdown, as for a CI job's summary.")
     ] = False,
 ) -> None:
-    """Fail unless every metric rests on admitted judges. For CI: it reads only the files in git.
+    """Fail on an unchecked judge or a missed requirement. For CI.
 
-    Exit status: 0 all released, 3 a step is rejected, 4 one is inconclusive, unvalidated or stale.
+    It reads only the files in git. A metric with a floor, a ceiling or a baseline in judgekit.toml must meet
+    it. Any other must rest on admitted judges.
+
+    Exit status: 0 passed, 3 a step is rejected or a requirement is missed, 4 something is undecided or stale.
 
     Example: judgekit gate --json
     """

@@ -6,7 +6,18 @@ from typing import Annotated, Any
 import typer
 
 import judgekit
-from judgekit.cli.options import Json, LabelsFile, Seed, Target, table_options, table_path, with_study_policy
+from judgekit.cli.options import (
+    Json,
+    LabelsFile,
+    Seed,
+    Systems,
+    Target,
+    refuse_systems,
+    study_question,
+    table_options,
+    table_path,
+    with_study_policy,
+)
 from judgekit.cli.output import say, show
 
 
@@ -20,6 +31,7 @@ def plan(
     seconds_per_label: Annotated[
         float | None, typer.Option(metavar="S", help="For the hours. Default: 45, or the study's own pace.")
     ] = None,
+    systems: Systems = None,
     seed: Seed = None,
     as_json: Json = False,
     **options: Any,
@@ -32,9 +44,12 @@ def plan(
       judgekit plan --width 0.1
       judgekit plan outputs.csv --compare system --pair prompt --difference 0.05
     """
-    table = table_path(target, {**options, "seed": seed}, labels_file)
+    question, of_table = study_question(options)
+    table = table_path(target, {**of_table, "seed": seed}, labels_file)
     if table is None:
-        return show(judgekit.Study().plan(target, width=width, seconds_per_label=seconds_per_label), as_json)
+        question |= {"width": width, "seconds_per_label": seconds_per_label, "systems": systems}
+        return show(judgekit.Study().plan(target, **question), as_json)
+    refuse_systems(systems)
     if seconds_per_label is not None:
         options["seconds_per_label"] = seconds_per_label
     return show(judgekit.plan(table, width=width, seed=seed or 0, **with_study_policy(options)), as_json)
@@ -51,6 +66,7 @@ def sample(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a new file, and leave the table as it is.")
     ] = None,
+    systems: Systems = None,
     seed: Seed = None,
     as_json: Json = False,
     **options: Any,
@@ -65,13 +81,15 @@ def sample(
       judgekit sample claim-support -n 60
       judgekit sample outputs.csv --compare system --pair prompt --difference 0.05
     """
-    table = table_path(target, {**options, "out": out}, labels_file)
+    question, of_table = study_question(options)
+    table = table_path(target, {**of_table, "out": out}, labels_file)
     if table is None:
         from judgekit.report.waves import sampled_remarks
 
-        done = judgekit.Study().sample(target, n=n, seed=seed)
+        done = judgekit.Study().sample(target, n=n, seed=seed, systems=systems, **question)
         say(*sampled_remarks(done))
         return show(done, as_json)
     from judgekit.frames.marking import mark
 
+    refuse_systems(systems)
     return show(mark(table, out=out, n=n, seed=seed or 0, **with_study_policy(options)), as_json)

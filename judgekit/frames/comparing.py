@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import Any, Self
 
 import msgspec
@@ -83,7 +83,7 @@ class Compared:
             )
         systems = Systems(by, columns.categories(source.frame, source.unjudged(by)))
         pair, notes = asked.get("pair", (earlier.pair or clusters.NONE) if same else None), []
-        if pair is None and (pair := _prompts_column(source, systems)):
+        if pair is None and (pair := prompts_column(source.frame, systems)):
             notes.append(Message("compare.paired_by", column=pair))
         outputs: list[str] = []
         if pair := clusters.named(source.frame, pair):
@@ -167,9 +167,15 @@ def _matching(frame: pd.DataFrame, names: re.Pattern[str]) -> list[str]:
     ]
 
 
-def _prompts_column(source: TableSample, systems: Systems) -> str | None:
+@cache
+def names_a_prompt(column: str) -> bool:
+    """Tell whether a column is called as one of ids or prompts is."""
+    return any(clusters.is_named(column, names) for names in _PROMPTS)
+
+
+def prompts_column(frame: pd.DataFrame, systems: Systems) -> str | None:
     """Find the column of an id or a prompt that the systems share, the finest if there are several."""
-    frame, found = source.frame, {}
+    found = {}
     for name in (name for names in _PROMPTS for name in _matching(frame, names) if name != systems.column):
         codes, values = columns.categories(frame, name)
         shared = replace(systems, prompt=codes).partnered()

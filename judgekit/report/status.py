@@ -3,7 +3,7 @@
 from judgekit.answers.base import Label
 from judgekit.judging.cutting import keep_ends
 from judgekit.messages import option
-from judgekit.report import labeling
+from judgekit.report import labeling, requirements
 from judgekit.report.study import next_step
 from judgekit.report.terminal import wrapped
 from judgekit.study.decisions import StepDecision
@@ -29,9 +29,10 @@ def status(result: StudyStatus) -> str:
         state = "released" if metric.released else "withheld"
         states.setdefault("needs no judge" if metric.name not in gated else state, []).append(metric.name)
     lines += [f"{state}: {', '.join(names)}" for state, names in sorted(states.items())]
+    lines += [line for one in result.requirements for line in requirements.brief(one)]
     lines += wrapped(*result.remarks, lead="Note: ")
     otherwise = "{judgekit estimate}" if result.steps or result.ingested else "{judgekit ingest PATH}"
-    return "\n".join([*lines, next_step(result, otherwise)])
+    return "\n".join([*lines, next_step(result, "{judgekit gate}" if result.requirements else otherwise)])
 
 
 def _step(one: StepDecision) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from judgekit.judging import servers
 from judgekit.measures.base import Figure
 from judgekit.messages import Message
-from judgekit.report import terminal
+from judgekit.report import requirements, terminal
 from judgekit.report.caveat import top
 from judgekit.report.terminal import aligned, bounded, heading, wrapped
 from judgekit.report.wording import fill
@@ -99,7 +99,8 @@ def metric(found: MetricResult, *, slices: bool = True) -> list[str]:
 
 def next_step(result: Metrics, otherwise: str) -> str:
     """Name the earliest thing in the loop that is still to be done."""
-    return f"Next: {earliest(one.next for one in result.steps) or fill(otherwise)}"
+    actions = [*(one.next for one in result.requirements), *(one.next for one in result.gated)]
+    return f"Next: {earliest(actions) or fill(otherwise)}"
 
 
 def metrics(result: Metrics) -> str:
@@ -111,13 +112,24 @@ def analyses(result: Analyses) -> str:
     return "\n\n".join("\n".join(metric(one)) for one in result.metrics)
 
 
+def ungated(result: Metrics) -> list[str]:
+    """Say of each judge that is not admitted, and need not be, that nothing here rests on it."""
+    gated = {one.step.name for one in result.gated}
+    return [
+        Message("require.ungated", step=one.step.name, status=one.decision.status)
+        for one in result.steps
+        if one.step.name not in gated and not one.decision
+    ]
+
+
 def gate(result: Gate) -> str:
     rows = [[one.step.name, one.decision.status, one.judge, served(one)] for one in result.steps]
     steps = aligned(rows, indent="")
     lines = [*steps, ""] if steps else []
-    lines += [line for one in result.metrics for line in metric(one, slices=False)]
+    lines += [line for one in result.unconditional for line in metric(one, slices=False)]
+    lines += [line for one in result.requirements for line in requirements.lines(one)]
     notes = (note for one in result.steps for note in one.notes if note not in one.decision.reasons)
-    lines += wrapped(*dict.fromkeys(notes), *result.remarks, lead="Note: ")
+    lines += wrapped(*dict.fromkeys(notes), *ungated(result), *result.remarks, lead="Note: ")
     return "\n".join(lines if result else [*lines, next_step(result, "")])
 
 

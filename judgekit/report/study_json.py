@@ -3,6 +3,7 @@
 from judgekit.analysis.decision import UNDEFINED
 from judgekit.answers.choice import Choice
 from judgekit.judging import servers
+from judgekit.report import requirements
 from judgekit.study.decisions import StepDecision
 from judgekit.study.metrics import MetricResult
 from judgekit.study.results import Analyses, Disagreements, Metrics, StudyValidation
@@ -42,10 +43,9 @@ def _metric(one: MetricResult) -> Json:
 
 
 def metrics(result: Metrics) -> Json:
-    return {
-        "steps": [*map(_step, result.steps)],
-        "metrics": [*map(_metric, result.metrics)],
-    } | ({"remarks": result.remarks} if result.remarks else {})
+    found: Json = {"steps": [*map(_step, result.steps)], "metrics": [*map(_metric, result.metrics)]}
+    more = {"requirements": [*map(requirements.as_json, result.requirements)], "remarks": result.remarks}
+    return found | {key: value for key, value in more.items() if value}
 
 
 def analyses(result: Analyses) -> Json:

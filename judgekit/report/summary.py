@@ -1,11 +1,13 @@
 """The gate's decisions as Markdown, for a CI job's summary or a pull request."""
 
-from judgekit.report import exhibits
+from judgekit.report import exhibits, requirements
 from judgekit.report.caveat import caveat
 from judgekit.report.exhibits import Grid
 from judgekit.report.findings import Findings, StepFindings, gated, limit, policy_fact
 from judgekit.report.markup import markdown
+from judgekit.report.study import ungated
 from judgekit.report.wording.checks import named
+from judgekit.study.requirements import Requirement
 from judgekit.study.results import Gate
 
 
@@ -17,27 +19,46 @@ def markdown_table(grid: Grid) -> str:
 
 def gate(result: Gate) -> str:
     findings = Findings(
-        True, caveat(result.label_sources), [*map(StepFindings.of, result.steps)], result.metrics
+        True, caveat(result.label_sources), [*map(StepFindings.of, result.steps)], result.unconditional
     )
     blocks = [f"**{findings.caveat}**"] if findings.caveat else []
-    blocks += [f"**{markdown(text)}**" for text in findings.loosened]
-    blocks.append(f"### judgekit gate: {findings.headline}")
-    for grid in filter(None, [exhibits.metrics(findings), exhibits.judges(findings)]):
+    blocks += [f"**{markdown(text)}**" for text in dict.fromkeys([*findings.loosened, *result.loosened])]
+    headline = [requirements.tally(result.requirements)] if result.requirements else []
+    headline += [findings.headline] if findings.releases else []
+    blocks.append(f"### judgekit gate: {'; '.join(headline)}")
+    for one in result.requirements:
+        blocks += _requirement(one)
+    of_metrics = exhibits.metrics(findings) if findings.releases else None
+    for grid in filter(None, [of_metrics, exhibits.judges(findings)]):
         blocks += [markdown_table(grid), markdown(grid.caption)]
     told = [
         f"{one.step.name} is {one.decision.status}: {'; '.join(one.decision.reasons)}. Next: {one.next}"
-        for one in result.steps
+        for one in result.gated
         if not one.decision
     ]
+    told += ungated(result)
     told += [
         f"{one.step.name}: {note}."
         for one in result.steps
         for note in one.notes
         if note not in one.decision.reasons
     ]
-    told += [f"The limits of {step.name}: {_limits(step)}." for step in findings.steps]
+    gated_steps = {one.step.name for one in result.gated}
+    told += [
+        f"The limits of {one.name}: {_limits(one)}." for one in findings.steps if one.name in gated_steps
+    ]
     told += result.remarks
     return "\n\n".join(filter(None, [*blocks, "\n".join(f"- {markdown(text)}" for text in told)]))
+
+
+def _requirement(one: Requirement) -> list[str]:
+    blocks = [f"**{markdown(requirements.title(one))}**, {markdown(requirements.required(one))}"]
+    said = [*(f"Undecided: {reason}." for reason in one.reasons), *one.notes]
+    if one.figures:
+        header, *rows = requirements.table(one)
+        blocks.append(markdown_table(Grid("", "", header, rows, range(1, len(header) - 1))))
+        said.insert(0, f"With 95% intervals. Basis: {one.basis}.")
+    return [*blocks, markdown(" ".join([*said, f"Next: {one.next}"] if one.next else said))]
 
 
 def _limits(step: StepFindings) -> str:

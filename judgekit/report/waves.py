@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from judgekit.frames.marking import Marked
     from judgekit.study.results import Plans, Sampled
 
+_ALL_STRATA = 6  # with more, a study's wave lists only those that it drew from
+
 
 def wave(one: Wave) -> str:
     if not one.n:
@@ -76,7 +78,7 @@ def sampled(result: "Sampled") -> str:
         rows = [
             [stratum.name, f"{stratum.drawn:,}", f"of {stratum.size:,}"]
             for stratum in one.strata
-            if one.n and stratum.left
+            if one.n and stratum.left and (stratum.drawn or len(one.strata) <= _ALL_STRATA)
         ]
         lines += [safe(f"{name} · {wave(one)}"), *aligned(rows, right=[1])]
     then = fill(
@@ -137,7 +139,7 @@ def plan(result: Plan) -> str:
 
 
 def plans(result: "Plans") -> str:
-    return "\n".join(f"{name} · {plan(one)}" for name, one in result.steps.items())
+    return "\n".join(f"{name} · {one}" for name, one in result.steps.items())
 
 
 def plans_json(result: "Plans") -> dict[str, object]:

@@ -1,9 +1,10 @@
 """Coarsening a pool's cells, so that its summary stays small and names no group."""
 
+from collections.abc import Collection
 from zlib import crc32
 
 from judgekit.items import digest
-from judgekit.study.summary import Cell
+from judgekit.study.prompts import Cell
 
 MAX_CLUSTERS = 1000
 """Beyond this many, groups are merged at random: totals keep their variance, and the summary stays small."""
@@ -21,11 +22,14 @@ def in_tenths(cells: list[Cell], place: int) -> list[Cell]:
     return [(*cell[:place], floor.get(cell[place]), *cell[place + 1 :]) for cell in cells]
 
 
-def with_clusters(cells: list[Cell]) -> list[Cell]:
-    """Put numbers in place of the groups' names, which stay out of git."""
-    groups = sorted({str(group) for _, group, *_ in cells} - {""})
+def cluster_numbers(groups: Collection[str]) -> dict[str, int]:
+    """Number the groups, whose names stay out of git."""
     if len(groups) > MAX_CLUSTERS:
-        numbers = {group: crc32(digest(group).encode()) % MAX_CLUSTERS for group in groups}
-    else:
-        numbers = {group: number for number, group in enumerate(groups)}
+        return {group: crc32(digest(group).encode()) % MAX_CLUSTERS for group in groups}
+    return {group: number for number, group in enumerate(sorted(groups))}
+
+
+def with_clusters(cells: list[Cell]) -> list[Cell]:
+    """Put numbers in place of the groups' names."""
+    numbers = cluster_numbers({str(group) for _, group, *_ in cells} - {""})
     return [(cohort, numbers.get(str(group)), *rest) for cohort, group, *rest in cells]

@@ -15,7 +15,7 @@ from judgekit.judging.step import Step
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import shared_sample
 from judgekit.study.record import BATCH
-from judgekit.study.sampling import Drawable, drawable, save_wave
+from judgekit.study.sampling import Drawable, by_place, drawable, save_wave
 
 
 def sample_criteria(
@@ -40,7 +40,7 @@ def sample_criteria(
             )
             ids = np.array(lead.items.ids, object)[lead.places]
             rows, dev = rubric.choose(lead.sample, free, wave, own, ids, seed)
-            chosen = lead.places[rows], own.codes[rows], dev
+            chosen = lead.places[rows], by_place(lead, own.codes), dev
             paths = [save_wave(one, wave, *chosen, seed) for one in pools.values() if len(rows)]
     return msgspec.structs.replace(wave, wave=len(lead.record.waves) + 1), paths
 

@@ -70,6 +70,9 @@ def decide_step(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepD
     notes = [*decided.notes, *_unclaimed(study)]
     has_labels = decided.record.resolved if decided.record else labels_of(study, step)[0]
     said = loosened(study, step, lambda other: _decide(other, step).decision.status) if has_labels else None
+    asked = any(rate.step == step.name for rate in study.asked.values())
+    if asked and decided.waves and decided.next and decided.next.code == "next.sample":
+        decided = replace(decided, next=Message("next.sample_for_judge"))
     return replace(decided, notes=notes, loosened=said)
 
 
@@ -128,7 +131,7 @@ def _decide(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecis
             )
     if by and policy.max_slice_bias is None:
         sample = replace(sample, slices={name: record.column(name) for name in by})
-    holds, way_out = _holds(record)
+    holds, way_out = holds_on(record)
     validation = validate(replace(sample, notes=[*left_out, *sample.notes]), holds=holds)
     for judge in validation.judges:
         _mark_if_stale(record, judge)
@@ -169,14 +172,19 @@ def not_ready(
     if not summary.whole:
         return Message("record.not_whole"), Message("next.gather")
     other_waves = summary.draws and summary.draws != [wave.id for wave in study.waves(step)]
-    if summary.columns != pool.columns(study, step) or summary.waves != waves or other_waves:
+    counted_by = summary.prompts.columns if summary.prompts else None
+    other_columns = summary.columns != pool.columns(study, step) or study.compared(step) not in (
+        None,
+        counted_by,
+    )
+    if other_columns or summary.waves != waves or other_waves:
         return Message("study.outdated"), judge
     if summary.failed and not summary.items:
         return Message("study.no_answer"), Message("next.retry")
     return None if summary.items else (Message("study.empty"), Message("next.ingest_more"))
 
 
-def _holds(record: "StepRecord") -> tuple[list[Message], Message | None]:
+def holds_on(record: "StepRecord") -> tuple[list[Message], Message | None]:
     """Return what the study holds against an admission beside the labels, and the way out."""
     known = {draw for wave in record.waves for draw in wave.follows}
     if lost := [each for each in record.lost if each.draw not in known]:

@@ -20,9 +20,10 @@ from judgekit.judging.step import RULES, Step, judges, own_judges, parse_step, w
 from judgekit.measures import catalog
 from judgekit.measures.base import Metric, OptionTable, Source
 from judgekit.messages import command
-from judgekit.study import files, manifests, settings
+from judgekit.study import files, manifests, questions, settings
 from judgekit.study.lineage import LINEAGE, Lineage, has_judged
 from judgekit.study.named_servers import NamedServers
+from judgekit.study.prompts import Columns
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -113,6 +114,7 @@ class StudyFolder:
             with_judges(self.steps[name], self.signal_judges(self.steps[name]), None)
         self.options = self._options()
         self.metrics = self._metrics()
+        self.asked = questions.asked(self.settings.metrics, self.metrics, self.steps)
 
     def _options(self) -> OptionTable:
         defaults = {key: value for each in catalog.measures().values() for key, value in each.options.items()}
@@ -124,7 +126,7 @@ class StudyFolder:
     def _metrics(self) -> dict[str, Metric]:
         built_in, found = catalog.metrics(), {}
         for name, table in self.settings.metrics.items():
-            if table:
+            if table.keys() & {"step", "label"}:
                 found[name] = self._rate(name, settings.convert(table, settings.Rate, f"metrics.{name}"))
             elif name in built_in:
                 found[name] = built_in[name]
@@ -156,6 +158,8 @@ class StudyFolder:
         return found
 
     def _rate(self, name: str, rate: settings.Rate) -> Metric:
+        if not rate.step:
+            raise InputError(f'{settings.FILE}, [metrics.{name}]: name its step, as in step = "NAME".')
         step, label = self.step(rate.step), str(rate.label)
         counted = [each for each in (*step.labels, *step.merge.values()) if each not in step.merge]
         if label and label not in counted:
@@ -206,6 +210,10 @@ class StudyFolder:
 
     def policy(self, step: Step) -> Policy:
         return self._policies[step.name]
+
+    def compared(self, step: Step) -> Columns | None:
+        """Return the columns by which a metric compares the step's systems, if one does."""
+        return questions.columns(self.asked, step.name)
 
     def policy_for_tables(self) -> Policy:
         """Return the policy for a table that is checked in the study's folder: its steps', if they agree."""

@@ -23,11 +23,11 @@ class LabelsAlone(StepRecord):
         return self.random
 
     @cached_property
-    def _strata_as_drawn(self) -> list[str] | None:
+    def strata_as_drawn(self) -> list[str] | None:
         return None
 
-    def _sample(self, ids: Sequence[str | None], places: Index, count: Values | None) -> Sample:
-        return replace(super()._sample(ids, places, count), verdicts={}, signals={}, slices={})
+    def sample_of(self, ids: Sequence[str | None], places: Index, count: Values | None = None) -> Sample:
+        return replace(super().sample_of(ids, places, count), verdicts={}, signals={}, slices={})
 
     @property
     def stratified(self) -> Sample:

@@ -21,6 +21,7 @@ from judgekit.labeling.log import LabelRecord
 from judgekit.study import files
 from judgekit.study.folder import StudyFolder
 from judgekit.study.manifests import Manifest
+from judgekit.study.settings import Rate
 
 _FILE = "ledger.jsonl"
 Event = Literal["drawn", "judged", "labelling", "tested", "shown", "spent"]
@@ -37,12 +38,15 @@ class GateSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     """The labels that count as another."""
     exclude: list[str] = []
     """The labels that take an item out."""
+    required: dict[str, Rate] = {}
+    """The metrics on the step that have a floor, a ceiling or a baseline, as judgekit.toml states them."""
 
     @classmethod
     def of(cls, study: StudyFolder, step: Step) -> "GateSettings":
         policy = study.policy(step)
         by = [] if policy.max_slice_bias is None else sorted(step.by)
-        return cls(policy, sorted(study.label_sources), by, dict(step.merge), sorted(step.exclude))
+        required = {name: one for name, one in study.asked.items() if one.step == step.name and one.required}
+        return cls(policy, sorted(study.label_sources), by, dict(step.merge), sorted(step.exclude), required)
 
 
 class LedgerEntry(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -4,8 +4,10 @@ Two branches may each draw a wave of the same number. Git then keeps both in one
 a sequence. That is valid since the union of two simple random samples of a stratum is itself one.
 """
 
+import struct
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
@@ -60,6 +62,11 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     """The hash of the line of `frame-NNN.txt` that lists its new items."""
     follows: list[str] = []
     """The ids of the waves that were known at the draw. Any other wave was drawn on another branch."""
+    members: bytes = b""
+    """From the first wave for a comparison on: the place in `strata`, from 1, of each item of the frames, in
+    the order of their ids, and 0 for one that had left. Two bytes each, compressed by zlib."""
+    planned: float = 0.0
+    """For a wave that was drawn for a comparison, the difference by which it spends its error."""
     id: str = ""
     """Names it in the ledger and in the pool's summary, whatever its number becomes in a merge."""
     drawn_as: int = 0
@@ -176,6 +183,46 @@ def cohorts(folder: Path, waves: list[Manifest]) -> dict[str, int]:
     for wave in waves:
         beside = {other.wave for other in waves if not _follows(wave, other)}
         found.update({item: wave.wave for item in _frame(folder, wave) if found.get(item) not in beside})
+    return found
+
+
+def pack_members(
+    folder: Path, waves: list[Manifest], new_ids: Iterable[str], strata: Mapping[str, int]
+) -> bytes:
+    """Return the `members` of the wave that follows these, from each item's place in its strata."""
+    items = _listed(folder, waves, new_ids)
+    return zlib.compress(struct.pack(f"<{len(items)}H", *(strata.get(item, -1) + 1 for item in items)))
+
+
+def _members(folder: Path, waves: list[Manifest], wave: Manifest) -> dict[str, str]:
+    items = _listed(folder, [one for one in waves if one is wave or one.id in wave.follows])
+    try:
+        packed = zlib.decompressobj().decompress(wave.members, 2 * len(items) + 1)
+        places = struct.unpack(f"<{len(items)}H", packed)
+        return {item: wave.strata[at - 1].name for item, at in zip(items, places, strict=True) if at}
+    except (zlib.error, struct.error, IndexError):
+        raise InputError(
+            f"{paths(folder, wave)[-1]}: its `members` are damaged. Restore it from git."
+        ) from None
+
+
+def _listed(folder: Path, waves: list[Manifest], more: Iterable[str] = ()) -> list[str]:
+    return sorted({*more, *(item for wave in waves for item in _frame(folder, wave))})
+
+
+def strata_drawn_from(folder: Path, waves: list[Manifest], cohort: Mapping[str, int]) -> dict[str, str]:
+    """Name each item's stratum in the waves that have `members`: its items had equal chances in all of them.
+
+    `cohort` has the pool's items, each with the first wave that could draw it as it is now.
+    """
+    found: dict[str, str] = {}
+    for wave in (wave for wave in waves if wave.members):
+        now = {item: name for item, name in _members(folder, waves, wave).items() if item in cohort}
+        now = {item: name for item, name in now.items() if cohort[item] <= wave.wave}
+        pairs = {(found.get(item, ""), name) for item, name in now.items()}
+        earlier = Counter(name for _, name in pairs)
+        crossed = {(was, name): name if earlier[name] == 1 else f"{name} | {was}" for was, name in pairs}
+        found |= {item: crossed[found.get(item, ""), name] for item, name in now.items()}
     return found
 
 

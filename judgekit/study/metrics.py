@@ -134,13 +134,21 @@ def compute(
     return result
 
 
-def _from_labels(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]:
+def headline(snapshot: Snapshot, metric: Metric, tail: float | None = None) -> Figure | None:
+    """Return a plain rate's figure, released or from the labels alone, by default with its usual interval."""
+    figures = _rate if snapshot.release(metric.rests_on).released else _from_labels
+    return next(iter(figures(snapshot, metric, (), tail)), None)
+
+
+def _from_labels(
+    snapshot: Snapshot, metric: Metric, by: Sequence[str], tail: float | None = None
+) -> list[Figure]:
     decided = snapshot.decided(metric.rests_on[0])
     record, answer = decided.record, decided.step.answer_type
     if record is None or not answer.verdict_is_label:
         return []
     if record.verdicts_as_drawn and not record.late and decided.best is not None:
-        return _rate(snapshot, metric, by)  # the verdicts are the strata that were drawn
+        return _rate(snapshot, metric, by, tail)  # the verdicts are the strata that were drawn
     from judgekit.analysis.estimation import estimate
     from judgekit.study.labels_alone import LabelsAlone
 
@@ -149,7 +157,7 @@ def _from_labels(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[
         return []
     label = metric.rate_of or next(iter(answer.estimands()))
     slices = _figures(metric, estimate(_sliced(snapshot, alone, by), None, label))[1:] if by else []
-    return [*_figures(metric, estimate(alone.stratified, None, label)), *slices]
+    return [*_figures(metric, estimate(alone.stratified, None, label, tail)), *slices]
 
 
 def _figures(metric: Metric, found: "Estimate") -> list[Figure]:
@@ -157,7 +165,7 @@ def _figures(metric: Metric, found: "Estimate") -> list[Figure]:
     return figures_of(metric.name if metric.rate_of else share, found)
 
 
-def _rate(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]:
+def _rate(snapshot: Snapshot, metric: Metric, by: Sequence[str], tail: float | None = None) -> list[Figure]:
     decided = snapshot.decided(metric.rests_on[0])
     step, record = decided.step, decided.record
     if record is None or decided.best is None or not step.answer_type.verdict_is_label:
@@ -167,7 +175,7 @@ def _rate(snapshot: Snapshot, metric: Metric, by: Sequence[str]) -> list[Figure]
     sample = _sliced(snapshot, record, by)
     sample = replace(sample, signals={**sample.signals, **sample.other_judges(decided.judge)})
     labels = [metric.rate_of] if metric.rate_of else step.answer_type.estimands()
-    return [one for label in labels for one in _figures(metric, estimate(sample, decided.best, label))]
+    return [one for label in labels for one in _figures(metric, estimate(sample, decided.best, label, tail))]
 
 
 def _sliced(snapshot: Snapshot, record: "StepRecord", by: Sequence[str]) -> "Sample":

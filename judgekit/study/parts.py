@@ -84,6 +84,7 @@ class IngestedTable(msgspec.Struct, frozen=True):
         judges = [member for name in study.running(step) for member in study.judge(step, name).members]
         read = {GROUP, *prompt_fields(step), *step.show, *step.more, *step.strata, *step.by}
         read |= {*study.signal_columns(step), *(each.name.removeprefix("column:") for each in judges)}
+        read |= {*compared.names} if (compared := study.compared(step)) else set()
         if any(each.functions for each in judges):  # a function gets the whole row
             read |= {name for name in self.cells if not name.casefold().startswith("human")}
         return digest({name: self.cells[name] for name in read & self.cells.keys()}, self.identity.tags)

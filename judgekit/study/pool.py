@@ -15,15 +15,16 @@ import msgspec
 
 from judgekit import limits
 from judgekit.answers.sets import hashed
-from judgekit.errors import InputError, suggest
+from judgekit.errors import InputError
 from judgekit.items import Item, digest
 from judgekit.judging.masking import mask, mask_fields
 from judgekit.judging.step import Step, Verdict
 from judgekit.messages import Message
-from judgekit.study import checksums, extraction, files, looks, manifests, parts, step_items
+from judgekit.study import checksums, extraction, files, looks, manifests, marks, parts, step_items
 from judgekit.study.cells import in_tenths, with_clusters
 from judgekit.study.folder import ROWS, StudyFolder
-from judgekit.study.summary import Cell, DrawnRow, Summary, merged
+from judgekit.study.prompts import Cell, Columns, Mark, PromptCounts
+from judgekit.study.summary import DrawnRow, Summary, merged
 
 COHORT, CLUSTER, SOURCE, ANSWERED_BY = "(cohort)", "(cluster)", "(source)", "(answered by)"
 _ALWAYS = (COHORT, CLUSTER, SOURCE, ANSWERED_BY)
@@ -43,6 +44,8 @@ class Pool(msgspec.Struct, frozen=True):
     unjudged: int
     texts: list[int]
     """Each item's checksum."""
+    marks: list[Mark] = []
+    """Where a metric compares systems, each item's."""
 
 
 def _for_checksums(pool: Pool) -> list[checksums.PoolRow]:
@@ -103,6 +106,7 @@ def summarize(
         DrawnRow(item, cells[item], shown[item].shown if shown else "", _sets(study, step, item))
         for item in sorted(cells)
     ]
+    compared = study.compared(step)
     return Summary(
         study.running(step),
         len(waves),
@@ -117,7 +121,18 @@ def summarize(
         parts=parts.succeeding(parts.own(study, step), before.parts if before else []),
         imported={name: file for name, file in parts.imports(study).items() if name in study.running(step)},
         rejudged=rejudged,
+        prompts=count_prompts(study, step, pool, compared).listing(cells) if compared else None,
     )
+
+
+def count_prompts(study: StudyFolder, step: Step, pool: Pool, columns: Columns) -> PromptCounts:
+    """Count the pool's prompts by kind, with the place of every item."""
+    read = pool.marks
+    if columns != study.compared(step):
+        read = [*map(marks.Marker(study, step, columns), (item for item, _ in rows(study, step)))]
+    cells = [(cohort, None, *rest) for cohort, _, *rest in pool.cells]
+    judges = slice(FIRST_JUDGE_AT, FIRST_JUDGE_AT + len(study.running(step)))
+    return marks.count(study, step, columns, pool.ids, read, [cells[at] for at in pool.index], judges)
 
 
 def refresh(
@@ -291,15 +306,6 @@ def rows(study: StudyFolder, step: Step) -> Iterator[tuple[Item, list[Verdict | 
             yield item, verdicts
 
 
-def value(step: Step, item: Item, name: str) -> str:
-    """Return an item's value of a column that the sample is stratified or sliced by."""
-    found = item.meta.get(name, item.fields.get(name))
-    if found is None:
-        known = [*item.meta, *item.fields]
-        raise InputError(f'{step.name}: its items have no column "{name}". {suggest(name, known)}')
-    return found.strip()
-
-
 def _build(study: StudyFolder, step: Step) -> Pool:
     waves = study.waves(step)
     cohorts, newest = manifests.cohorts(study.samples(step), waves), len(waves) + 1
@@ -307,27 +313,30 @@ def _build(study: StudyFolder, step: Step) -> Pool:
     in_cell = cache(lambda name, text: mask_fields({name: text}, [name])[name])
     cells: dict[Cell, int] = {}
     ids, texts, index, unjudged = [], [], [], 0
+    compared, read = study.compared(step), list[Mark]()
+    mark = compared and marks.Marker(study, step, compared)
     for item, verdicts in rows(study, step):
+        read += [mark(item)] if mark else []
         given = [verdict for verdict in verdicts if verdict]
         unjudged += len(given) < len(verdicts)
         origin = " · ".join(filter(None, map(item.meta.get, ("agent", "model", "tags"))))
         cell = (
             cohorts.get(item.id, newest),
-            item.group,
+            item.group or (read[-1].prompt if read else ""),  # a prompt's answers are drawn together
             origin and masked(origin),
             " · ".join([each.model for each in given])
             if all(each.answer is not None for each in given)
             else "",
             *[_category(verdict) for verdict in verdicts[:judges]],
-            *[in_cell(name, value(step, item, name)) for name in names],
+            *[in_cell(name, step_items.value(step, item, name)) for name in names],
         )
         ids.append(item.id)
         texts.append(checksums.of_text(step, item))
         index.append(cells.setdefault(cell, len(cells)))
-    read = Pool("", [], [*cells], ids, index, unjudged, texts)
-    if later := checksums.Checksums(study, step).later(_for_checksums(read)):
+    raw = Pool("", [], [*cells], ids, index, unjudged, texts)
+    if later := checksums.Checksums(study, step).later(_for_checksums(raw)):
         now = (
-            (newest, *read.cells[at][1:]) if item in later else read.cells[at]
+            (newest, *raw.cells[at][1:]) if item in later else raw.cells[at]
             for item, at in zip(ids, index, strict=True)
         )
         cells = {}
@@ -345,9 +354,8 @@ def _build(study: StudyFolder, step: Step) -> Pool:
     moved = [merged.setdefault(cell, len(merged)) for cell in found]
     source = study.source(step)
     unjudged += len(extraction.outdated(study, source)) if source else 0
-    return Pool(
-        _key(study, step), columns(study, step), [*merged], ids, [moved[at] for at in index], unjudged, texts
-    )
+    index = [moved[at] for at in index]
+    return Pool(_key(study, step), columns(study, step), [*merged], ids, index, unjudged, texts, read)
 
 
 def _category(verdict: Verdict | None) -> str | None:
@@ -368,7 +376,8 @@ def _key(study: StudyFolder, step: Step) -> str:
     waves, source = study.waves(step), study.source(step)
     made = source and extraction.version(study, source)
     drawn = [(m.wave, m.pool, m.new, m.frame) for m in waves]
-    return digest(study.fingerprints(step), columns(study, step), study.signal_columns(step), made, drawn)
+    read = columns(study, step), study.signal_columns(step), study.compared(step)
+    return digest(study.fingerprints(step), *read, made, drawn)
 
 
 def _held(study: StudyFolder, step: Step) -> Path:

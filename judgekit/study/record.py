@@ -60,7 +60,7 @@ class StepRecord:
         """Each judge's fingerprint, with a suffix if a verdict that it gave a drawn item has changed."""
         return looks.versions(self.summary, self.waves, self.judges)
 
-    def _drawn_for(self, wave: Manifest, judge: str) -> bool:
+    def drawn_for(self, wave: Manifest, judge: str) -> bool:
         """Tell whether the judge was, as it is now, one of those at the draw."""
         same = self.summary.fingerprints[judge] in wave.fingerprints.values()
         return same and not looks.changed_verdicts(self.summary, wave, judge)
@@ -128,7 +128,7 @@ class StepRecord:
         """The drawn items whose labels may have shaped the present judges, each with the reason."""
         found, spent = {}, [each for each in self._ledger if each.event == "spent"]
         for wave in self.waves:
-            revised = {self.versions[judge] for judge in self.judges if not self._drawn_for(wave, judge)}
+            revised = {self.versions[judge] for judge in self.judges if not self.drawn_for(wave, judge)}
             revised -= looks.before_labels(self._ledger, wave)
             read = {item for each in spent if revised - {*each.judges.values()} for item in each.items}
             for item in wave.items:
@@ -154,13 +154,13 @@ class StepRecord:
     @property
     def verdicts_as_drawn(self) -> bool:
         """Whether every wave was drawn for the present verdicts, which so owe nothing to any label."""
-        same = all(self._drawn_for(wave, judge) for wave in self.waves for judge in self.judges)
+        same = all(self.drawn_for(wave, judge) for wave in self.waves for judge in self.judges)
         return same and not any(wave.id in self.summary.rejudged for wave in self.waves)
 
     @cached_property
-    def _strata_as_drawn(self) -> list[str] | None:
+    def strata_as_drawn(self) -> list[str] | None:
         """Each cell's stratum, if every wave was drawn from the strata that the pool has now."""
-        if not self.verdicts_as_drawn:
+        if not self.verdicts_as_drawn or any(wave.members for wave in self.waves):
             return None
         strata, _ = stratify(self._by_cell)
         names, batches = [strata.names[code] for code in strata.codes], self.cells[BATCH].tolist()
@@ -183,7 +183,10 @@ class StepRecord:
         batches = self.cells[BATCH].tolist()
         batch_of = {row.id: batches[self._place[row.cell]] for row in self._rows.values()}
         answered = {item.id for wave in self.waves for item in wave.items if self._answered(item)}
-        return weights.as_drawn(self.rounds, batch_of, answered & self._unseen)
+        usable, prompts = answered & self._unseen, self.summary.prompts
+        if prompts and prompts.strata:
+            return weights.within_strata(prompts, usable)
+        return weights.as_drawn(self.rounds, batch_of, usable)
 
     @cached_property
     def counted(self) -> dict[str, Resolved]:
@@ -194,7 +197,7 @@ class StepRecord:
             for item in wave.items
             if item.id in self._unseen
             and self._answered(item)
-            and (self._strata_as_drawn or item.id in self._weights)
+            and (self.strata_as_drawn or item.id in self._weights)
         }
 
     @property
@@ -202,7 +205,7 @@ class StepRecord:
         """The answers on items of the pool that cannot count for these judges, by reason and wave."""
         reasons = self._tuned_on | self._unusable
         return Counter(
-            (reasons.get(item.id, "too_few"), wave.wave)
+            (reasons.get(item.id, "partial" if wave.members else "too_few"), wave.wave)
             for wave in self.waves
             for item in wave.items
             if item.id in self._rows and self._answered(item) and item.id not in self.counted
@@ -287,19 +290,20 @@ class StepRecord:
     def compact(self) -> Sample:
         """The drawn items, and then a counted row for the others of each cell."""
         places, count = self._compact_rows
-        return self._sample([*self.drawn, *[None] * (len(places) - len(self.drawn))], places, count)
+        return self.sample_of([*self.drawn, *[None] * (len(places) - len(self.drawn))], places, count)
 
     def whole(self, pool: Pool) -> Sample:
         """Return the sample with a row for each item of the pool, in its order."""
         places = np.array([self._place[cell] for cell in pool.cells], np.intp)
-        return self._sample(pool.ids, places[pool.index], None)
+        return self.sample_of(pool.ids, places[pool.index], None)
 
     def column(self, name: str, places: Index | None = None) -> Categories:
         """Return a column of the summary, for rows in these cells. By default they are those of `compact`."""
         codes, names = categories(self.cells, name)
         return Categories(codes[self._compact_rows[0] if places is None else places], names)
 
-    def _sample(self, ids: Sequence[str | None], places: Index, count: Values | None) -> Sample:
+    def sample_of(self, ids: Sequence[str | None], places: Index, count: Values | None = None) -> Sample:
+        """Return the sample on rows in these cells. Only the drawn ones need their `ids`."""
         drawn, answer, pool = self.drawn, self.step.answer_type, self._by_cell.only(places)
         rows = {item: row for row, item in enumerate(ids) if item in drawn}
 
@@ -330,18 +334,19 @@ class StepRecord:
         answer, notes = answer.infer_positive(used, Message("notes.positive_setting"))
 
         wave, weight = spread([drawn[item][0] for item in rows], 0), None
-        if not self._strata_as_drawn:
+        if not self.strata_as_drawn:
             weight = relative_weights(
                 spread([self._weights.get(item, np.nan) for item in rows], np.nan), label >= 0
             )
         strata = {name: self.column(name, places) for name in self.strata}
         # Without the strata as they were drawn, the weights hold within a batch.
         drawn_from = strata.get(BATCH)
-        if self._strata_as_drawn:
-            codes, names = pd.factorize(np.array(self._strata_as_drawn, object), sort=True)
+        if self.strata_as_drawn:
+            codes, names = pd.factorize(np.array(self.strata_as_drawn, object), sort=True)
             drawn_from = Categories(codes[places], names.tolist())
         description = Message("notes.in_waves", waves=len(self.waves))
         column = max((part.group for part in self.summary.parts), default="")
+        column = column or (self.summary.prompts.columns.pair if self.summary.prompts else "")
         if pool.design.group is not None:
             usual = "session" if self.study.source(self.step) else "group"
             description = Message("notes.clustered", design=description, columns=[column or usual])

@@ -5,20 +5,24 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from judgekit.analysis.decision import Status, worst
+from judgekit.analysis.decision import Outcome, Status, worst
 from judgekit.analysis.results import JudgeResult
 from judgekit.labeling.results import LabelingProgress
 from judgekit.messages import Message
 from judgekit.results import Result, Written, view
+from judgekit.study import requirements
 from judgekit.study.decisions import StepDecision
 from judgekit.study.disagreements import OpenLabels
 from judgekit.study.metrics import MetricResult
+from judgekit.study.requirements import Requirement
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from judgekit.analysis.comparison_plan import ComparisonPlan
     from judgekit.analysis.draw import Wave
     from judgekit.analysis.planning import Plan
+    from judgekit.study.asking import LimitPlan
 
 
 class StudyResult(Result, kw_only=True):
@@ -49,6 +53,19 @@ class Metrics(StudyResult, kw_only=True):
     """Writes the study's report: see `Study.report`."""
     remarks: Sequence[Message] = ()
     """Where the saved metrics are out of date."""
+    requirements: Sequence[Requirement] = ()
+    """For `gate` and `status`, how each metric with a floor, a ceiling or a baseline stands."""
+
+    @property
+    def unconditional(self) -> list[MetricResult]:
+        """The metrics of which nothing is required, and which so pass the gate by being released."""
+        return [one for one in self.metrics if all(one.name != each.metric for each in self.requirements)]
+
+    @property
+    def gated(self) -> list[StepDecision]:
+        """The steps whose judges must be admitted: all but those that only requirements rest on."""
+        required = {one.metric for one in self.requirements}
+        return [one for one in self.steps if not required or not required.issuperset(one.metrics)]
 
     @property
     def judges(self) -> list[JudgeResult]:
@@ -56,7 +73,7 @@ class Metrics(StudyResult, kw_only=True):
         return [judge for one in self.steps if one.validation is not None for judge in one.validation.judges]
 
     @property
-    def decision(self) -> Status:
+    def decision(self) -> str:
         """The worst of the steps' decisions, as the exit status has it."""
         return worst(one.decision.status for one in self.steps)
 
@@ -80,7 +97,7 @@ class StudyValidation(Metrics):
     @property
     def decision(self) -> Status:
         """The worst of the decisions on the steps and on all their judges."""
-        return worst([super().decision, *(one.status for one in self.judges)])
+        return worst([*(one.decision.status for one in self.steps), *(one.status for one in self.judges)])
 
     def to_frame(self) -> "pd.DataFrame":
         """Return a row for each judge that has labels, as for a table, and its `step`."""
@@ -92,9 +109,21 @@ class StudyValidation(Metrics):
 
 
 class Gate(Metrics):
-    """What `Study.gate` found, from the files in git alone."""
+    """What `Study.gate` found, from the files in git alone. It is true only if the gate passes."""
 
     TEXT = "study:gate"
+
+    @property
+    def decision(self) -> str:
+        """The worst of the steps' decisions; with requirements, `passed`, `failed` or `open`."""
+        if not self.requirements:
+            return super().decision
+        of_status: dict[str, Outcome] = {"admitted": "passed", "rejected": "failed"}
+        judges = of_status.get(worst(one.decision.status for one in self.gated), "open")
+        return requirements.worst([judges, *(one.outcome for one in self.requirements)])
+
+    def __bool__(self) -> bool:
+        return self.decision in ("admitted", "passed")
 
 
 class Analyses(Metrics):
@@ -140,7 +169,7 @@ class Plans(StudyResult, kw_only=True):
     TEXT = "waves:plans"
     JSON = "waves:plans_json"
 
-    steps: "dict[str, Plan]"
+    steps: "dict[str, Plan | ComparisonPlan | LimitPlan]"
 
 
 class Disagreements(StudyResult, kw_only=True):

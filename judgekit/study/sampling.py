@@ -18,7 +18,6 @@ from judgekit.stats.engine import Codes, Index, Mask
 from judgekit.study import blinding, looks, manifests, pool, step_items
 from judgekit.study.decisions import not_ready
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labels import progress_of
 from judgekit.study.record import StepRecord
 from judgekit.study.summary import Summary
 
@@ -41,6 +40,16 @@ def current(study: StudyFolder, step: Step) -> tuple[Summary, pool.Pool]:
             f"{step.name}: this copy lacks verdicts that the committed files count. Run `{retry}`."
         )
     return summary, items
+
+
+def as_recorded(record: StepRecord) -> pool.Pool:
+    """Return the pool that a record's summary was made from. The caller holds the lock."""
+    summary, items = current(record.study, record.step)
+    if not summary.counts_as(record.summary):
+        raise InputError(
+            f"The items of {record.step.name} here are not those on record. Run `{command('judge')}`."
+        )
+    return items
 
 
 def _refuse_half_renamed(study: StudyFolder, step: Step) -> None:
@@ -95,12 +104,30 @@ def sample(
         path = None
         if wave.n:
             rows, dev = choose(part, wave, strata, np.array(items.ids, object)[places], seed)
-            path = save_wave(ready, wave, places[rows], strata.codes[rows], dev, seed)
+            path = save_wave(ready, wave, places[rows], by_place(ready, strata.codes), dev, seed)
     return msgspec.structs.replace(wave, wave=len(record.waves) + 1), path
 
 
-def save_wave(ready: Drawable, wave: Wave, places: Index, strata: Codes, dev: Mask, seed: int) -> Path:
-    """Write the manifest of a wave that drew the items at these places, each from one of its `strata`."""
+def by_place(ready: Drawable, strata: Codes, places: Index | None = None) -> Codes:
+    """Give each item of the pool its stratum, or -1. `places` are by default those of the sample's rows."""
+    found = np.full(len(ready.items.ids), -1)
+    found[ready.places if places is None else places] = strata
+    return found
+
+
+def save_wave(
+    ready: Drawable,
+    wave: Wave,
+    places: Index,
+    strata: Codes,
+    dev: Mask,
+    seed: int,
+    planned: float | None = None,
+) -> Path:
+    """Write the manifest of a wave that drew the items at these places. `strata` has every item's.
+
+    `planned` is given for a wave that was drawn from some systems: the gap that it plans for, or zero.
+    """
     record, items = ready.record, ready.items
     study, step, number = record.study, record.step, len(record.waves) + 1
     by_lot = sorted((items.ids[at] for at in places), key=lambda item: digest(seed, "raters", item))
@@ -114,10 +141,14 @@ def save_wave(ready: Drawable, wave: Wave, places: Index, strata: Codes, dev: Ma
             dev=bool(for_development),
             raters=1 + (items.ids[at] in doubled),
         )
-        for at, stratum, for_development in zip(places, strata, dev, strict=True)
+        for at, stratum, for_development in zip(places, strata[places], dev, strict=True)
     ]
     newest = [cell[pool.COHORT_AT] == number for cell in items.cells]
     new = [item for item, cell in zip(items.ids, items.index, strict=True) if newest[cell]]
+    members = b""
+    if planned is not None or any(each.members for each in record.waves):
+        of_item = dict(zip(items.ids, strata.tolist(), strict=True))
+        members = manifests.pack_members(study.samples(step), record.waves, new, of_item)
     manifest = manifests.Manifest(
         wave=number,
         seed=seed,
@@ -128,6 +159,8 @@ def save_wave(ready: Drawable, wave: Wave, places: Index, strata: Codes, dev: Ma
         strata=[manifests.Stratum(each.name, each.left, each.drawn) for each in wave.strata],
         items=sorted(drawn, key=lambda item: item.id),
         follows=[*(each.id for each in record.waves), *(each.draw for each in record.lost)],
+        members=members,
+        planned=planned or 0.0,
     )
     path = manifests.save(study.samples(step), manifest, new)
     looks.enter_draw(study, step, record.versions)
@@ -136,11 +169,15 @@ def save_wave(ready: Drawable, wave: Wave, places: Index, strata: Codes, dev: Ma
     return path
 
 
-def plan(study: StudyFolder, step: Step, width: float | None, seconds: float | None) -> planning.Plan:
-    """Forecast from the committed files, by default at the pace that the study's own raters have shown."""
+def on_record(study: StudyFolder, step: Step) -> StepRecord:
+    """Return the committed files that a plan is made from."""
     summary = pool.summary(study, step)
     if blocked := not_ready(study, step, summary, len(study.waves(step))):
         raise InputError(f"There is no plan for {step.name} yet: {blocked[0]}. Next: {blocked[1]}")
     assert summary is not None
-    seconds = seconds or progress_of(study, step).seconds or planning.SECONDS_PER_LABEL
-    return planning.plan(StepRecord(study, step, summary).compact, width, seconds)
+    return StepRecord(study, step, summary)
+
+
+def plan(study: StudyFolder, step: Step, width: float | None, seconds: float) -> planning.Plan:
+    """Forecast from the committed files."""
+    return planning.plan(on_record(study, step).compact, width, seconds)

@@ -36,13 +36,52 @@ class TableSettings(msgspec.Struct, frozen=True):
     """The code page of the tables that are not in Unicode, such as `cp1251`. By default Windows-1252."""
 
 
-class Rate(msgspec.Struct, frozen=True):
-    """A `[metrics.NAME]` table: a metric of the user's own."""
+class Rate(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A `[metrics.NAME]` table: a rate or a mean, and what is asked or required of it."""
 
-    step: str
-    """The step that it rests on."""
+    step: str = ""
+    """The step that it rests on. A built-in metric needs none."""
     label: str | int = ""
     """The label whose share it is. By default the positive label, or the mean of a scale."""
+    floor: float | None = None
+    """`gate` requires it to be at least this: in the pool, or with `compare` for each of the `systems`."""
+    ceiling: float | None = None
+    """Likewise, at most this."""
+    compare: str | list[str] = ""
+    """The column or tag that names each item's system."""
+    pair: str = ""
+    """The column or tag that names the prompt which the systems answered."""
+    baseline: str | int = ""
+    """`gate` requires that none of the `systems` is worse than this one."""
+    margin: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    """By how much a system may be worse than the baseline. Without one, it must be better."""
+    systems: list[str | int] = []
+    """The systems that the requirement is for. By default, all but the baseline."""
+    difference: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    """The least difference, between systems or from a limit, that `sample` draws the labels to show."""
+    fixed_set: bool = False
+    """Whether the comparison is about these prompts alone, and not about new ones like them."""
+    lower_is_better: bool | None = None
+    """Whether the lowest figure is the best. By default, for the share of a label that is not positive."""
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The columns of the systems."""
+        return tuple(filter(None, [self.compare] if isinstance(self.compare, str) else self.compare))
+
+    @property
+    def limited(self) -> bool:
+        return self.floor is not None or self.ceiling is not None
+
+    @property
+    def compares(self) -> bool:
+        """Whether it asks how systems differ, and not only whether each is within its limits."""
+        return bool(self.by) and (self.baseline != "" or not self.limited)
+
+    @property
+    def required(self) -> bool:
+        """Whether it states something for `gate` to enforce."""
+        return self.limited or self.baseline != ""
 
 
 class Settings(msgspec.Struct, frozen=True):

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from judgekit.analysis.decision import Release, release
 from judgekit.answers import spelling
-from judgekit.errors import InputError
 from judgekit.measures.base import Admitted
-from judgekit.messages import Message, command
+from judgekit.messages import Message
 from judgekit.study import ledger, looks
 from judgekit.study.decisions import StepDecision, decide_step
 from judgekit.study.folder import StudyFolder
@@ -28,6 +27,7 @@ class Snapshot:
     study: StudyFolder
     by: Sequence[str] = ()
     made: dict[str, StepDecision] = field(default_factory=dict)
+    _eased: dict[str, list[Message]] = field(default_factory=dict)
 
     def decided(self, step: str) -> StepDecision:
         if step not in self.made:
@@ -41,7 +41,16 @@ class Snapshot:
     @property
     def loosened(self) -> list[Message]:
         """What was loosened after labels were seen, in the steps that have been decided on."""
-        return [one.loosened for one in self.made.values() if one.loosened]
+        return [*(one.loosened for one in self.made.values() if one.loosened), *self.eased]
+
+    @property
+    def eased(self) -> list[Message]:
+        """Of those, the floors, ceilings and margins."""
+        from judgekit.study.requirements import loosened
+
+        for name in self.made.keys() - self._eased.keys():
+            self._eased[name] = loosened(self, self.made[name])
+        return [said for name in self.made for said in self._eased[name]]
 
     def release(self, steps: Sequence[str]) -> Release:
         return release({step: self.decided(step).decision for step in steps})
@@ -63,17 +72,12 @@ class Snapshot:
         self, record: "StepRecord", columns: Sequence[str] = (), own_columns: bool = False
     ) -> "tuple[Sample, pd.DataFrame]":
         """Load a step's sample and items as `admitted` does, for figures that rest on the labels alone."""
-        from judgekit.study.sampling import current
+        from judgekit.study.sampling import as_recorded
         from judgekit.study.verdicts import items_frame
 
-        step = record.step.name
-        decided, study = self.decided(step), self.study
+        decided, study = self.decided(record.step.name), self.study
         with study.lock():
-            summary, items = current(study, decided.step)
-            if not summary.counts_as(record.summary):
-                raise InputError(
-                    f"The items of {step} here are not those on record. Run `{command('judge')}`."
-                )
+            items = as_recorded(record)
             frame = items_frame(study, decided, columns, own_columns)
             sample = record.whole(items)
             assumed = sample.design.grouped_by if sample.design.group_assumed and not own_columns else ()

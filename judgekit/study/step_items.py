@@ -96,6 +96,15 @@ def shown(study: StudyFolder, step: Step, ids: Iterable[str], *, more: bool = Tr
     return found
 
 
+def value(step: Step, item: Item, name: str) -> str:
+    """Return an item's value of a column that the sample is stratified or sliced by."""
+    found = item.meta.get(name, item.fields.get(name))
+    if found is None:
+        known = [*item.meta, *item.fields]
+        raise InputError(f'{step.name}: its items have no column "{name}". {suggest(name, known)}')
+    return found.strip()
+
+
 def require_items(study: StudyFolder, step: Step, needed: bool) -> None:
     if needed and not origins(study, step):
         raise InputError(

@@ -7,9 +7,7 @@ from msgspec.structs import replace
 
 from judgekit.study.manifests import Manifest
 from judgekit.study.parts import PoolPart, latest
-
-Cell = tuple[str | int | None, ...]
-"""The values of `Summary.columns`, the first of which is the cohort."""
+from judgekit.study.prompts import Cell, PromptCounts
 
 
 class DrawnRow(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -53,6 +51,8 @@ class Summary(msgspec.Struct, frozen=True):
     """For each judge whose verdicts came from a file, that file's path and the hash of its lines."""
     rejudged: dict[str, list[str]] = {}
     """By the `id` of a wave, the judges whose verdicts have changed on over 1% of its pool."""
+    prompts: PromptCounts | None = None
+    """Where a metric compares systems, the pool's prompts, counted by kind."""
 
     def verdicts(self, judge: str) -> Counter[str | int | None]:
         """Count the items by verdict; None stands for a missing one."""
@@ -81,12 +81,15 @@ def merged(summaries: list[Summary], waves: list[Manifest], fingerprints: dict[s
     whole = len(alike) == len(placed) and all(
         each.whole
         and (each.counts, each.unjudged) == (first.counts, first.unjudged)
+        and (each.prompts and each.prompts.listing(())) == (first.prompts and first.prompts.listing(()))
         and {part.key for part in each.parts} == parts.keys()
         and all(rows[row.id] == row for row in each.drawn)
         for each in placed
     )
+    places = {item: at for each in alike if each.prompts for item, at in each.prompts.places.items()}
     return replace(
         first,
+        prompts=first.prompts and replace(first.prompts, places=places),
         waves=len(draws),
         drawn=[rows[item] for item in sorted(rows)],
         whole=whole,
@@ -107,4 +110,5 @@ def _renumbered(summary: Summary, waves: list[Manifest]) -> Summary:
         return number.get(cell[0], len(waves) + 1), *cell[1:]
 
     drawn = [replace(row, cell=moved(row.cell)) for row in summary.drawn]
-    return replace(summary, drawn=drawn, counts=sorted(map(moved, summary.counts), key=str))
+    prompts = summary.prompts and replace(summary.prompts, cells=[*map(moved, summary.prompts.cells)])
+    return replace(summary, drawn=drawn, counts=sorted(map(moved, summary.counts), key=str), prompts=prompts)

@@ -35,7 +35,7 @@ def items_frame(
             answers.append(verdict.answer if (verdict := verdicts[number]) else None)
         cells = _columns([item.meta for item in items])
         whole = [long.get(item.id, item) for item in items]
-        cells |= {name: [pool.value(step, item, name) for item in whole] for name in columns}
+        cells |= {name: [step_items.value(step, item, name) for item in whole] for name in columns}
         cells |= {"item_id": [item.id for item in items], "group": [item.group for item in items]}
         ours.append(pd.DataFrame(cells | {"judge": answers}))
         fields = [item.fields for item in items] if own_columns and step.items == ROWS else []

@@ -8,11 +8,14 @@ from itertools import groupby
 import numpy as np
 
 from judgekit.stats import reuse
+from judgekit.stats.designs import too_many_empty
 from judgekit.stats.engine import Values
 from judgekit.study.ledger import LedgerEntry
 from judgekit.study.manifests import DrawnItem, Manifest
+from judgekit.study.prompts import PromptCounts
 
 BATCH_NAME = re.compile(r" \| batch [^|]+$")
+ANY_BATCH = re.compile(r" \| batch \d+\b")
 
 
 def rounds_of(waves: Sequence[Manifest], entries: Iterable[LedgerEntry]) -> list[list[Manifest]]:
@@ -47,6 +50,27 @@ def as_drawn(
         for drawn, shares in zip(items, reuse.weights(parts), strict=True):
             weights |= {item.id: share for item, share in zip(drawn, shares, strict=True) if share}
     return weights
+
+
+def within_strata(counts: PromptCounts, usable: Collection[str]) -> dict[str, float]:
+    """Return each usable item's weight in the strata of a comparison's waves, which are on record.
+
+    A batch has none while its labels miss a part of it, such as the identical answers.
+    """
+    answers = {
+        item: counts.kinds[at.kind][1][at.answer] for item, at in counts.places.items() if item in usable
+    }
+    taken, sizes = Counter(one.stratum for one in answers.values()), Counter[tuple[object, int]]()
+    for prompts, kind in counts.kinds:
+        for one in kind:
+            sizes[counts.cells[one.cell][0], one.stratum] += prompts
+    weight: dict[int, float] = {}
+    for batch in {batch for batch, _ in sizes}:
+        own = {stratum: size for (its, stratum), size in sizes.items() if its == batch}
+        size, labels = np.array([(size, taken[stratum]) for stratum, size in own.items()]).T
+        if not too_many_empty(size * labels.sum() / size.sum(), labels == 0):
+            weight |= {at: own[at] / taken[at] / size.sum() for at in own if taken[at]}
+    return {item: weight[one.stratum] for item, one in answers.items() if one.stratum in weight}
 
 
 def _sizes(wave: Manifest, batch: Sequence[DrawnItem]) -> Values:

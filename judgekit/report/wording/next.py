@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from judgekit.messages import Message, command, on_command_line, option
+from judgekit.words import listed
 
 ingest = "{judgekit ingest PATH}"
 ingest_more = "ingest more logs"
@@ -13,6 +14,8 @@ revise = "{judgekit disagreements}, then revise the prompt or the model"
 gather = "{judgekit judge}, in a copy of the study that has ingested everyone's logs and tables"
 restore_log = "restore the damaged lines of the label log from git"
 settle = "settle what holds the decision back; `{judgekit validate}` names it"
+restate = "ingest the systems that [metrics.{metric}] names in judgekit.toml, or correct it there"
+more_prompts = "every item is labelled, so ingest more of them"
 _ORDER = [
     "ingest",
     "ingest_again",
@@ -26,7 +29,9 @@ _ORDER = [
     "carry_over",
     "label",
     "or_accept",
+    "hold",
     "sample",
+    "sample_for_judge",
 ]
 
 
@@ -56,6 +61,20 @@ def name_model(step: str, column: str = "") -> str:
 
 def carry_over(step: str, action: str) -> str:
     return f"{command('carry_over', step)}, if the change left the meaning as it was; otherwise {action}"
+
+
+def meet(metric: str, names: list[str]) -> str:
+    if not names:
+        return f"improve what {metric} measures, and ingest the new items in place of these"
+    return f"improve {listed(names)}, ingest the new version, and run {command('sample', systems='NAME')}"
+
+
+def hold(metric: str, names: list[str]) -> str:
+    return command("sample", metric, systems=names[-1])
+
+
+def sample_for_judge() -> str:
+    return command("sample", compare="none")
 
 
 def retry() -> str:

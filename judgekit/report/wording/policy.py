@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from judgekit.report.wording.require import OUTCOMES
+
 _Changes = Mapping[str, tuple[object, object]]
 
 carried = "{said}"
@@ -9,14 +11,22 @@ from_study = "The limits are the study's, from {file}."
 
 
 def loosened(step: str, changes: _Changes, decision: str, labels: int, today: str) -> str:
-    moved = ", and ".join(
-        f"{name} from {_value(was)} to {_value(now)}" for name, (was, now) in changes.items()
-    )
-    said = f"The policy of {step} was loosened after labels were seen: {moved}."
+    said = f"The policy of {step} was loosened after labels were seen: {_moved(changes)}."
     outcomes = [f"it was {decision} on {labels:,} labels"] if decision else []
     if today and today != decision:
         outcomes.append(f"it is {today} on the present labels")
     return f"{said} Under the earlier policy {', and '.join(outcomes)}." if outcomes else said
+
+
+def requirement(step: str, metric: str, changes: _Changes, decision: str, today: str) -> str:
+    said = f"The requirement on {metric} was loosened after labels were seen: {_moved(changes)}."
+    return f"{said} The earlier one is {OUTCOMES[today]} on the present labels." if today else said
+
+
+def _moved(changes: _Changes) -> str:
+    return ", and ".join(
+        f"{name} from {_value(was)} to {_value(now)}" for name, (was, now) in changes.items()
+    )
 
 
 def unrecorded(step: str, changes: _Changes, decision: str, labels: int, today: str) -> str:
@@ -39,6 +49,10 @@ def _beside(changes: _Changes, whose: str) -> str:
 
 
 def _value(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return value or "none"
     if isinstance(value, int | float):
         return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
     if isinstance(value, dict):

@@ -29,6 +29,7 @@ _SET_ASIDE = {
     "spent": "for this revised judge: their wave was unblinded before it came",
     "barred": "here: their disagreements were shown under another step, or in a wave that was deleted",
     "relabelled": "here: others that were open to view with them have no blind label left",
+    "partial": "for the judge: they were drawn for a comparison, from a part of the pool, and count there",
     "too_few": "here: their wave has no usable label in some of its strata, so it cannot stand for the pool",
 }
 _LATE = {
@@ -48,6 +49,7 @@ _LATE = {
 }
 gone = "{items:,} drawn items have left the pool; their labels are kept, and do not count"
 _LEFT_OUT = {
+    "human": "by people do not count, since `label_sources` leaves them out",
     "model": "come from a model, and only human labels count",
     "simulated": "are simulated, and only human labels count",
     "not_blind": "were not made blind",

@@ -1,11 +1,15 @@
 """Drawing waves, and deciding on the judges."""
 
 from collections.abc import Sequence
+from typing import Any, Unpack
 
 from judgekit.errors import InputError
-from judgekit.messages import command
-from judgekit.study import disagreements, metrics
+from judgekit.judging.step import Step
+from judgekit.messages import Message, command
+from judgekit.study import disagreements, metrics, posing
 from judgekit.study.labels import drawn_together, progress_of
+from judgekit.study.posing import StudyQuestion
+from judgekit.study.requirements import check_all
 from judgekit.study.results import Disagreements, Gate, Plans, Sampled, StudyStatus, StudyValidation
 from judgekit.study.snapshot import Snapshot, looking_at
 from judgekit.study.verbs.base import as_list
@@ -16,7 +20,12 @@ class DecidingVerbs(ReleasingVerbs):
     """Drawing waves, and deciding on the judges."""
 
     def plan(
-        self, step: str | None = None, *, width: float | None = None, seconds_per_label: float | None = None
+        self,
+        step: str | None = None,
+        *,
+        width: float | None = None,
+        seconds_per_label: float | None = None,
+        **question: Unpack[StudyQuestion],
     ) -> Plans:
         """Forecast the labels and hours that a decision, or an interval of a given width, will take.
 
@@ -28,21 +37,38 @@ class DecidingVerbs(ReleasingVerbs):
             Also plan for a 95% interval of this width.
         seconds_per_label : float, optional
             By default the pace of the study's own raters, or else 45.
+        **question
+            A comparison to plan for, as for `sample`. It is not saved.
 
         Returns
         -------
         Plans
         """
+        from judgekit.analysis.planning import SECONDS_PER_LABEL
+        from judgekit.study import asking
         from judgekit.study.sampling import plan
 
-        study = self._open()
+        study, plans = self._open(), dict[str, Any]()
+        asked, others = posing.for_waves(study, step, question, width)
+
+        def pace(one: Step) -> float:
+            return seconds_per_label or progress_of(study, one).seconds or SECONDS_PER_LABEL
+
         with looking_at(study, counts=False) as snapshot:
-            plans = {
-                one.step.name: plan(study, one.step, width, seconds_per_label) for one in snapshot.steps(step)
-            }
+            for one in others:
+                plans[one.name] = plan(study, snapshot.decided(one.name).step, width, pace(one))
+            for name, rate, _ in asked:
+                plans[name] = asking.plan(snapshot, name, rate, pace(study.step(rate.step)))
         return Plans(label_sources=study.label_sources, loosened=snapshot.loosened, steps=plans)
 
-    def sample(self, step: str | None = None, *, n: int | None = None, seed: int | None = None) -> Sampled:
+    def sample(
+        self,
+        step: str | None = None,
+        *,
+        n: int | None = None,
+        seed: int | None = None,
+        **question: Unpack[StudyQuestion],
+    ) -> Sampled:
         """Draw the next wave of items for people to label, and write its manifest.
 
         Parameters
@@ -53,26 +79,42 @@ class DecidingVerbs(ReleasingVerbs):
             The size of the wave. By default what the plan calls for, which is none once the gate has decided.
         seed : int, optional
             By default, the study's.
+        **question
+            A comparison of systems to draw for, in the `StudyQuestion`'s keywords. It is saved under the
+            metric in judgekit.toml, so later waves need no options, and `gate` enforces a baseline.
 
         Returns
         -------
         Sampled
         """
+        from judgekit.study import asking
         from judgekit.study.criteria import sample_criteria
-        from judgekit.study.sampling import sample
 
         study = self._open()
         done = Sampled(label_sources=study.label_sources, waves={}, manifests=[], notes=[], refusals=[])
+        asked, others = posing.for_waves(study, step, question, None)
         with looking_at(study) as snapshot:  # the draw looks at the labels too
-            steps = snapshot.steps(step)
+            steps = [
+                snapshot.decided(one.name) for one in (*others, *(study.step(one.rate.step) for one in asked))
+            ]
         done.loosened = snapshot.loosened
         done.notes += dict.fromkeys(note for one in steps for note in one.notes)
-        for name, together in drawn_together(study, [one.step for one in steps]).items():
+        for metric, rate, changes in asked:
+            if rate.step in done.waves and done.waves[rate.step].n:
+                continue  # that wave's labels may answer this question too
+            try:
+                with study.saving(changes):
+                    done.waves[rate.step], path = asking.sample(study, metric, n, seed)
+                done.manifests += [path.relative_to(study.root)] if path else []
+                done.notes += [Message("require.saved", metric=metric, rate=rate)] if changes else []
+            except InputError as error:
+                done.refusals.append(str(error))
+        for name, together in drawn_together(study, others).items():
             try:
                 if together[0].rubric:
                     done.waves[name], paths = sample_criteria(study, together, n, seed)
                 else:
-                    done.waves[name], path = sample(study, together[0], n, seed)
+                    done.waves[name], path = asking.of_pool(study, together[0], n, seed)
                     paths = [path] if path else []
                 done.manifests += [path.relative_to(study.root) for path in paths]
             except InputError as error:
@@ -107,13 +149,15 @@ class DecidingVerbs(ReleasingVerbs):
         Returns
         -------
         Gate
-            True only if every metric rests on admitted judges.
+            True only if every floor, ceiling and baseline is met, and every metric that has none rests on
+            admitted judges.
         """
         snapshot, found = self._committed()
         if not found:
             add = command("init", on="Study", measure="NAME")
             raise InputError(f"This study has no metric to gate. Add one with `{add}`.")
-        return self._found(Gate, snapshot, found, remarks=metrics.outdated(snapshot.study, found))
+        remarks = metrics.outdated(snapshot.study, found)
+        return self._found(Gate, snapshot, found, remarks=remarks, requirements=check_all(snapshot))
 
     def status(self) -> StudyStatus:
         """Say where the study stands, and what to do next.
@@ -128,7 +172,13 @@ class DecidingVerbs(ReleasingVerbs):
         }
         ingested, remarks = snapshot.study.has_store, metrics.outdated(snapshot.study, found)
         return self._found(
-            StudyStatus, snapshot, found, labeling=labeling, ingested=ingested, remarks=remarks
+            StudyStatus,
+            snapshot,
+            found,
+            labeling=labeling,
+            ingested=ingested,
+            remarks=remarks,
+            requirements=check_all(snapshot),
         )
 
     def _committed(self) -> tuple[Snapshot, list[metrics.MetricResult]]:

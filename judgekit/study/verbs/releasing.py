@@ -1,7 +1,6 @@
 """Figures, tables and reports, each of which passes through the gate."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -104,43 +103,42 @@ class ReleasingVerbs(Verbs):
         with looking_at(study, counts=False) as snapshot:
             return verdicts(snapshot, _one_step(study, step), as_list(columns))
 
-    def compare(self, by: str, step: str | None = None, *, of: str | None = None) -> "Ranking":
-        """Compare a step's rate or mean between each pair of classes, corrected with the labels.
+    def compare(
+        self,
+        by: str | Sequence[str] | None = None,
+        step: str | None = None,
+        *,
+        of: str | None = None,
+        **question: Any,
+    ) -> "Ranking":
+        """Compare systems: each one's rate or mean, the differences and the ranks. Nothing is saved.
+
+        It holds whatever the judge is worth. What judgekit.toml asks of the metric is the default.
 
         Parameters
         ----------
-        by : str
-            A column or tag of the items, such as `agent`.
+        by : str, optional
+            The column or tag of the systems, or of any other classes. By default `system`.
         step : str, optional
-            Needed if the study has several.
+            A step or one of its metrics. Needed if the study has several.
         of : str, optional
-            The label whose rate is compared. By default the positive one, or the grade itself.
+            The label whose rate is compared. By default that of the metric, if it is named or states a
+            comparison, and else the positive one or the grade itself.
+        **question
+            `pair`, `baseline`, `margin`, `systems`, `fixed_set` and `lower_is_better`, as for `sample`.
 
         Returns
         -------
-        Inference
-
-        Raises
-        ------
-        WithheldError
-            Unless the step is admitted.
+        Ranking
         """
-        from judgekit.analysis.question import Question, Systems
-        from judgekit.analysis.systems import compare
-        from judgekit.analysis.validation import validate
-        from judgekit.frames.columns import categories
+        from judgekit.study import asking, posing
 
         study = self._open()
-        name = _one_step(study, step)
-        if f"column:{by}" in study.running(study.step(name)):
-            raise InputError(f'The column "{by}" holds the verdicts that are compared. Name another column.')
+        columns = as_list(by)
+        options = posing.given({"compare": columns[0] if len(columns) == 1 else columns or None, **question})
+        posed = posing.pose(study, step, options, of, of_step=True)
         with looking_at(study, counts=False) as snapshot:
-            sample, judge, items = snapshot.admitted(name, [by])
-        classes = categories(items, by)
-        if sample.policy.max_slice_bias is not None:
-            judge = validate(replace(sample, slices={**sample.slices, by: classes})).ranked[0]
-        sample = replace(sample, notes=[*snapshot.loosened, *sample.notes])
-        return compare(sample, Systems(by, classes), Question(), judge, of).reporting(self._report)
+            return asking.compare(snapshot, posed).reporting(self._report)
 
     def analyze(self, kind: str | None = None) -> Analyses:
         """Relate the narrative metrics to each other, with intervals clustered by session.
