@@ -15,7 +15,7 @@ import pandas as pd
 
 import judgekit
 from judgekit.stats import allocation
-from judgekit.stats.planning import Runs
+from judgekit.stats.forecast import Runs
 from simulations.compacting import compact
 from simulations.labels import (
     AT_BIAS,

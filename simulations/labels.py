@@ -11,8 +11,8 @@ import judgekit
 from judgekit.stats import agreement, allocation, planning
 from judgekit.stats.agreement import Scale
 from judgekit.stats.designs import tabulated
-from judgekit.stats.planning import Runs
-from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
+from judgekit.stats.forecast import Runs
+from judgekit.stats.spending import ADMIT, ADMIT_BIAS, REJECT, InterimAnalysis, levels
 
 ITEMS = 20_000
 UNIFORM = {0.5: 164, 0.9: 382, 0.97: 1206}  # labels in the fixed uniform sample with 90% power at κ 0.8
@@ -54,22 +54,22 @@ Sizes = Callable[[np.ndarray, np.ndarray, float], np.ndarray]
 
 
 def beyond_the_plan(z, n, horizon):
-    """The plan's waves, and where it stops, a quarter more at a time to twice its budget."""
+    """The plan's waves, and where it stops, a quarter more at a time to 100 horizons."""
     size = planning.next_wave(z, n, horizon)
-    return np.where(size > 0, size, n // 4) * (n < 2 * planning.budget(horizon))
+    return np.where(size > 0, size, n // 4) * (n < 100 * horizon)
 
 
 def every(size: int) -> Sizes:
-    return lambda z, n, horizon: size * (n < 2 * planning.budget(horizon))
+    return lambda z, n, horizon: size * (n < 100 * horizon)
 
 
 def look(pool, counts, needed):
-    """What `validate` finds: z for κ and for each side of the bias, given the z that admits and rejects."""
+    """What `validate` finds: z for κ and for each side of the bias, given the z of each of `Levels`."""
     design, tails = tabulated(pool, counts), ndtr(-needed)
     kappa, bias = design.bounds([agreement.kappa(design.table), agreement.bias(design.table, 1)], tails)
     limits = ((kappa, 0.6, 1), (bias, -0.1, 1), (bias, 0.1, -1))
     either = np.array([side * planning.above(limit, *one, tails) for one, limit, side in limits])
-    return np.where(either[:, 0] > 0, either[:, 0], either[:, 1])
+    return np.where(either[:, 0] > 0, either[[0, 1, 2], [0, 2, 2]], either[:, 1])
 
 
 def rough_look(pool, counts, needed):
@@ -79,7 +79,7 @@ def rough_look(pool, counts, needed):
         [[-2 * w1 * w0 - 0.6 * (w0 - w1) * w0, 2 * w0 * w1 - 0.6 * (w0 - w1) * w1], [w0, w1], [-w0, -w1]]
     )
     inside = (slopes @ (k / n).T) + np.array([[-0.6 * w1], [0.1 - w1], [0.1 + w1]])
-    level = np.where(inside.min(0) > 0, *needed)
+    level = np.where(inside.min(0) > 0, needed[0], needed[1])
     down, up = (
         np.maximum(x / n - betaincinv(x + 0.5, n - x + 0.5, ndtr(-level)[:, None]), 0) for x in (k, n - k)
     )
@@ -119,13 +119,15 @@ def simulate(
         done.labels[going] += size
         done.waves[going] += 1
         times = (before + size) / horizon, before / horizon
-        needed = np.array([ADMIT.threshold(*times, tried), REJECT.threshold(*times)])
+        needed = np.array(
+            [ADMIT.threshold(*times, tried), REJECT.threshold(*times), ADMIT_BIAS.threshold(*times, tried)]
+        )
         if wave:
             end = -((n := int(before[0] + size[0])) // -wave) * wave
             needed[:] = -ndtri(levels(InterimAnalysis(n, end, end - wave, horizon), tried))[:, None]
         each = see(pool, counts, needed)
         z, settled = each.min(0), each[0] >= needed[0]
-        done.admitted[going], done.rejected[going] = z >= needed[0], -z > needed[1]
+        done.admitted[going], done.rejected[going] = (each >= needed[[0, 2, 2]]).all(0), -z > needed[1]
 
 
 def pool_of(table: np.ndarray, items: int = ITEMS) -> tuple[pd.DataFrame, np.ndarray]:

@@ -1,6 +1,7 @@
 """Only a random sample admits: the decision on a judge, given what befell the pool after the draw."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 import msgspec
@@ -13,6 +14,7 @@ from judgekit.analysis.estimation import estimate
 from judgekit.analysis.results import JudgeResult
 from judgekit.analysis.sample import Sample
 from judgekit.messages import Message
+from judgekit.stats.engine import Mask
 
 UNCHECKED = "holds.unchecked"
 _NEGLIGIBLE = 0.01  # a share of the pool that can move no rate or bias by more than a point
@@ -53,8 +55,16 @@ def _with_batches(sample: Sample, judge: str, holds: Sequence[Message]) -> Judge
     hold = Message(UNCHECKED, items=sample.items(sample.unchecked), share=share, top_up=top_up)
     found = _held(found, [hold, *found.holds])
     if found.action == "settle":
-        found.action, found.labels_needed = "sample", top_up
+        found.action = "sample"
     return found
+
+
+def at_worst(sample: Sample, judge: str, rows: Mask) -> list[JudgeResult]:
+    """Assess a judge with each of the labels on these rows that would be worst for it."""
+    return [
+        assess(replace(sample, label=np.where(rows, one, sample.label)), judge)
+        for one in sample.answer.at_worst(sample.label, sample.verdict(judge))
+    ]
 
 
 def _with_worst_cases(sample: Sample, found: JudgeResult) -> JudgeResult:
@@ -62,10 +72,7 @@ def _with_worst_cases(sample: Sample, found: JudgeResult) -> JudgeResult:
     sample = sample.restored
     if found.status != "inconclusive" or not found.n or not sample.unsettled.any():
         return found
-    cases = [
-        assess(replace(sample, label=np.where(sample.unsettled, one, sample.label)), found.name)
-        for one in sample.answer.at_worst(sample.label, sample.verdict(found.name))
-    ]
+    cases, found = at_worst(sample, found.name, sample.unsettled), copy(found)
 
     def widened(check: Check) -> Check:
         same = (one for case in cases for one in case.checks if (one.name, one.of) == (check.name, check.of))
@@ -84,7 +91,9 @@ def _with_worst_cases(sample: Sample, found: JudgeResult) -> JudgeResult:
     for at, part in enumerate(found.slices):
         part.bias = _hull(part.bias, (case.slices[at].bias for case in cases))
         part.kappa = _hull(part.kappa, (case.slices[at].kappa for case in cases))
-    return _held(found, found.holds)
+    return msgspec.structs.replace(
+        _held(found, found.holds), labels_needed=found.labels_needed, action=found.action
+    )
 
 
 def _hull(interval: Interval, others: Iterable[Interval]) -> Interval:
@@ -118,5 +127,5 @@ def _with_missing_labels(sample: Sample, judge: str, holds: Sequence[Message]) -
 
 
 def _held(found: JudgeResult, holds: Sequence[Message]) -> JudgeResult:
-    decision = decide(found.checks, holds, labels_needed=found.labels_needed, open_rows=found.unanswered)
+    decision = decide(found.checks, holds, open_rows=found.unanswered)
     return msgspec.structs.replace(found, **msgspec.structs.asdict(decision))

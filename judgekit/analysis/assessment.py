@@ -21,11 +21,11 @@ from judgekit.analysis.sample import Sample
 from judgekit.answers.base import Gated, Measurement
 from judgekit.answers.choice import MOST_CLASSES
 from judgekit.messages import Message
-from judgekit.stats import planning, spending
+from judgekit.stats import spending
 from judgekit.stats.agreement import Table
 from judgekit.stats.designs import WeightedSample
 from judgekit.stats.engine import TAIL, Mask
-from judgekit.stats.spending import InterimAnalysis, Tails
+from judgekit.stats.spending import Tails
 
 _SMALL_SLICE = 30  # with fewer items, not even perfect agreement bounds the bias within the usual limit
 _RARE_ITEMS, _RARE_SHARE = 50, 0.1  # under both, a class is named as the cause of a wide interval for κ
@@ -33,8 +33,8 @@ _RARE_ITEMS, _RARE_SHARE = 50, 0.1  # under both, a class is named as the cause 
 
 def assess(sample: Sample, judge: str, holds: Sequence[Message] = ()) -> JudgeResult:
     """Measure a judge and decide on it. `holds` stand in its way already."""
-    interim, answer, reached = sample.interim(judge), sample.answer, sample.reached
-    tails, n, holds = spending.tails(interim, sample.tried), reached.paired(judge), list(holds)
+    answer, reached = sample.answer, sample.reached
+    tails, n, holds = spending.tails(sample.interim(judge), sample.tried), reached.paired(judge), list(holds)
     found, checks, slices, slice_checks = Measurement({}, []), list[Check](), list[Slice](), list[Check]()
     if n:
         found, checks = _measure(reached, judge, tails)
@@ -65,9 +65,7 @@ def assess(sample: Sample, judge: str, holds: Sequence[Message] = ()) -> JudgeRe
         holds += _shortage(sample, judge, checks)
 
     labelled, group, open_rows = sample.label >= 0, sample.design.group, int(np.count_nonzero(sample.open))
-    random = np.count_nonzero(sample.wave[labelled]) if interim and interim.answered else sample.labels
-    needed = _labels_needed(int(random), checks, interim)
-    decision = decide(checks, holds, labels_needed=needed, open_rows=open_rows)
+    decision = decide(checks, holds, open_rows=open_rows)
     unweighted = {} if table is None else answer.unweighted(table)
     return JudgeResult(
         **msgspec.structs.asdict(decision),
@@ -102,7 +100,8 @@ def _check(figure: Gated, tails: Tails, least: float, most: float | None) -> Che
         # A bound that could reject is taken at the level for rejection, and any other at that for admission.
         above = most is not None and interval.value > most
         below = most is None or interval.value < least
-        low, high = bounds.low[2 if above else 1], bounds.high[2 if below else 1]
+        admit = 1 if most is None else 3
+        low, high = bounds.low[2 if above else admit], bounds.high[2 if below else admit]
         interval = msgspec.structs.replace(interval, gate_low=rounded(low), gate_high=rounded(high))
     return Check(
         name=figure.name,
@@ -138,7 +137,8 @@ def _slices(sample: Sample, judge: str, tails: Tails) -> tuple[list[Slice], list
         return [], []
     limit, reject = sample.policy.max_slice_bias, tails.reject / len(sample.sliced)
     gates, most = limit is not None, sample.policy.max_bias if limit is None else limit
-    tails = Tails(tails.reported, tails.admit if gates else reject, reject)
+    admit = tails.admit_bias if gates else reject
+    tails = Tails(tails.reported, admit, reject, admit)
     shown, checks = [], []
     for column, name, whole in sample.sliced:
         n, items, kappa = whole.reached.paired(judge), whole.items(), UNDEFINED
@@ -247,30 +247,6 @@ def _unsettled_holds(sample: Sample, judge: str, tails: Tails) -> Iterator[Messa
     finished = sample.until(int(left_open.min()) - 1)
     if not ((finished.label[finished.wave > 0] >= 0).any() and assess(finished, judge)):
         yield Message("holds.open_rows", items=len(left_open))
-
-
-def _labels_needed(n: int, checks: Sequence[Check], interim: InterimAnalysis | None) -> int | None:
-    """Forecast the labels until the bounds, narrowing around the present values, would decide."""
-    inside, outside = [], []
-    for check in checks:
-        one = check.interval
-        value, (low, high) = one.value, (one.low, one.high) if interim and interim.open else one.deciding
-        if check.outcome == "passed":
-            continue
-        if check.outcome == "failed" or value is None or low is None or high is None:
-            return None
-        if value < check.least:
-            outside.append((value, high, check.least))
-        elif check.most is None:
-            inside.append((value, low, check.least))
-        elif value > check.most:
-            outside.append((value, low, check.most))
-        else:
-            inside += [(value, low, check.least), (value, high, check.most)]
-    if outside:
-        each = (planning.labels_needed(n, [margin], interim, admit=False) for margin in outside)
-        return min(filter(None, each), default=None)
-    return planning.labels_needed(n, inside, interim, admit=True) if inside else None
 
 
 def _confusion(sample: Sample, table: Table) -> Confusion | None:

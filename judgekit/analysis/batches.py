@@ -45,6 +45,20 @@ def unchecked(sample: "Sample") -> Mask:
     return np.asarray((labels < _least(proportional))[sample.design.batch] & (sample.label < 0))
 
 
+def first_end(sample: "Sample") -> int:
+    """Return the first wave that left no item of the pool undrawn, as the pool was then. Zero if none did."""
+    batch, wave = sample.design.batch, sample.wave
+    if sample.design.weighted_pool:  # the undrawn items are elsewhere
+        return 0
+    if batch is not None and (np.bincount(batch, sample.free) < np.minimum(np.bincount(batch), 1)).any():
+        drawn, unfinished = np.flatnonzero(wave), np.bincount(batch, sample.free) > 0
+        for number in np.unique(wave[drawn]):
+            begun, later = (batch[drawn[rows]] for rows in (wave[drawn] <= number, wave[drawn] > number))
+            if not unfinished[begun].any() and not np.isin(later, begun).any():
+                return int(number)
+    return 0 if sample.left else int(wave.max())
+
+
 def top_up(sample: "Sample", checks: Sequence[Check]) -> int:
     """Return the fewest labels on the unchecked rows that keep the `checks` of the other rows passed.
 

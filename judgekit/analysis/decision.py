@@ -141,7 +141,7 @@ class Decision(Result, kw_only=True):
     holds: list[Message]
     """The reasons, beside the checks, that stand in the way of an admission."""
     labels_needed: int | None
-    """For an inconclusive judge, about how many more; None where more labels alone would not decide."""
+    """For an inconclusive judge, the labels that `plan` forecasts; None where it calls for no more."""
     action: Action
     """What to do next."""
 
@@ -154,17 +154,16 @@ def decide(
     holds: Sequence[Message] = (),
     *,
     held_as: Status = "inconclusive",
-    labels_needed: int | None = None,
     open_rows: int = 0,
 ) -> Decision:
     """Reject on any failed check; admit if all passed and nothing holds; else give the status `held_as`."""
     failed = sorted((one for one in checks if one.outcome == "failed"), key=lambda one: one.name != "bias")
     unsure = [one for one in checks if one.outcome == "open"]
     status: Status = held_as
-    action: Action = "sample" if labels_needed is not None else "improve"
+    action: Action = "sample"
     summary = ""
     if failed:
-        status, action, labels_needed = "rejected", "revise", None
+        status, action = "rejected", "revise"
         reasons, summary = [*map(_reason, failed), *holds], Message("checks.faults", checks=failed)
     elif holds or unsure or not checks:
         reasons = [*holds, *map(_reason, unsure)]
@@ -185,7 +184,7 @@ def decide(
         summary=summary,
         checks=list(checks),
         holds=list(holds),
-        labels_needed=labels_needed,
+        labels_needed=None,
         action=action,
     )
 

@@ -78,6 +78,8 @@ class Design:
     """From 0. Items that joined the pool between the same two waves share one."""
     deleted: Codes | None = None
     """How many drawn rows like this one have been taken out of the table."""
+    set_aside: int = 0
+    """How many of the undrawn items may not be drawn, since their labels have been seen."""
     passed_over: Mask | None = None
     """Without waves, the blank rows of a table that people went through: they are no random ones."""
     mended: Sequence[str] = ()

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from judgekit.analysis.design import Categories
+from judgekit.analysis.results import Remaining
 from judgekit.analysis.sample import Sample
-from judgekit.analysis.standing import Due, Standing, due, standings
+from judgekit.analysis.standing import Standing, due, remaining, standings
 from judgekit.analysis.strata import is_steered, stratify
 from judgekit.errors import InputError
-from judgekit.messages import Message
 from judgekit.results import Result
 from judgekit.stats import allocation
 from judgekit.stats.designs import FEW, crossed
@@ -47,6 +47,10 @@ class Wave(Result, kw_only=True):
     """Why nothing was drawn, or less than was asked for, or only from a part of the pool."""
     undrawn: int
     """Labels on rows that no wave drew."""
+    forecast: Remaining | None = None
+    """The labels still to come, this wave among them. None if its size was stated, or nothing is open."""
+    width: float | None = None
+    """The width that it was drawn for, if not for a decision."""
 
     @property
     def n(self) -> int:
@@ -69,7 +73,8 @@ def allocate(
     check_wave(n, seed)
     judges, (strata, verdict) = judges or standings(sample), stratify(sample)
     count = np.ones(len(strata.codes)) if sample.design.count is None else sample.design.count
-    n, reason, among = due(sample, judges) if n is None else Due(n, "", sample.free)
+    forecast = remaining(sample, judges) if n is None else None
+    n, reason, among = due(sample, judges, n)
     # A top-up takes whole strata, since each batch has its own.
     size, left, held = (
         np.bincount(strata.codes, count * rows).astype(float) for rows in (1, among, sample.wave > 0)
@@ -82,14 +87,9 @@ def allocate(
             np.array([last_drawn.get(name, 0) for name in strata.names], float),
             np.arange(len(size)),
         )
-    if n > left.sum():
-        n = int(left.sum())
-        reason = Message("waves.last_rows" if n else "waves.no_rows")
     number, drawn = int(sample.wave.max()) + 1, np.zeros(len(size), np.int64)
     if n:
-        shares = np.sqrt(
-            np.square([_shares(sample, strata, count, one) for one in wanting or judges]).mean(0)
-        )
+        shares = np.sqrt(np.square([_shares(strata, count, one) for one in wanting or judges]).mean(0))
         start = np.random.default_rng([seed, number]).random(())
         drawn = allocation.apportion(np.array(n), shares, held, left, verdict, start)
     wave = Wave(
@@ -102,6 +102,8 @@ def allocate(
         skipped=sample.skipped,
         reason=reason,
         undrawn=int(np.count_nonzero((sample.wave == 0) & (sample.label >= 0))),
+        forecast=forecast,
+        width=judges[0].width,
     )
     return wave, strata
 
@@ -113,8 +115,9 @@ def check_wave(n: int | None, seed: int) -> None:
             raise InputError(f"{name} is {value!r}. Give a whole number from {least}.")
 
 
-def _shares(sample: Sample, strata: Categories, count: Values, standing: Standing) -> Values:
+def _shares(strata: Categories, count: Values, standing: Standing) -> Values:
     """Return the share of the labels that each stratum should hold, for one judge."""
+    sample = standing.sample
     verdict, scale, size = sample.verdict(standing.judge), sample.answer.scale, len(strata.names)
     classes = len(scale.values)
     # With many classes, a sample says too little of each to steer by.
@@ -124,11 +127,10 @@ def _shares(sample: Sample, strata: Categories, count: Values, standing: Standin
     pool = np.bincount(cell, count, size * (classes + 1)).reshape(size, -1) / count.sum()
     taken = np.flatnonzero(sample.label >= 0)
     counts = np.bincount(cell[taken] * classes + sample.label[taken], minlength=pool.size * classes)
-    # Once κ is settled, what is left to learn is the people's rate: the bias, and every estimate.
-    checks = [] if standing.result is None else standing.result.checks
-    settled = any(check.name == "kappa" and check.outcome != "open" for check in checks)
     labels = counts.reshape(size, -1, classes)[:, 1:].astype(float)
-    shares = allocation.neyman(pool[:, 1:], labels, scale, None if settled else sample.policy.min_kappa)
+    shares = allocation.neyman(
+        pool[:, 1:], labels, scale, None if standing.for_rate else sample.policy.min_kappa
+    )
     if scale.excluded:
         # The test of κ would spend nearly all on the excluded verdict, and leave over-credulity unseen.
         shares = np.maximum(shares, _FLOOR * pool[:, 1:].sum(1))

@@ -1,25 +1,26 @@
 """How many labels, and hours, a decision or a given width will take."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from numbers import Real
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
-import numpy as np
-import pandas as pd
 
-from judgekit.analysis.decision import clearance
-from judgekit.analysis.draw import allocate
-from judgekit.analysis.results import JudgeResult
+from judgekit.analysis import evidence
+from judgekit.analysis.results import JudgeResult, Remaining
 from judgekit.analysis.sample import Sample
-from judgekit.analysis.standing import Standing, standings
+from judgekit.analysis.standing import Standing, due, foresee, futures, standings
+from judgekit.analysis.width import for_width, in_one_wave
 from judgekit.errors import InputError
 from judgekit.messages import Message
 from judgekit.results import Result
 from judgekit.stats import planning
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 SECONDS_PER_LABEL = 45.0
-_ASSUMED = (0.75, 0.5, 0.25, -0.75)  # each judge's place from the limit (0) to perfect (1)
+_WORTH_A_START = 0.1  # with a smaller chance of a decision, a table's judge is to be improved first
 
 
 class Forecast(msgspec.Struct, kw_only=True):
@@ -37,7 +38,10 @@ class Forecast(msgspec.Struct, kw_only=True):
     admitted: float
     """The chance of each outcome. What is left is the chance that the plan ends without a decision."""
     rejected: float
+    items_needed: int | None = None
+    """If the pool is likely to run out first, about how many items it lacks."""
     labels_for_width: int | None = None
+    """For an assumed judge, in a single wave of that size. None if the pool is too small."""
     hours_for_width: float | None = None
 
 
@@ -58,135 +62,104 @@ class Plan(Result, kw_only=True):
     seconds_per_label: float
     width: float | None
     forecasts: list[Forecast]
+    forecast: Remaining | None = None
+    """For all the judges together, or for the width: what `sample` will draw. None once that is answered."""
     columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """For a table, the columns that were read, under `human`, `judge` and `score`."""
     notes: list[Message] = msgspec.field(default_factory=list)
     """What was assumed in reading the table."""
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """Return a row for each forecast."""
+        import pandas as pd
+
         return pd.DataFrame(map(msgspec.structs.asdict, self.forecasts))
 
 
-def plan(sample: Sample, width: float | None, seconds: float, seed: int = 0) -> Plan:
+def plan(sample: Sample, width: float | None, seconds: float, judges: Sequence[Standing] = ()) -> Plan:
     """Forecast the labelling: before it starts for a few assumed judges, and later from the labels so far."""
-    if width is not None and not (isinstance(width, Real) and 0 < width <= 1):
-        raise InputError(f"The width is {width!r}. Give a number above 0 and up to 1, such as 0.1.")
     if not (isinstance(seconds, Real) and 0 < seconds < 1e6):
         raise InputError(f"The seconds per label are {seconds!r}. Give a number above 0, such as 45.")
-    judges = standings(sample)
-    wave = allocate(sample, None, seed, judges)[0]
-    left, forecasts = sum(one.left for one in wave.strata), []
-
-    def hours(labels: float) -> float:
-        return round(labels * seconds / 3600, 2)
-
-    for standing in judges:
-        for assumption, runs, for_width in _futures(sample, standing, left, width, seed):
-            more = runs.labels - (sample.drawn - wave.open)
-            low, high = np.quantile(more, [0.1, 0.9])
-            for_width = None if for_width is None or for_width > left + wave.open else for_width
+    judges = judges or standings(sample)
+    asked, decision = judges if width is None else [for_width(judges, width)], foresee(sample, judges)
+    wave, foreseen = due(sample, asked), decision if width is None else foresee(sample, asked)
+    answered, forecasts = not any(one.undecided for one in asked), []
+    to_width = foreseen.whole.labels if width and (answered or foreseen.whole.labels) else None
+    for standing, own in zip(judges, decision.each, strict=True):
+        for assumed, one, labels in _cases(standing, own, decision.first, width, to_width):
             forecasts.append(
                 Forecast(
                     judge=standing.judge,
-                    assumed=assumption,
-                    labels=round(more.mean()),
-                    low=round(low),
-                    high=round(high),
-                    hours=hours(float(more.mean())),
-                    waves=round(float(runs.waves.mean()), 1),
-                    admitted=round(float(runs.admitted.mean()), 2),
-                    rejected=round(float(runs.rejected.mean()), 2),
-                    labels_for_width=for_width,
-                    hours_for_width=None if for_width is None else hours(for_width),
+                    assumed=assumed,
+                    hours=hours(one.labels, seconds),
+                    labels_for_width=labels,
+                    hours_for_width=None if labels is None else hours(labels, seconds),
+                    **msgspec.structs.asdict(one),
                 )
             )
-    budgets = [planning.budget(one.horizon) + sample.drawn * bool(one.top_up) for one in judges]
+    budget = max(
+        planning.budget(one.sample.horizon(one.judge)) + sample.drawn * bool(one.top_up) for one in judges
+    )
+    most = sample.drawn + int(foreseen.runs.labels.max()) if width else budget
     return Plan(
         items=sample.items(),
         labelled=sample.labels,
-        open=wave.open,
-        skipped=wave.skipped,
+        open=int(sample.open.sum()),
+        skipped=sample.skipped,
         next_wave=wave.n,
         reason="" if wave.n else wave.reason,
-        budget=min(
-            max(sample.drawn + wave.n if wave.n else 0, *budgets), sample.items(sample.free) + sample.drawn
-        ),
+        budget=min(max(sample.drawn + wave.n if wave.n else 0, most), sample.left + sample.drawn),
         seconds_per_label=float(seconds),
         width=None if width is None else float(width),
         forecasts=forecasts,
+        forecast=None if answered else foreseen.whole,
     )
 
 
-def _futures(
-    sample: Sample, standing: Standing, left: int, width: float | None, seed: int
-) -> Iterator[tuple[str, planning.Runs, int | None]]:
-    """Yield each thing that the judge may be, its simulated runs, and the labels for the width."""
-    result, policy, due, horizon = standing.result, sample.policy, int(sample.open.sum()), standing.horizon
-    answered, most = sample.drawn - due, sample.drawn + left
-    run = partial(
-        planning.forecast, horizon=horizon, most=most, tried=sample.tried, seed=seed, n=answered, due=due
-    )
-    if result is not None and not standing.undecided:
-        admitted = np.array([bool(result)])
-        runs = planning.Runs(np.full(1, float(answered)), np.zeros(1), admitted, ~admitted)
-        yield "", runs, _to_width(result, sample, width)
-    elif standing.top_up:
-        yield Message("waves.alike"), _topped_up(sample, standing, seed), None
-    elif result is not None and not np.isnan(standing.z).any():
-        runs = run(standing.z / np.sqrt(result.labels), seen=result.labels)
-        if standing.barred:
-            runs.admitted[:] = False
-        yield "", runs, _to_width(result, sample, width)
-    else:
-        figure, shares = sample.answer.GATED[0], sample.verdict_shares(standing.judge)
-        least = policy.limits(figure)[0]
-        for truth in (least + step * (1 - least) for step in _ASSUMED):
-            if figure == "kappa":
-                judge = planning.assumed_judge(shares, sample.items(), truth, least, policy.max_bias, horizon)
-            else:
-                judge = planning.assumed_proportion(truth, least)
-            assumption = Message("waves.assumed", figure=figure, value=truth)
-            yield assumption, run(judge.drift, seen=0), None if width is None else judge.labels_for(width)
+def hours(labels: float, seconds: float) -> float:
+    """Return the hours that labels take, at so many seconds each."""
+    return round(labels * seconds / 3600, 2)
 
 
-def _topped_up(sample: Sample, standing: Standing, seed: int) -> planning.Runs:
-    """Simulate the waves on the unchecked rows, for a judge that errs there as it did on the others."""
-    checked, unchecked = sample.only(np.flatnonzero(~sample.unchecked)), sample.unchecked
-    z = next(one.z for one in standings(checked) if one.judge == standing.judge)
-    # The smaller a batch's share of the pool, the less its own sampling error weighs.
-    drift = np.nan_to_num(z) / np.sqrt(max(checked.labels, 1) * sample.share(unchecked))
-    runs = planning.forecast(
-        drift,
-        seen=0,
-        n=0,
-        due=standing.top_up,
-        horizon=standing.horizon,
-        most=sample.items(unchecked),
-        tried=sample.tried,
-        seed=seed,
-    )
-    return runs._replace(labels=runs.labels + sample.drawn - sample.open.sum())
+def _cases(
+    standing: Standing, own: Remaining, first: int, width: float | None, to_width: int | None
+) -> Iterator[tuple[str, Remaining, int | None]]:
+    """Yield each thing that a judge is taken to be, its forecast, and its labels for the width."""
+    sample, judge = standing.sample, standing.judge
+    if standing.result is not None:
+        yield Message("waves.alike") if standing.top_up else "", own, to_width
+        return
+    for (words, truth, _), (_, runs) in zip(
+        evidence.assumed(sample, judge), futures(sample, judge, None, first), strict=True
+    ):
+        yield (
+            words,
+            Remaining.of(runs, known=True),
+            None if width is None else in_one_wave(sample, judge, truth, width),
+        )
 
 
-def _to_width(result: JudgeResult, sample: Sample, width: float | None) -> int | None:
-    """Forecast the labels for a width. They narrow the bias, but not the error in the verdicts' shares."""
-    shown = result.metrics[sample.answer.GATED[-1]]
-    if width is None or shown.low is None or shown.high is None:
-        return None
-    between = np.zeros(())
-    if result.confusion is not None:
-        joint, (low, high) = np.array(result.confusion.shares).T, sample.answer.scale.limits
-        points = (sample.answer.scale.values[:, None] - low) / (high - low or 1)
-        sums, shares = joint @ points if sample.answer.scale.ordered else joint, joint.sum(1, keepdims=True)
-        between = (sums**2 / np.maximum(shares, 1e-12)).sum(0) - sums.sum(0) ** 2
-        between = between.max() / result.items
-    return planning.labels_for_width(
-        width,
-        result.labels,
-        shown.high - shown.low,
-        float(between),
-        sample.interim(result.name),
-        sample.tried,
-        clearance(result.checks),
-    )
+class Ahead(NamedTuple):
+    """The fields of a `Validation` that say what is to come."""
+
+    forecast: Remaining | None = None
+    next_wave: int | None = None
+    no_wave: str = ""
+
+
+def look_ahead(sample: Sample, results: Sequence[JudgeResult]) -> Ahead:
+    """Say what `sample` would draw, and enter each judge's forecast and next action in its result."""
+    if not any(one.status == "inconclusive" for one in results):
+        return Ahead()
+    judges = standings(sample, results)
+    foreseen, wave = foresee(sample, judges), due(sample, judges)
+    for judge, own in zip(results, foreseen.each, strict=True):
+        # A plain table that is labelled in full is a sample, and no pool that a forecast could exceed.
+        judge.labels_needed = own.labels or (None if sample.drawn else own.items_needed)
+        judge.items_needed = own.items_needed
+        hopeless = not sample.drawn and own.admitted + own.rejected < _WORTH_A_START and not own.items_needed
+        if judge.action == "sample" and (hopeless or not own.labels):
+            judge.action = "add_items" if own.items_needed else "improve"
+    if not sample.drawn or (sample.design.weighted_pool and not sample.left):
+        return Ahead(foreseen.whole)
+    return Ahead(foreseen.whole, wave.n, "" if wave.n else wave.reason)

@@ -1,6 +1,8 @@
 """What `validate`, `estimate` and the inferences return."""
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable
+from functools import reduce
+from typing import TYPE_CHECKING, Literal, Self
 
 import msgspec
 
@@ -11,6 +13,49 @@ from judgekit.results import Reportable
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from judgekit.stats.forecast import Runs
+
+
+class Remaining(msgspec.Struct, kw_only=True, dict=True):
+    """The one forecast: the labels still to be given, the open rows among them."""
+
+    labels: int
+    """The mean, until `sample` draws no more. Four runs in five lie between `low` and `high`."""
+    low: int
+    high: int
+    waves: float
+    admitted: float
+    """The chance that a judge is admitted by then, or that the width is reached."""
+    rejected: float
+    """The chance that every judge is rejected."""
+    items_needed: int | None = None
+    """If the pool is likely to run out first, about how many items it lacks."""
+
+    @classmethod
+    def of(cls, runs: "Runs", items_needed: int | None = None, *, known: bool = False) -> Self:
+        """Sum up simulated runs. They are of one `known` judge, or of all that the labels allow."""
+        low, high = runs.range(known)
+        found = cls(
+            labels=round(runs.labels.mean()),
+            low=low,
+            high=high,
+            waves=round(float(runs.waves.mean()), 1),
+            admitted=round(float(runs.admitted.mean()), 2),
+            rejected=round(float(runs.rejected.mean()), 2),
+            items_needed=items_needed,
+        )
+        vars(found)["runs"] = runs
+        return found
+
+    @classmethod
+    def total(cls, parts: Iterable[Self | None], shared: bool = False) -> Self | None:
+        """Join the forecasts of several steps, or of criteria whose labels are `shared`, run by run."""
+        open_ = [one for one in parts if one is not None]
+        if len(open_) < 2:
+            return next(iter(open_), None)
+        runs = reduce(lambda sum_, one: sum_.joined(one, shared), (vars(one)["runs"] for one in open_))
+        return cls.of(runs, max(filter(None, (one.items_needed for one in open_)), default=None))
 
 
 class Confusion(msgspec.Struct):
@@ -43,6 +88,8 @@ class JudgeResult(Decision, kw_only=True):
     metrics: dict[str, Interval]
     """Every figure by name, such as `kappa`, `bias` and `sensitivity`."""
     rank: int = 1
+    items_needed: int | None = None
+    """If the pool is likely to run out before a decision, about how many items it lacks."""
     items: int
     labels: int
     groups: int | None
@@ -130,9 +177,11 @@ class Validation(Reportable, kw_only=True):
     scores: list[Score]
     notes: list[Message]
     next_wave: int | None = None
-    """For a table that was drawn in waves and is undecided, the rows that `sample` would draw now."""
+    """While a judge is undecided, the rows that `sample` would draw now."""
     no_wave: str = ""
     """Why that is none."""
+    forecast: Remaining | None = None
+    """The labels still to come for all the judges, while any is undecided."""
     columns: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """For a table, the columns that were read, under `human`, `judge` and `score`."""
 

@@ -18,7 +18,7 @@ from judgekit.analysis.decision import Status, worst
 from judgekit.analysis.design import Categories, Design
 from judgekit.analysis.draw import StratumDraw, Wave
 from judgekit.analysis.planning import Forecast, Plan
-from judgekit.analysis.results import JudgeResult, Validation
+from judgekit.analysis.results import JudgeResult, Remaining, Validation
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.standing import Standing
 from judgekit.answers.base import MISSING
@@ -57,6 +57,7 @@ class RubricValidation(Validation, kw_only=True):
         first, *others = criteria.values()
         fields = asdict(first)
         fields.update(raters=None, comparisons=[], next_wave=None, no_wave="")
+        fields["forecast"] = Remaining.total((one.forecast for one in criteria.values()), shared=True)
         for name, mixed in (("scale", "mixed"), ("labels", list[str]()), ("positive", None)):
             if any(getattr(one, name) != fields[name] for one in others):
                 fields[name] = mixed
@@ -123,7 +124,7 @@ class RubricPlan(Plan, kw_only=True):
             for name, one in plans.items()
             for each in one.forecasts
         ]
-        fields.update(next_wave=wave.n, reason="" if wave.n else wave.reason)
+        fields.update(next_wave=wave.n, reason="" if wave.n else wave.reason, forecast=wave.forecast)
         fields["columns"] = all_columns(one.columns for one in plans.values())
         fields["notes"] = _notes({name: one.notes for name, one in plans.items()})
         return cls(**fields)
@@ -211,7 +212,8 @@ def allocate(
         )
     strata = [StratumDraw(name, size[name], left[name], int(n)) for name, n in zip(size, drawn, strict=True)]
     most_open = max(wave.open for wave in waves.values())
-    joint = replace(lead, wave=number, strata=strata, reason=reason, open=most_open)
+    forecast = Remaining.total((wave.forecast for wave in waves.values()), shared=True)
+    joint = replace(lead, wave=number, strata=strata, reason=reason, open=most_open, forecast=forecast)
     return joint, {name: strata for name, (_, strata) in each.items()}
 
 

@@ -170,6 +170,11 @@ class Sample:
         return np.asarray((self.wave == 0) & (self.label == MISSING))
 
     @property
+    def left(self) -> int:
+        """The number of items that can still be drawn."""
+        return max(self.items(self.free) - self.design.set_aside, 0)
+
+    @property
     def exhausted(self) -> bool:
         """Whether every item has been answered, so that more labels take more items."""
         return not self.design.weighted_pool and not (self.label == MISSING).any()
@@ -243,7 +248,8 @@ class Sample:
             return None
         drawn = np.bincount(self.wave)
         answered = np.bincount(self.wave[self.label != MISSING], minlength=len(drawn))
-        return InterimAnalysis.of(drawn[1:].tolist(), answered[1:].tolist(), self.horizon(judge))
+        ended = batches.first_end(self)
+        return InterimAnalysis.of(drawn[1:].tolist(), answered[1:].tolist(), self.horizon(judge), ended)
 
     def tail(self, judge: str | None, checks: Sequence[Check] = ()) -> float:
         """Return the tail probability of every reported interval, given the judge's `checks`.

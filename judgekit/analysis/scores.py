@@ -7,6 +7,7 @@ import numpy as np
 
 from judgekit.analysis.admission import as_reported, decide_on
 from judgekit.analysis.decision import Interval, rounded
+from judgekit.analysis.planning import look_ahead
 from judgekit.analysis.results import JudgeResult, Score, ScoreBin
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING
@@ -55,7 +56,9 @@ def _assess(
     name, margin = f"{name} ≥ {result.threshold}", score - result.threshold
     result.chosen_on = int(training.sum())
     as_judge = _as_judge(whole, judge, name, margin, rows[training])
-    result.at_threshold = as_reported(as_judge, decide_on(as_judge, name, holds))
+    decided = decide_on(as_judge, name, holds)
+    look_ahead(as_judge, [decided])
+    result.at_threshold = as_reported(as_judge, decided)
     return result, result.at_threshold
 
 

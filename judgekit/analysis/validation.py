@@ -7,6 +7,7 @@ import numpy as np
 from judgekit.analysis import comparison
 from judgekit.analysis.admission import as_reported, decide_on
 from judgekit.analysis.decision import CODEBOOK, FEW_GROUPS, SHORTAGES, Interval
+from judgekit.analysis.planning import look_ahead
 from judgekit.analysis.results import JudgeResult, Raters, Score, Validation
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING
@@ -30,9 +31,9 @@ def validate(
     """Assess and compare the judges, and any `scores`. `holds` stand in the way of each already."""
     answer, agreement = sample.answer, among_raters(sample)
     holds = [*holds, *_codebook_holds(sample, agreement)]
-    judges = comparison.ranked(
-        [as_reported(sample, decide_on(sample, name, holds)) for name in sample.judges], answer.GATED[0]
-    )
+    judges = comparison.ranked([decide_on(sample, name, holds) for name in sample.judges], answer.GATED[0])
+    ahead = look_ahead(sample, judges)
+    judges = [as_reported(sample, one) for one in judges]
     comparisons = comparison.differences(sample.reached, judges) if "kappa" in answer.GATED else []
     scored, notes = list[Score](), list(sample.notes)
     if scores:
@@ -61,6 +62,7 @@ def validate(
         comparisons=comparisons,
         scores=scored,
         notes=notes,
+        **ahead._asdict(),
     )
 
 

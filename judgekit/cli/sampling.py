@@ -20,14 +20,19 @@ from judgekit.cli.options import (
 )
 from judgekit.cli.output import say, show
 
+Width = Annotated[
+    float | None,
+    typer.Option(
+        metavar="X", help="Aim at an estimate whose 95% interval is this wide, and not at a decision."
+    ),
+]
+
 
 @table_options("weight", comparing=True)
 def plan(
     target: Target = None,
     labels_file: LabelsFile = None,
-    width: Annotated[
-        float | None, typer.Option(metavar="X", help="Also plan for a rate whose 95% interval is this wide.")
-    ] = None,
+    width: Width = None,
     seconds_per_label: Annotated[
         float | None, typer.Option(metavar="S", help="For the hours. Default: 45, or the study's own pace.")
     ] = None,
@@ -63,6 +68,7 @@ def sample(
         int | None,
         typer.Option("-n", metavar="N", min=1, help="The wave's size. Default: what the plan calls for."),
     ] = None,
+    width: Width = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a new file, and leave the table as it is.")
     ] = None,
@@ -78,6 +84,7 @@ def sample(
     \b
     Examples:
       judgekit sample verdicts.csv
+      judgekit sample verdicts.csv --width 0.1
       judgekit sample claim-support -n 60
       judgekit sample outputs.csv --compare system --pair prompt --difference 0.05
     """
@@ -86,10 +93,10 @@ def sample(
     if table is None:
         from judgekit.report.waves import sampled_remarks
 
-        done = judgekit.Study().sample(target, n=n, seed=seed, systems=systems, **question)
+        done = judgekit.Study().sample(target, n=n, width=width, seed=seed, systems=systems, **question)
         say(*sampled_remarks(done))
         return show(done, as_json)
     from judgekit.frames.marking import mark
 
     refuse_systems(systems)
-    return show(mark(table, out=out, n=n, seed=seed or 0, **with_study_policy(options)), as_json)
+    return show(mark(table, out=out, n=n, width=width, seed=seed or 0, **with_study_policy(options)), as_json)

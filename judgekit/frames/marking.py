@@ -36,6 +36,7 @@ def mark(
     out: Path | None,
     n: int | None,
     seed: int,
+    width: float | None = None,
     **options: Unpack[SamplingOptions],
 ) -> Marked:
     """Draw a wave, and save its design, with an empty column for the labels if there is none."""
@@ -54,7 +55,7 @@ def mark(
     if out is None and "spread" in table.attrs:
         way_out = f"Add {option('out', 'FILE')} to write it with a row for each."
         columns.refuse(table, f"a long table has no one row to mark for an item. {way_out}")
-    done = draw(table, n=n, seed=seed, **options)
+    done = draw(table, n=n, width=width, seed=seed, **options)
     if done.n:
         kinds = {"jk_wave": "Int64", "jk_stratum": "str", "jk_dev": "boolean", "jk_chance": "float"}
         design = done.frame.filter(items=[*kinds, "jk_drawn", "jk_weight", "jk_verdicts"])

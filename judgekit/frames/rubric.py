@@ -14,7 +14,7 @@ from judgekit.analysis.design import Categories
 from judgekit.analysis.draw import StratumDraw, Wave
 from judgekit.analysis.rubric import ByCriterion
 from judgekit.analysis.sample import Sample
-from judgekit.analysis.standing import Standing, standings
+from judgekit.analysis.standing import standings
 from judgekit.analysis.strata import NO_VERDICT, stratify
 from judgekit.frames import columns, criteria, narrowing, reading, rubric_items
 from judgekit.frames.columns import Table
@@ -144,12 +144,10 @@ class SharedDraw:
             found[self.items[name][rows]] = True
         return found
 
-    def allocate(
-        self, n: int | None, seed: int, judges: Mapping[str, list[Standing]] = {}
-    ) -> tuple[Wave, Categories]:
+    def allocate(self, n: int | None, seed: int, width: float | None = None) -> tuple[Wave, Categories]:
         """Count the items that the chosen criteria call for, by stratum. Also gives each item's stratum."""
         chosen = {one.name: self.samples[one.name] for one in self.table.chosen}
-        judges = {name: judges.get(name) or standings(sample) for name, sample in chosen.items()}
+        judges = {name: standings(sample, width=width) for name, sample in chosen.items()}
         wave, strata = rubric.allocate(chosen, judges, n, seed)
         strata |= {name: stratify(sample)[0] for name, sample in self.samples.items() if name not in strata}
         named = {one.name for one in wave.strata}

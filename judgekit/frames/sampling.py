@@ -15,6 +15,7 @@ from judgekit.analysis.design import Categories
 from judgekit.analysis.draw import Wave
 from judgekit.analysis.rubric import RubricPlan, all_columns
 from judgekit.analysis.sample import Sample
+from judgekit.analysis.standing import standings
 from judgekit.answers.base import MISSING
 from judgekit.frames import carried, columns, reading
 from judgekit.frames.columns import Table, refuse
@@ -46,6 +47,7 @@ def sample(
     table: Table,
     *,
     n: int | None = None,
+    width: float | None = None,
     seed: int = 0,
     **options: Unpack[SamplingOptions],
 ) -> pd.DataFrame:
@@ -57,6 +59,9 @@ def sample(
         As for `validate`. It need not have labels yet.
     n : int, optional
         The size of the wave. By default what the plan calls for, which is none once the gate has decided.
+    width : float, optional
+        Draw the waves for an `estimate` whose 95% interval is this wide, whatever the gate decides: of the
+        rate, or of the mean as a share of the range.
     seed : int, default 0
         Seeds the draw.
     **options
@@ -82,6 +87,7 @@ def draw(
     table: Table,
     *,
     n: int | None = None,
+    width: float | None = None,
     seed: int = 0,
     **options: Unpack[SamplingOptions],
 ) -> Draw:
@@ -99,13 +105,13 @@ def draw(
     rubric = _rubric(table, options)
     id = next(iter(rubric.frame.attrs.get("joined_on", ())), options.get("id"))
     if is_asked(rubric.frame, options):
-        return _draw_for_comparison(_compared(rubric, options), n, seed, id)
+        return _draw_for_comparison(_compared(rubric, options, width), n, seed, id)
     if rubric.found:
-        return _draw_for_rubric(SharedDraw(rubric, id), n, seed, id)
+        return _draw_for_rubric(SharedDraw(rubric, id), n, width, seed, id)
     source = rubric.whole(need_human=False)
     frame, pool, human = source.frame, source.sample, source.roles.humans
     _require_rows(frame, pool)
-    wave, strata = waves.allocate(pool, n, seed)
+    wave, strata = waves.allocate(pool, n, seed, standings(pool, width=width))
     marks: dict[str, Any] = {"jk_wave": np.where(pool.wave, pool.wave, np.nan)}
     if wave.n:
         marks = _marks(
@@ -123,12 +129,14 @@ def _drawn(wave: Wave, frame: pd.DataFrame, human: list[str], sources: Collectio
     return Draw(**msgspec.structs.asdict(wave), frame=frame, human=human, columns=used, notes=notes)
 
 
-def _draw_for_rubric(shared: SharedDraw, n: int | None, seed: int, id: str | None) -> Draw:
+def _draw_for_rubric(
+    shared: SharedDraw, n: int | None, width: float | None, seed: int, id: str | None
+) -> Draw:
     """Draw items, and mark them for every criterion: in a long table, in each of the item's rows."""
     frame, sources = shared.table.frame, shared.sources
     _require_rows(frame, next(iter(shared.samples.values())))
     human = [*dict.fromkeys(one for source in sources.values() for one in source.roles.humans)]
-    wave, strata = shared.allocate(n, seed)
+    wave, strata = shared.allocate(n, seed, width)
     if not wave.n:
         frame = frame if "jk_wave" in frame else frame.assign(jk_wave=np.nan)
         return _drawn(wave, frame, human, sources.values())
@@ -171,7 +179,13 @@ def _draw_for_comparison(compared: Compared, n: int | None, seed: int, id: str |
     return msgspec.structs.replace(done, compare=compared.systems.column)
 
 
-def _compared(rubric: Rubric, options: Mapping[str, Any]) -> Compared:
+def _compared(rubric: Rubric, options: Mapping[str, Any], width: float | None) -> Compared:
+    if width is not None:
+        refuse(
+            rubric.frame,
+            f"a width is that of one estimate, and these waves are for a comparison. Give "
+            f"{option('difference', 0.05)} for the comparison, or {option('compare', 'none')} for the width.",
+        )
     if rubric.found:
         refuse(
             rubric.frame,
@@ -254,11 +268,11 @@ def plan(
     table : DataFrame, str or Path
         As for `sample`. It may be compact, with `jk_count` counting the undrawn rows.
     width : float, optional
-        Also plan for a 95% interval of this width: of the rate, or of the mean as a share of the range.
+        Plan the waves that `sample` draws for this width, and say if the pool cannot give it.
     seconds_per_label : float, default 45
         The pace that the hours are reckoned at.
     seed : int, default 0
-        Seeds the simulation.
+        Seeds the simulation of a comparison. Every other forecast is the same for any seed.
     **options
         Those that `validate` will be given. For a comparison of systems, also the `QuestionOptions`.
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from judgekit.analysis import estimation, standing, validation
+from judgekit.analysis import estimation, validation
 from judgekit.analysis.results import Estimate, JudgeResult, Validation
 from judgekit.analysis.rubric import ByCriterion, RubricValidation
 from judgekit.frames import carried, columns, reading, recorded

@@ -5,7 +5,7 @@ from judgekit.judging.cutting import keep_ends
 from judgekit.messages import option
 from judgekit.report import labeling, requirements
 from judgekit.report.study import next_step
-from judgekit.report.terminal import wrapped
+from judgekit.report.terminal import in_all, with_cost, wrapped
 from judgekit.study.decisions import StepDecision
 from judgekit.study.disagreements import OpenLabels
 from judgekit.study.results import Disagreements, StudyStatus
@@ -30,6 +30,7 @@ def status(result: StudyStatus) -> str:
         states.setdefault("needs no judge" if metric.name not in gated else state, []).append(metric.name)
     lines += [f"{state}: {', '.join(names)}" for state, names in sorted(states.items())]
     lines += [line for one in result.requirements for line in requirements.brief(one)]
+    lines += wrapped(*in_all(result.forecast, (one.forecast for one in result.steps)), lead="")
     lines += wrapped(*result.remarks, lead="Note: ")
     otherwise = "{judgekit estimate}" if result.steps or result.ingested else "{judgekit ingest PATH}"
     return "\n".join([*lines, next_step(result, "{judgekit gate}" if result.requirements else otherwise)])
@@ -52,7 +53,7 @@ def _step(one: StepDecision) -> list[str]:
     if one.waves:
         sizes = ", ".join(f"{len(wave.items):,}" for wave in one.waves)
         lines.append(f"  {count(len(one.waves), 'wave')} drawn: {sizes}")
-    return lines
+    return lines + wrapped(with_cost("", one.forecast, one.validation is None))
 
 
 def disagreements(result: Disagreements) -> str:

@@ -7,7 +7,7 @@ from judgekit.measures.base import Figure
 from judgekit.messages import Message
 from judgekit.report import requirements, terminal
 from judgekit.report.caveat import top
-from judgekit.report.terminal import aligned, bounded, heading, wrapped
+from judgekit.report.terminal import aligned, bounded, heading, in_all, wrapped
 from judgekit.report.wording import fill
 from judgekit.report.wording.next import earliest
 from judgekit.study.decisions import StepDecision
@@ -35,7 +35,8 @@ def served(one: StepDecision) -> str:
 
 
 def validation(result: StudyValidation) -> str:
-    return "\n\n".join(map(_step, result.steps)) or NO_STEPS
+    total = in_all(result.forecast, (one.forecast for one in result.steps))
+    return "\n\n".join([*map(_step, result.steps), *total]) or NO_STEPS
 
 
 def _withheld(one: StepDecision) -> str:
@@ -47,13 +48,8 @@ def _step(one: StepDecision) -> str:
     if one.validation is None:
         lines = wrapped(*dict.fromkeys([*decision.reasons, *one.notes]), _withheld(one))
         return "\n".join([f"{name} · {decision.status}", *lines, f"Next: {then}"])
-    if (
-        decision.status == "inconclusive"
-        and decision.labels_needed
-        and one.next
-        and one.next.code == "next.sample"
-    ):
-        then += f"; about {decision.labels_needed:,} more labels should decide"
+    if one.next and one.next.code in ("next.sample", "next.label"):
+        then = terminal.with_cost(f"{then}.", one.forecast)
     text = terminal.validation(
         one.validation,
         name=f"{name} · {one.judge}",
@@ -130,7 +126,8 @@ def gate(result: Gate) -> str:
     lines += [line for one in result.requirements for line in requirements.lines(one)]
     notes = (note for one in result.steps for note in one.notes if note not in one.decision.reasons)
     lines += wrapped(*dict.fromkeys(notes), *ungated(result), *result.remarks, lead="Note: ")
-    return "\n".join(lines if result else [*lines, next_step(result, "")])
+    cost = terminal.with_cost("", result.forecast, any(one.validation is None for one in result.steps))
+    return "\n".join(lines if result else [*lines, *wrapped(cost, lead=""), next_step(result, "")])
 
 
 def demo_summary(found: Metrics, folder: Path) -> str:

@@ -21,6 +21,7 @@ def _step(one: StepDecision) -> Json:
         "server": servers.host(one.step) or None,
         "notes": one.notes,
         "next": one.next,
+        "forecast": one.forecast,
     } | _criterion(one)
 
 
@@ -45,7 +46,7 @@ def _metric(one: MetricResult) -> Json:
 def metrics(result: Metrics) -> Json:
     found: Json = {"steps": [*map(_step, result.steps)], "metrics": [*map(_metric, result.metrics)]}
     more = {"requirements": [*map(requirements.as_json, result.requirements)], "remarks": result.remarks}
-    return found | {key: value for key, value in more.items() if value}
+    return found | {"forecast": result.forecast} | {key: value for key, value in more.items() if value}
 
 
 def analyses(result: Analyses) -> Json:
@@ -74,7 +75,7 @@ def validation(result: StudyValidation) -> Json:
             for flag, (n, rate) in one.flags.items()
         }
         steps.append(_step(one) | whole | {"flags": flags})
-    return {"judges": judges, "steps": steps}
+    return {"judges": judges, "steps": steps, "forecast": result.forecast}
 
 
 def disagreements(result: Disagreements) -> Json:

@@ -11,6 +11,7 @@ from judgekit.analysis.results import (
     Estimate,
     Inference,
     JudgeResult,
+    Remaining,
     Score,
     SliceEstimate,
     SystemEstimate,
@@ -264,34 +265,47 @@ def next_step(result: Validation) -> str:
         wrong = sum(sum(row) - row[at] for at, row in enumerate(table))
         read = f"read the {count(wrong, 'disagreement')}" if wrong else "read where it differs from people"
         return f"{read}, revise the prompt or the model, and validate on new labels."
-    room = best.items - best.labels - best.skipped
-    if result.next_wave and result.next_wave < room and best.action in ("sample", "improve", "label"):
-        return f"`{_function('sample')}` draws the next {count(result.next_wave, 'row')} to label."
-    can_label = best.action == "label" or (best.action == "sample" and (best.labels_needed or 0) <= room)
-    if result.has_few_groups and (result.no_wave or not can_label):
+    if result.next_wave and best.action in ("sample", "improve", "label"):
+        draws = f"`{_function('sample')}` draws the next {count(result.next_wave, 'row')} to label."
+        return with_cost(draws, result.forecast)
+    if result.has_few_groups and (result.no_wave or best.action not in ("label", "sample")):
         return f"{Message('next.more_groups', ingested=False)}."
-    if result.no_wave and room and best.action in ("sample", "improve"):
+    if result.no_wave and best.action in ("sample", "improve") and best.items > best.labels + best.skipped:
         return f"{result.no_wave}."
-    if best.action == "sample" and best.labels_needed is not None:
-        how = f"`{_function('sample')}` chooses them"
-        short = best.labels_needed - room
-        if short > 0:
-            how = f"the table is too small for that, so add about {count(short, 'item')}"
-        elif not best.waves:
+    if best.action == "sample":
+        how = f"`{_function('sample')}` on the whole pool chooses the rows to label."
+        if not best.waves:
             how += (
-                '. If the present labels were a random sample, first put 1 beside each in a column "jk_wave"'
+                ' If the present labels were a random sample, first put 1 beside each in a column "jk_wave".'
             )
-        return f"label about {best.labels_needed:,} more; {how}."
+        return with_cost(how, result.forecast)
     if best.action == "add_items":
-        about = f"about {best.labels_needed:,} " if best.labels_needed else ""
+        about = f"about {best.items_needed:,} " if best.items_needed else ""
         where = "" if best.groups is None else " from other groups"
         return f"every item is labelled, so add {about}more items{where}, or improve the judge."
     return {
         "clarify_codebook": "clarify the codebook, and label again.",
-        "label": f"label the {count(best.unanswered, 'drawn row')} left open, and validate again.",
+        "label": with_cost(
+            f"label the {count(best.unanswered, 'drawn row')} left open, and validate again.", result.forecast
+        ),
         "settle": "settle what holds the decision back, above, and validate again.",
         "improve": "the judge lies so near a limit that labels are unlikely to decide: improve it first.",
     }[best.action]
+
+
+def with_cost(text: str, forecast: Remaining | None, unseen: bool = False) -> str:
+    """Follow a sentence with what is still to come, if anything is. An `unseen` judge has no label."""
+    if forecast is None or not forecast.labels:
+        return text
+    cost = Message("waves.forecast", forecast=forecast, goal=None if unseen else "an admission")
+    return f"{text} Still to come: {cost}.".lstrip()
+
+
+def in_all(total: Remaining | None, steps: Iterable[Remaining | None]) -> list[str]:
+    """Word the labels that a study's steps still take together, if several take any."""
+    if total is None or sum(bool(one and one.labels) for one in steps) < 2:
+        return []
+    return [f"All steps together: about {total.labels:,} more labels ({total.low:,} to {total.high:,})."]
 
 
 def _function(name: str) -> str:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from judgekit.analysis.draw import Wave
-from judgekit.analysis.planning import Plan
+from judgekit.analysis.planning import Plan, hours
+from judgekit.analysis.results import Remaining
 from judgekit.messages import Message
-from judgekit.report.terminal import aligned, closing, wrapped
+from judgekit.report.terminal import aligned, closing, in_all, wrapped
 from judgekit.report.wording import fill
 from judgekit.report.wording.notes import columns_used
 from judgekit.words import listed, safe
@@ -31,7 +32,15 @@ def wave(one: Wave) -> str:
     if one.skipped:
         parts.append(f"{one.skipped:,} were skipped")
     text = "; ".join(filter(None, parts)) + "."
+    if one.forecast:
+        text += f" With this wave: {_cost(one.forecast, one.width, one.wave == 1)}."
     return f"{text} {Message('notes.undrawn', labels=one.undrawn)}" if one.undrawn else text
+
+
+def _cost(forecast: Remaining, width: float | None, unseen: bool) -> Message:
+    """Word a forecast. While the judge is `unseen`, its chance would be a guess."""
+    goal = "that width" if width else "an admission"
+    return Message("waves.forecast", forecast=forecast, goal=None if unseen else goal)
 
 
 def marked(result: "Marked") -> str:
@@ -64,6 +73,7 @@ def marked_json(result: "Marked") -> dict[str, object]:
         "wave": one.wave,
         "drawn": one.n,
         "message": wave(one),
+        "forecast": one.forecast,
         "file": result.file and str(result.file),
         "human": [str(name) for name in one.human],
         "columns": one.columns,
@@ -80,7 +90,7 @@ def sampled(result: "Sampled") -> str:
             for stratum in one.strata
             if one.n and stratum.left and (stratum.drawn or len(one.strata) <= _ALL_STRATA)
         ]
-        lines += [safe(f"{name} · {wave(one)}"), *aligned(rows, right=[1])]
+        lines += [*wrapped(f"{name} · {wave(one)}", lead=""), *aligned(rows, right=[1])]
     then = fill(
         "{judgekit label}, or `studio` and `push` for Label Studio" if result.n else "{judgekit status}"
     )
@@ -104,7 +114,7 @@ def sampled_json(result: "Sampled") -> dict[str, object]:
         }
         for name, one in result.waves.items()
     ]
-    return {"steps": steps}
+    return {"steps": steps, "forecast": Remaining.total(one.forecast for one in result.waves.values())}
 
 
 def plan(result: Plan) -> str:
@@ -121,26 +131,35 @@ def plan(result: Plan) -> str:
             )
         else:
             lines.append(f"  {name}: the plan calls for no more labels")
-        if result.width is not None:
+        if result.width is not None and one.assumed and not result.labelled:
             cost = "more labels than the pool holds"
             if one.labels_for_width is not None:
-                cost = f"{one.labels_for_width:,} more labels, {one.hours_for_width:.1f} h"
+                cost = f"{one.labels_for_width:,} labels in one wave, {one.hours_for_width:.1f} h"
             lines.append(f"    for an interval {result.width:g} wide: {cost}")
     if len(unseen) > 1:
         lines.append(
             f"  The other judges ({len(unseen) - 1}) share these labels; the JSON has their forecasts."
         )
+    ahead = result.forecast
+    if ahead and ahead.labels and (result.width or len(result.forecasts) > 1 or ahead.items_needed):
+        aim = f"For an interval {result.width:g} wide" if result.width else "In all"
+        cost = _cost(ahead, result.width, not result.labelled)
+        lines += wrapped(f"{aim}, {hours(ahead.labels, result.seconds_per_label):.1f} h: {cost}.", lead="")
     lines += wrapped(columns_used(result.columns), lead="") + wrapped(*result.notes, lead="Note: ")
     if result.next_wave:
         lines.append(f"Next: a wave of {result.next_wave:,}. The plan ends by {result.budget:,} labels.")
     else:
         lines.append(f"No wave is due: {result.reason}.")
+        if ahead and ahead.items_needed and not ahead.labels:
+            lines.append(f"A decision takes about {ahead.items_needed:,} more items.")
     return "\n".join(map(safe, lines))
 
 
 def plans(result: "Plans") -> str:
-    return "\n".join(f"{name} · {one}" for name, one in result.steps.items())
+    total = in_all(result.forecast, (one.forecast for one in result.steps.values() if isinstance(one, Plan)))
+    return "\n".join([*(f"{name} · {one}" for name, one in result.steps.items()), *total])
 
 
 def plans_json(result: "Plans") -> dict[str, object]:
-    return {"steps": [{"name": name} | one.to_dict() for name, one in result.steps.items()]}
+    steps = [{"name": name} | one.to_dict() for name, one in result.steps.items()]
+    return {"steps": steps, "forecast": result.forecast}

@@ -12,7 +12,8 @@
 | `reuse`      | Des Raj's estimator, for labels from several designs |
 | `raters`     | consensus and inter-rater reliability |
 | `spending`   | the sequential test and its alpha spending |
-| `planning`   | wave sizes, futility stopping, sample size and power analysis |
+| `planning`   | wave sizes, futility stopping and power analysis |
+| `forecast`   | the predictive distribution of the sample size, for a decision or a width |
 | `allocation` | Neyman allocation |
 | `effects`    | effect sizes and regressions, with their influence functions |
 | `corrected`  | prediction-powered inference for those, by augmented inverse-probability weighting |

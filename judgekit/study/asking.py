@@ -12,6 +12,7 @@ from judgekit.analysis.comparison_plan import ComparisonPlan
 from judgekit.analysis.design import Categories
 from judgekit.analysis.draw import StratumDraw, Wave, allocate, choose
 from judgekit.analysis.sample import Sample
+from judgekit.analysis.standing import standings
 from judgekit.errors import InputError
 from judgekit.judging.step import Step
 from judgekit.messages import Message, command
@@ -57,17 +58,20 @@ def sample(study: StudyFolder, metric: str, n: int | None, seed: int | None) -> 
         return _Draw(ready, seed).of_systems(names, size)
 
 
-def of_pool(study: StudyFolder, step: Step, n: int | None, seed: int | None) -> tuple[Wave, Path | None]:
+def of_pool(
+    study: StudyFolder, step: Step, n: int | None, seed: int | None, width: float | None = None
+) -> tuple[Wave, Path | None]:
     """Draw from all items: after a comparison's waves, within their strata, so that every label counts."""
     if not (study.compared(step) and any(wave.members for wave in study.waves(step))):
-        return sampling.sample(study, step, n, seed)
+        return sampling.sample(study, step, n, seed, width)
     seed = study.settings.seed if seed is None else seed
     with study.lock():
         ready = sampling.drawable(study, step)
-        due = allocate(ready.record.compact, n, seed)[0]
+        due = allocate(ready.record.compact, n, seed, standings(ready.record.compact, width=width))[0]
         if not due.n:
             return _nothing(ready, due.reason), None
-        return _Draw(ready, seed).of_systems([], due.n)
+        wave, path = _Draw(ready, seed).of_systems([], due.n)
+        return msgspec.structs.replace(wave, forecast=due.forecast, width=due.width), path
 
 
 def _require_sound(study: StudyFolder, rate: Rate) -> None:

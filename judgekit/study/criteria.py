@@ -10,7 +10,6 @@ import numpy as np
 from judgekit.analysis import rubric
 from judgekit.analysis.design import Categories
 from judgekit.analysis.draw import Wave
-from judgekit.analysis.standing import standings
 from judgekit.judging.step import Step
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import shared_sample
@@ -19,7 +18,7 @@ from judgekit.study.sampling import Drawable, by_place, drawable, save_wave
 
 
 def sample_criteria(
-    study: StudyFolder, steps: Sequence[Step], n: int | None, seed: int | None
+    study: StudyFolder, steps: Sequence[Step], n: int | None, seed: int | None, width: float | None
 ) -> tuple[Wave, list[Path]]:
     """Draw the wave that these criteria call for, for all that share their sample. Returns the manifests too.
 
@@ -31,7 +30,7 @@ def sample_criteria(
             {step.criterion: drawable(study, step) for step in shared_sample(study, steps[0])}
         )
         samples = {step.criterion: pools[step.criterion].sample for step in steps}
-        judges = {name: standings(sample) for name, sample in samples.items()}
+        judges = {name: pools[name].standings(width) for name in samples}
         wave, strata = rubric.allocate(samples, judges, n, seed)
         lead, own, paths = pools[steps[0].criterion], strata[steps[0].criterion], []
         if wave.n:

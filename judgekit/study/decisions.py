@@ -20,7 +20,7 @@ from judgekit.study.manifests import Manifest
 from judgekit.study.summary import Summary
 
 if TYPE_CHECKING:
-    from judgekit.analysis.results import Estimate, JudgeResult, Validation
+    from judgekit.analysis.results import Estimate, JudgeResult, Remaining, Validation
     from judgekit.study.record import StepRecord
 
 
@@ -55,6 +55,15 @@ class StepDecision:
     def judge(self) -> str:
         """The name of the judge whose decision this is; empty before there are labels."""
         return "" if self.best is None else self.best.name
+
+    @cached_property
+    def forecast(self) -> "Remaining | None":
+        """The labels still to come, from the first wave on and while a judge is undecided."""
+        if self.validation is not None or self.record is None:
+            return None if self.validation is None else self.validation.forecast
+        from judgekit.analysis.standing import remaining, standings
+
+        return remaining(self.record.compact, standings(self.record.compact))
 
     @cached_property
     def flags(self) -> "dict[str, tuple[int, Estimate]]":
@@ -143,7 +152,7 @@ def _decide(study: StudyFolder, step: Step, by: Sequence[str] = ()) -> StepDecis
     elif notes and not holds:
         way_out = Message("next.name_model", step=step.name) if by_rules else Message("next.other_model")
     elif best.status != "admitted" and not holds:
-        way_out = more_labels if sample.open.any() else _toward_a_decision(record, best)
+        way_out = more_labels if sample.open.any() else _toward_a_decision(record, validation)
         if validation.has_few_groups and way_out.code in ("next.improve", "next.more_items"):
             way_out = Message("next.more_groups", ingested=True)
     return made(decision=best, next=way_out, notes=left_out, record=record, validation=validation)
@@ -210,15 +219,13 @@ def _mark_if_stale(record: "StepRecord", judge: "JudgeResult") -> None:
         judge.reasons.insert(1, Message("study.newcomers", names=names))
 
 
-def _toward_a_decision(record: "StepRecord", best: "JudgeResult") -> Message:
-    from judgekit.analysis.draw import allocate
-
-    if best.action == "add_items" or (len(record.summary.drawn) == record.summary.items and not best.holds):
-        return Message("next.more_items", needed=best.labels_needed)
-    if best.holds and best.labels_needed is None:
-        return Message("next.settle")
-    wave = allocate(record.compact, None, 0)[0]
-    return Message("next.sample") if wave.n else Message("next.improve", reason=wave.reason)
+def _toward_a_decision(record: "StepRecord", found: "Validation") -> Message:
+    best = found.ranked[0]
+    if found.next_wave:
+        return Message("next.sample")
+    if best.action == "add_items" or not (record.compact.left or best.holds):
+        return Message("next.more_items", needed=best.items_needed)
+    return Message("next.settle") if best.holds else Message("next.improve", reason=found.no_wave)
 
 
 def _left_out(record: "StepRecord") -> list[Message]:

@@ -290,7 +290,9 @@ class StepRecord:
     def compact(self) -> Sample:
         """The drawn items, and then a counted row for the others of each cell."""
         places, count = self._compact_rows
-        return self.sample_of([*self.drawn, *[None] * (len(places) - len(self.drawn))], places, count)
+        sample = self.sample_of([*self.drawn, *[None] * (len(places) - len(self.drawn))], places, count)
+        set_aside = (self._rows.keys() | self.barred) - self.drawn.keys()
+        return replace(sample, design=replace(sample.design, set_aside=len(set_aside)))
 
     def whole(self, pool: Pool) -> Sample:
         """Return the sample with a row for each item of the pool, in its order."""

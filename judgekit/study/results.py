@@ -1,12 +1,13 @@
 """What a study's verbs return. `to_dict()` is what the command of the same name prints with `--json`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from judgekit.analysis.decision import Outcome, Status, worst
-from judgekit.analysis.results import JudgeResult
+from judgekit.analysis.results import JudgeResult, Remaining
+from judgekit.judging.step import Step
 from judgekit.labeling.results import LabelingProgress
 from judgekit.messages import Message
 from judgekit.results import Result, Written, view
@@ -23,6 +24,14 @@ if TYPE_CHECKING:
     from judgekit.analysis.draw import Wave
     from judgekit.analysis.planning import Plan
     from judgekit.study.asking import LimitPlan
+
+
+def in_all(forecasts: Iterable[tuple[Step, Remaining | None]]) -> Remaining | None:
+    """Add up the steps' forecasts. The criteria of a rubric share their labels."""
+    samples: dict[str, list[Remaining | None]] = {}
+    for step, forecast in forecasts:
+        samples.setdefault(step.rubric or step.name, []).append(forecast)
+    return Remaining.total(Remaining.total(each, shared=True) for each in samples.values())
 
 
 class StudyResult(Result, kw_only=True):
@@ -71,6 +80,11 @@ class Metrics(StudyResult, kw_only=True):
     def judges(self) -> list[JudgeResult]:
         """The decision and figures of each judge that has labels."""
         return [judge for one in self.steps if one.validation is not None for judge in one.validation.judges]
+
+    @property
+    def forecast(self) -> Remaining | None:
+        """The labels still to come for the judges of the steps that have a wave. None if all are decided."""
+        return in_all((one.step, one.forecast) for one in self.steps)
 
     @property
     def decision(self) -> str:
@@ -170,6 +184,8 @@ class Plans(StudyResult, kw_only=True):
     JSON = "waves:plans_json"
 
     steps: "dict[str, Plan | ComparisonPlan | LimitPlan]"
+    forecast: Remaining | None
+    """The labels still to come for all the judges, or for the width. None once that is answered."""
 
 
 class Disagreements(StudyResult, kw_only=True):

@@ -1,6 +1,7 @@
 """`sample` and `plan` in a study."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from judgekit.analysis import planning
 from judgekit.analysis.draw import Wave, allocate, choose
 from judgekit.analysis.sample import Sample
+from judgekit.analysis.standing import Standing, standings
 from judgekit.errors import InputError
 from judgekit.items import digest
 from judgekit.judging.step import Step
@@ -76,6 +78,10 @@ class Drawable(NamedTuple):
     """Those of the items that are in `sample`. An item whose label was set aside is not drawn again."""
     sample: Sample
 
+    def standings(self, width: float | None) -> list[Standing]:
+        """Say where the judges stand by the committed files, as `plan` and `validate` do."""
+        return [replace(one, sample=self.sample) for one in standings(self.record.compact, width=width)]
+
 
 def drawable(study: StudyFolder, step: Step) -> Drawable:
     """Bring a step's record up to date for a draw. The caller holds the lock."""
@@ -92,7 +98,7 @@ def drawable(study: StudyFolder, step: Step) -> Drawable:
 
 
 def sample(
-    study: StudyFolder, step: Step, n: int | None = None, seed: int | None = None
+    study: StudyFolder, step: Step, n: int | None = None, seed: int | None = None, width: float | None = None
 ) -> tuple[Wave, Path | None]:
     """Draw the next wave, by default of the size that the plan calls for. Returns it and its manifest."""
     seed = study.settings.seed if seed is None else seed
@@ -100,7 +106,7 @@ def sample(
         record, items, places, part = ready = drawable(study, step)
         last_waves = record.rounds[-1] if record.rounds and record.verdicts_as_drawn else []
         last_drawn = Counter(item.stratum for each in last_waves for item in each.items)
-        wave, strata = allocate(part, n, seed, last_drawn=last_drawn)
+        wave, strata = allocate(part, n, seed, ready.standings(width), last_drawn)
         path = None
         if wave.n:
             rows, dev = choose(part, wave, strata, np.array(items.ids, object)[places], seed)

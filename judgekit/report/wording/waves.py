@@ -1,6 +1,12 @@
 """Why a wave is, or is not, drawn."""
 
+from typing import TYPE_CHECKING
+
 from judgekit.report.wording.checks import named
+from judgekit.words import count
+
+if TYPE_CHECKING:
+    from judgekit.analysis.results import Remaining
 
 no_label_counts = "no label counts yet, and the plan's budget is used up"
 decided = '"{judge}" is {status}'
@@ -15,14 +21,29 @@ top_up = "all are from the {items:,} newer items, which are unchecked"
 behind = "all are from the newer items, which have fewer labels than the others"
 last_rows = "that is all that is left"
 no_rows = "every row is drawn or labelled already"
+narrow = "the interval is {now:.3g} wide, which is within {width:g}"
+pool_too_small = (
+    "the pool cannot give an interval {width:g} wide: with every item labelled it is about {best:.2g}. "
+    "Add items, or ask for a wider one"
+)
 
 
-def near_limit(judge: str, budget: int, needed: int | None) -> str:
-    more = f" (about {needed:,} more, if its figures hold)" if needed else ""
+def near_limit(judge: str, budget: int) -> str:
     return (
         f'more labels are unlikely to decide: "{judge}" is too near a limit to be decided within '
-        f"{budget:,} labels. Improve the judge, or go on with waves of a stated size{more}"
+        f"{budget:,} labels. Improve the judge, or go on with waves of a stated size"
     )
+
+
+def forecast(forecast: "Remaining", goal: str | None) -> str:
+    spread = f" ({forecast.low:,} to {forecast.high:,})" if forecast.low < forecast.high else ""
+    text = f"about {count(forecast.labels, 'label')}{spread}"
+    if goal is None:
+        return f"{text}, depending on the judge"
+    text += f", and the chance of {goal} is {min(forecast.admitted, 0.99):.0%}"
+    if forecast.items_needed:
+        text += f"; the pool is likely to run out, about {count(forecast.items_needed, 'item')} short"
+    return text
 
 
 def assumed(figure: str, value: float) -> str:

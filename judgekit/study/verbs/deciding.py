@@ -10,7 +10,7 @@ from judgekit.study import disagreements, metrics, posing
 from judgekit.study.labels import drawn_together, progress_of
 from judgekit.study.posing import StudyQuestion
 from judgekit.study.requirements import check_all
-from judgekit.study.results import Disagreements, Gate, Plans, Sampled, StudyStatus, StudyValidation
+from judgekit.study.results import Disagreements, Gate, Plans, Sampled, StudyStatus, StudyValidation, in_all
 from judgekit.study.snapshot import Snapshot, looking_at
 from judgekit.study.verbs.base import as_list
 from judgekit.study.verbs.releasing import ReleasingVerbs
@@ -34,7 +34,7 @@ class DecidingVerbs(ReleasingVerbs):
         step : str, optional
             By default, every step that a metric rests on.
         width : float, optional
-            Also plan for a 95% interval of this width.
+            Plan the waves that `sample` draws for this width, and say if the pool cannot give it.
         seconds_per_label : float, optional
             By default the pace of the study's own raters, or else 45.
         **question
@@ -59,13 +59,17 @@ class DecidingVerbs(ReleasingVerbs):
                 plans[one.name] = plan(study, snapshot.decided(one.name).step, width, pace(one))
             for name, rate, _ in asked:
                 plans[name] = asking.plan(snapshot, name, rate, pace(study.step(rate.step)))
-        return Plans(label_sources=study.label_sources, loosened=snapshot.loosened, steps=plans)
+        forecast = in_all((one, plans[one.name].forecast) for one in others)
+        return Plans(
+            label_sources=study.label_sources, loosened=snapshot.loosened, steps=plans, forecast=forecast
+        )
 
     def sample(
         self,
         step: str | None = None,
         *,
         n: int | None = None,
+        width: float | None = None,
         seed: int | None = None,
         **question: Unpack[StudyQuestion],
     ) -> Sampled:
@@ -77,6 +81,8 @@ class DecidingVerbs(ReleasingVerbs):
             By default, every step that a metric rests on.
         n : int, optional
             The size of the wave. By default what the plan calls for, which is none once the gate has decided.
+        width : float, optional
+            Draw the waves for an estimate whose 95% interval is this wide, whatever the gate decides.
         seed : int, optional
             By default, the study's.
         **question
@@ -92,7 +98,7 @@ class DecidingVerbs(ReleasingVerbs):
 
         study = self._open()
         done = Sampled(label_sources=study.label_sources, waves={}, manifests=[], notes=[], refusals=[])
-        asked, others = posing.for_waves(study, step, question, None)
+        asked, others = posing.for_waves(study, step, question, width)
         with looking_at(study) as snapshot:  # the draw looks at the labels too
             steps = [
                 snapshot.decided(one.name) for one in (*others, *(study.step(one.rate.step) for one in asked))
@@ -112,9 +118,9 @@ class DecidingVerbs(ReleasingVerbs):
         for name, together in drawn_together(study, others).items():
             try:
                 if together[0].rubric:
-                    done.waves[name], paths = sample_criteria(study, together, n, seed)
+                    done.waves[name], paths = sample_criteria(study, together, n, seed, width)
                 else:
-                    done.waves[name], path = asking.of_pool(study, together[0], n, seed)
+                    done.waves[name], path = asking.of_pool(study, together[0], n, seed, width)
                     paths = [path] if path else []
                 done.manifests += [path.relative_to(study.root) for path in paths]
             except InputError as error:
