@@ -52,7 +52,7 @@ WIDTHS = {
 
 
 def ranges(runs: list[Run]) -> str:
-    """How often the runs end inside the range: of the forecast before any label, after one wave, and later."""
+    """How often the runs end inside the range forecast before any label, after one wave, and later."""
     parts = []
     for name, waves in (("before", slice(1)), ("after one", slice(1, 2)), ("later", slice(2, None))):
         if pairs := [pair for run in runs for pair in run.forecasts[waves]]:

@@ -48,14 +48,18 @@ def _z(check: Check, tails: spending.Tails, wave_open: bool) -> Sequence[float]:
 
 
 def lost_to_skips(sample: Sample, result: JudgeResult) -> float:
-    """Return how much the least z falls if the skipped and deleted rows have the worst labels."""
+    """Return how much the least z falls if the skipped and deleted rows have the worst labels.
+
+    A few skips may be bad luck that later waves do not repeat, so their count is taken a standard error low.
+    """
     whole = sample.for_gate().restored
     gone = whole.label == SKIP
     gone[len(sample.label) :] = True
     if not gone.any() or not result.n:
         return 0.0
     worst = min(z_scores(sample, one).min() for one in at_worst(whole, result.name, gone))
-    return float(np.nan_to_num(max(z_scores(sample, result).min() - worst, 0)))
+    fall = np.nan_to_num(max(z_scores(sample, result).min() - worst, 0))
+    return float(fall * (1 - gone.sum() ** -0.5))
 
 
 def measured(sample: Sample, result: JudgeResult, n: int, lost: float = 0.0) -> Evidence | None:

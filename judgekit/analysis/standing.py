@@ -190,6 +190,8 @@ def _standing(sample: Sample, judge: str, result: JudgeResult | None) -> Standin
         reason = "" if wanted else Message("waves.no_label_counts")
     elif passed and (not wanted or any(hold.code not in _FOR_LABELS for hold in result.holds)):
         wanted, reason = 0, Message("waves.barred", judge=judge, holds=result.holds)
+    elif not wanted and lost and planning.next_wave(z, n, looks.horizon, tried):
+        reason = Message("waves.skips", judge=judge)
     elif not wanted:
         reason = Message("waves.near_limit", judge=judge, budget=planning.budget(looks.horizon))
 

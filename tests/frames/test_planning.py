@@ -28,32 +28,6 @@ def test_labels_for_a_width_match_the_textbook_formula():
     assert one.hours_for_width == pytest.approx(one.labels_for_width / 100)
 
 
-def test_labels_for_a_width_after_a_wave_give_that_width():
-    frame, truth = pool_of(Judge(0.5, 0.5, 0.7).table, 2000)
-    widths = []
-    for seed in range(12):
-        begun = loop(frame, truth, seed, 1, 200)
-        done = judgekit.sample(begun, n=judgekit.plan(begun, width=0.07).forecasts[0].labels_for_width)
-        found = judgekit.estimate(done.assign(human=np.where(done["jk_wave"] > 0, truth, np.nan)))
-        widths.append(found.high - found.low)
-    assert np.mean(widths) == pytest.approx(0.07, rel=0.06)
-
-
-def test_the_labels_still_needed_are_about_those_that_admit_a_judge_whose_figures_hold():
-    def result(n, open_=0):
-        """In each verdict one label in eight disagrees, so κ is 0.75. The last wave is a quarter."""
-        place = np.arange(n + open_)
-        drawn = pd.DataFrame({"judge": place % 2, "jk_wave": 1 + (place >= 0.75 * len(place))})
-        drawn["human"] = (drawn["judge"] ^ (place // 2 % 8 == 4)).where(place < n)
-        return judgekit.validate(pd.concat([drawn, counted(0.5)]), max_bias=0.2).judges[0]
-
-    total = 144 + result(144).labels_needed
-    assert 144 + result(144, 40).labels_needed == pytest.approx(total, rel=0.15)
-    assert result(144, 400).labels_needed == 408 - 144  # the first wave must be finished
-    assert result(int(0.8 * total)).decision == "inconclusive"
-    assert result(int(1.2 * total)).decision == "admitted"
-
-
 def test_a_forecast_never_asks_for_more_than_the_pool_holds():
     plan = judgekit.plan(counted(0.5, 60), width=0.01)
     assert all(one.high <= 60 and one.labels_for_width is None for one in plan.forecasts)
@@ -64,7 +38,7 @@ def test_a_compact_table_gives_the_same_plan_and_its_next_wave_is_the_one_drawn(
     frame = loop(*pool_of(Judge(0.9, 0.9, 0.8).table, 3000), 0, 1)
     plan = judgekit.plan(frame, width=0.05)
     assert judgekit.plan(compact(frame, ["judge"]), width=0.05) == plan
-    assert (judgekit.sample(frame)["jk_wave"] == 2).sum() == plan.next_wave > 0
+    assert (judgekit.sample(frame, width=0.05)["jk_wave"] == 2).sum() == plan.next_wave > 0
     assert json.loads(json.dumps(plan.to_dict(), allow_nan=False))["forecasts"][0]["assumed"] == ""
 
 

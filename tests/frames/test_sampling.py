@@ -5,7 +5,7 @@ import pytest
 import judgekit
 from judgekit.frames.sampling import allocate, draw
 from judgekit.stats import planning
-from judgekit.stats.spending import ADMIT, REJECT
+from judgekit.stats.spending import ADMIT, ADMIT_BIAS, REJECT
 from simulations.compacting import compact
 from simulations.labels import POOR, Judge, look, loop, pool_of
 
@@ -196,7 +196,7 @@ def test_the_simulation_sees_what_validate_sees():
         done = loop(frame, truth, seed, 2, 90, **OPTIONS)
         counts = pd.crosstab(done["judge"], done["human"]).to_numpy()[None]
         times = np.array([[180], [90]]) / planning.horizon([0.1, 0.9])
-        needed = np.array([ADMIT.threshold(*times), REJECT.threshold(*times)])
+        needed = np.array([one.threshold(*times) for one in (ADMIT, REJECT, ADMIT_BIAS)])
         z = look([400, 3600], counts, needed)[0, 0]
         kappa = judgekit.validate(done, **OPTIONS).judges[0].metrics["kappa"]
         assert z / needed[0, 0] == pytest.approx(

@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import fftconvolve
 from scipy.special import ndtr
 
-from judgekit.stats.spending import ADMIT, REJECT, InterimAnalysis, levels
+from judgekit.stats.spending import ADMIT, ADMIT_BIAS, REJECT, InterimAnalysis, levels
 from simulations.labels import (
     AT_BIAS,
     AT_KAPPA,
@@ -18,8 +18,8 @@ from simulations.labels import (
 
 
 def test_a_fixed_table_is_judged_by_plain_bounds_shared_among_the_judges_tried():
-    assert levels(None) == (0.025, 0.025)
-    assert levels(None, 5) == (0.005, 0.025)
+    assert levels(None) == (0.025, 0.025, 0.025)
+    assert levels(None, 5) == (0.005, 0.025, 0.005)
 
 
 def test_waves_that_nobody_has_begun_are_not_looks():
@@ -39,7 +39,7 @@ def test_overwhelming_evidence_can_decide_early_in_a_huge_wave():
     assert levels(InterimAnalysis(100, 10_000, 0, 14)).reject > ndtr(-5)
 
 
-@pytest.mark.parametrize("boundary", [ADMIT, REJECT])
+@pytest.mark.parametrize("boundary", [ADMIT, ADMIT_BIAS, REJECT])
 def test_no_choice_of_wave_sizes_beats_the_boundary(boundary):
     """Backward induction finds the sizes that give a Brownian score its best chance to cross."""
     times = np.r_[0, np.arange(0.5, 15, 0.5), np.geomspace(15, 500, 20)]

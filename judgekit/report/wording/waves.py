@@ -19,6 +19,10 @@ open_rows = (
 alike = "the newer items are like the others"
 top_up = "all are from the {items:,} newer items, which are unchecked"
 behind = "all are from the newer items, which have fewer labels than the others"
+skips = (
+    'more labels are unlikely to decide: "{judge}" must hold for any labels on the skipped and deleted rows, '
+    "and there are too many. Label those first"
+)
 last_rows = "that is all that is left"
 no_rows = "every row is drawn or labelled already"
 narrow = "the interval is {now:.3g} wide, which is within {width:g}"
