@@ -23,7 +23,7 @@ from judgekit.frames.comparing import Compared, is_asked
 from judgekit.frames.options import QuestionOptions, SamplingOptions, TableOptions
 from judgekit.frames.reading import TableSample
 from judgekit.frames.rubric import Rubric, SharedDraw
-from judgekit.messages import Message
+from judgekit.messages import Message, option
 from judgekit.stats.designs import crossed
 from judgekit.stats.engine import Index, Mask
 
@@ -78,7 +78,7 @@ def sample(
     >>> sample(frame, n=50).attrs["jk_draw"]
     'Wave 1: 50 of 1,000 items.'
     """
-    done = draw(table, n=n, seed=seed, **options)
+    done = draw(table, n=n, width=width, seed=seed, **options)
     done.frame.attrs = {**done.frame.attrs, "jk_draw": str(done)}
     return done.frame
 
@@ -95,7 +95,7 @@ def draw(
 
     Parameters
     ----------
-    table, n, seed, **options
+    table, n, width, seed, **options
         As for `sample`.
 
     Returns
@@ -240,7 +240,7 @@ def allocate(table: Table, *, n: int | None = None, seed: int = 0, **options: Un
 
     Parameters
     ----------
-    table, n, seed, **options
+    table, n, width, seed, **options
         As for `sample`. The table may be compact, with `jk_count` counting the undrawn rows.
 
     Returns
@@ -286,13 +286,13 @@ def plan(
     24
     """
     rubric = _rubric(table, options)
-    if width is None and is_asked(rubric.frame, options):
-        compared = _compared(rubric, options)
+    if is_asked(rubric.frame, options):
+        compared = _compared(rubric, options, width)
         forecast = comparison_plan.plan(compared.for_waves(), seconds_per_label, seed)
         return msgspec.structs.replace(forecast, columns=compared.source.used)
 
     def planned(source: TableSample, pool: Sample) -> planning.Plan:
-        found = planning.plan(pool, width, seconds_per_label, seed)
+        found = planning.plan(pool, width, seconds_per_label)
         return msgspec.structs.replace(found, columns=source.used, notes=source.reading_notes)
 
     if not rubric.found:
@@ -300,7 +300,7 @@ def plan(
         return planned(source, source.sample)
     shared = SharedDraw(rubric)
     plans = {one.name: planned(shared.sources[one.name], shared.samples[one.name]) for one in rubric.chosen}
-    return RubricPlan.of(plans, shared.allocate(None, seed)[0])
+    return RubricPlan.of(plans, shared.allocate(None, seed, width)[0])
 
 
 def _rubric(table: Table, options: Mapping[str, Any]) -> Rubric:

@@ -77,15 +77,9 @@ def validated(source: TableSample) -> Validation:
 def decided(source: TableSample) -> Validation:
     """Validate a table that need have no labels yet."""
     found = validation.validate(source.sample, scores=source.scores(), seed=source.given.get("seed", 0))
-    sample, found.columns = source.sample, source.used
-    if sample.drawn and sample.judges and found.ranked[0].status == "inconclusive":
-        wave = standing.due(
-            sample, standing.standings(sample, () if sample.restored.unsettled.any() else found.judges)
-        )
-        found.next_wave = min(wave.n, sample.items(wave.among))
-        found.no_wave = "" if wave.n else wave.reason
-        if found.next_wave and carried.read(source.frame):
-            found.next_wave, found.no_wave = 0, Message("compare.for_the_gate")
+    found.columns = source.used
+    if found.next_wave and carried.read(source.frame):
+        found.next_wave, found.no_wave, found.forecast = 0, Message("compare.for_the_gate"), None
     return found.reporting(source.report)
 
 

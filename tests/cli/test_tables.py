@@ -22,7 +22,7 @@ def table(path, both=45, lenient=5, strict=5, neither=45):
     [
         ((200, 5, 5, 200), 0, "judge · admitted"),
         ((40, 40, 0, 20), 3, 'calls 80% of items "pass" where people call 40%'),
-        ((9, 1, 1, 9), 4, "Next: label about"),
+        ((9, 1, 1, 9), 4, "Next: every item is labelled, so add about"),
         ((50, 0, 0, 0), 4, "one label throughout"),
     ],
 )

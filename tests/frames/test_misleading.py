@@ -154,7 +154,7 @@ def test_a_draw_adds_the_column_for_the_labels():
 
 def test_the_next_step_asks_for_no_more_labels_than_there_are_items():
     frame = wave(pool(60, 0.5, 0.92, 0.92), 50)
-    assert "the table is too small" in next_step(judgekit.validate(frame))
+    assert "the pool is likely to run out" in next_step(judgekit.validate(frame))
     assert judgekit.plan(frame).budget == 60
     assert "5 drawn rows left open" in next_step(judgekit.validate(judgekit.sample(frame, n=5)))
 
