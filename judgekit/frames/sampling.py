@@ -235,7 +235,14 @@ def _marks(
     return marks
 
 
-def allocate(table: Table, *, n: int | None = None, seed: int = 0, **options: Unpack[TableOptions]) -> Wave:
+def allocate(
+    table: Table,
+    *,
+    n: int | None = None,
+    width: float | None = None,
+    seed: int = 0,
+    **options: Unpack[TableOptions],
+) -> Wave:
     """Count the rows that `sample` would draw from each stratum.
 
     Parameters
@@ -249,8 +256,9 @@ def allocate(table: Table, *, n: int | None = None, seed: int = 0, **options: Un
     """
     rubric = _rubric(table, options)
     if rubric.found:
-        return SharedDraw(rubric).allocate(n, seed)[0]
-    return waves.allocate(rubric.whole(need_human=False).sample, n, seed)[0]
+        return SharedDraw(rubric).allocate(n, seed, width)[0]
+    pool = rubric.whole(need_human=False).sample
+    return waves.allocate(pool, n, seed, standings(pool, width=width))[0]
 
 
 def plan(
