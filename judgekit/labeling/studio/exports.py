@@ -85,8 +85,6 @@ def flat(queue: Queue, frame: pd.DataFrame, place: str) -> tuple[list[ServerTask
 
 def _control(queue: Queue, frame: pd.DataFrame, place: str) -> str:
     """Find the column of labels. A project that someone set up by hand has its own name for it."""
-    if queue.control in frame:
-        return queue.control
     if "label" in frame or "judgekit" in frame:
         return "label"
     others = [name for name in frame if name not in {*RESERVED, *Screen(queue).keys.values()}]

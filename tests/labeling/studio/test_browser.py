@@ -7,8 +7,17 @@ from sklearn.metrics import cohen_kappa_score
 
 from tests.labeling.lab import CUT_ROW, HOSTILE, SET
 from tests.labeling.studio.rater import Rater
+from tests.study import test_rubric as rubric
 
 pytestmark = pytest.mark.xdist_group("studio")
+CLIPPED = """[...document.querySelectorAll(".jk *")]
+    .filter((each) => getComputedStyle(each).overflow != "visible")
+    .filter((each) => each.scrollHeight > each.clientHeight + 1 || each.scrollWidth > each.clientWidth + 1)
+    .map((each) => each.className)"""
+SAYS_MORE = """(() => {
+    const top = (name) => document.querySelector(`.jk-item .${name}`).getBoundingClientRect().top;
+    return top("jk-more") < Math.min(top("jk-end"), innerHeight);
+})()"""
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +36,28 @@ def test_a_cut_opens_where_it_stands(studio, lab, remote, ann):
     hidden.wait_for(state="visible")
     assert ann.page.locator(".jk-open").count() == 1
     assert ann.page.locator(".jk-open img").count() == 0
+
+
+def test_a_long_item_is_never_clipped_and_a_rubric_fits_beside_it(tmp_path, remote, ann):
+    text = "## Steps\n\n```\n" + "wide " * 200 + "\n```\n" + "A line.\n" * 60 + "The end."
+    settings = rubric.SETTINGS.replace("{{ text }}", "{{ text }} {{ remark }}")
+    study = rubric.started(
+        tmp_path, settings=settings, frame=rubric.table(4).assign(text=text, remark=[*"abcd"])
+    )
+    study.judge()
+    study.sample(n=1)
+    ann.open(remote(repr(study.push())).link)
+    page = ann.page
+    assert page.inner_text(".jk-text h2") == "Steps"
+    assert not page.evaluate(CLIPPED)
+    assert page.evaluate(SAYS_MORE)
+    page.get_by_text("The end.", exact=True).evaluate("line => line.scrollIntoView()")
+    assert not page.evaluate(SAYS_MORE)
+    ann.press("1")
+    ann.press("4")
+    ann.send("5")
+    study.pull()
+    assert rubric.labels(study) == {"accuracy": ["pass"], "safety": ["fail"], "tone": ["pass"]}
 
 
 def test_two_users_label_skip_edit_disagree_and_adjudicate(studio, lab, remote, browser, ann):

@@ -32,3 +32,15 @@ def test_a_rubric_is_one_project_and_each_criterion_has_its_own_ties(tmp_path, s
     study.pull()
     ties = [(one.step, one.sent) for one in study.push().queues if one.purpose == "adjudicate"]
     assert ties == [("quality.tone", 1)]
+
+
+def test_a_rubrics_flat_export_labels_every_criterion(tmp_path, studio, remote):
+    study = started(tmp_path)
+    study.judge()
+    study.sample(n=1)
+    project = remote(repr(study.push()))
+    studio.sdk.annotations.create(project.tasks()[0].id, result=answer("fail", "pass", "fail"))
+    export = tmp_path / "export.csv"
+    export.write_bytes(b"".join(studio.sdk.projects.exports.download_sync(project.id, export_type="CSV")))
+    study.import_labels(export, rater="ann")
+    assert labels(study) == {"accuracy": ["fail"], "safety": ["pass"], "tone": ["fail"]}
