@@ -8,7 +8,7 @@ from judgekit.errors import InputError
 from judgekit.items import Item
 from judgekit.judging.step import Step, models
 from judgekit.labeling.log import LabelLog, LabelRecord, Resolved
-from judgekit.labeling.queue import Queue
+from judgekit.labeling.queue import Queue, together
 from judgekit.labeling.results import LabelingProgress, tally
 from judgekit.labeling.task import codebook_hash
 from judgekit.messages import command, option
@@ -114,6 +114,12 @@ def queues(
         )
         for step in steps
     ]
+
+
+def screens(study: StudyFolder, name: str | None = None) -> list[Queue]:
+    """Return a queue for each project on a server. A criterion is served with the rest of its rubric."""
+    declared = study.steps[name].declared_as if name and name in study.steps else name
+    return together(queues(study, declared))
 
 
 def items_with_labels(study: StudyFolder, queue: Queue, column: str) -> list[Item]:

@@ -12,14 +12,14 @@ from judgekit.drafts import replacing
 from judgekit.errors import InputError
 from judgekit.labeling import stamps
 from judgekit.labeling.log import LabelChanges, LabelSource
-from judgekit.labeling.queue import Queue, together
+from judgekit.labeling.queue import Queue
 from judgekit.labeling.results import Pushed
 from judgekit.labeling.studio import local, sync
 from judgekit.labeling.studio.database import Database
 from judgekit.messages import command
 from judgekit.study import settings
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labels import queues
+from judgekit.study.labels import queues, screens
 
 _COLLECTED = "collected.json"
 _WATCH_SECONDS = 0.2
@@ -131,7 +131,7 @@ class LiveStudio:
         with self._study.lock(), connect(self.server.url, self.server.login.token) as remote:
             collect(self._study)
             if setup != self._setup:
-                self._queues, self._setup = together(queues(self._study, self.step)), setup
+                self._queues, self._setup = screens(self._study, self.step), setup
             pushed = [each for queue in self._queues for each in sync.push(queue, remote, self._database)]
         return Pushed(queues=pushed, saved_url=False)
 

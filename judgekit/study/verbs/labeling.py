@@ -17,7 +17,7 @@ from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExp
 from judgekit.messages import command, option
 from judgekit.study import gitignore
 from judgekit.study.folder import StudyFolder
-from judgekit.study.labels import items_with_labels, progress_of, queues
+from judgekit.study.labels import items_with_labels, progress_of, queues, screens
 from judgekit.study.named_servers import LABEL_STUDIO
 from judgekit.study.verbs.base import Verbs
 
@@ -261,11 +261,11 @@ class LabelingVerbs(Verbs):
         from judgekit.labeling.studio.database import Database
 
         study = self._open()
-        found, saved_url = queues(study, step), study.settings.studio.url
+        found, saved_url = screens(study, step), study.settings.studio.url
         own = local.running(study.studio)
         with _label_studio(study, url, own) as remote:
             database = Database(own.folder) if own and remote.url == own.url else None
-            pushed = [each for queue in together(found) for each in sync.push(queue, remote, database)]
+            pushed = [each for queue in found for each in sync.push(queue, remote, database)]
         is_new = bool(url) and remote.url not in (saved_url, own and own.url)
         if is_new:
             study.save_settings({("studio", "url"): remote.url})

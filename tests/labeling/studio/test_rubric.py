@@ -25,7 +25,7 @@ def test_a_rubric_is_one_project_and_each_criterion_has_its_own_ties(tmp_path, s
     studio.sdk.annotations.create(first.id, result=answer("pass", "fail", "pass"))
     study.pull()
     assert labels(study) == {"accuracy": ["pass"], "safety": ["fail"], "tone": ["pass"]}
-    assert [(one.sent, one.there) for one in study.push().queues] == [(0, 1)]
+    assert [(one.sent, one.there) for one in study.push("quality.tone").queues] == [(0, 1)]
     assert project.served() == {second.data["item_id"]}
 
     studio.sdk.annotations.create(first.id, result=answer("pass", "fail", "fail"), completed_by=studio.bob)
