@@ -4,19 +4,26 @@ import pytest
 
 from tests.labeling.lab import SET
 from tests.labeling.studio.rater import Rater
+from tests.study.test_rubric import labels, started
 
 pytestmark = pytest.mark.xdist_group("studio")
 LONG = "\n\n".join([*(f"Line {at}" for at in range(150)), "The last line"])
 IN_VIEW = "element => element.getBoundingClientRect().bottom < innerHeight"
 
 
-def test_a_rater_needs_no_mouse(studio, lab, remote, browser):
+@pytest.fixture(scope="module")
+def ann(browser, studio):
+    rater = Rater(browser, studio.url)
+    rater.enter(f"{studio.url}/user/login/", studio.login.email, studio.login.password)
+    yield rater
+    rater.page.close()
+
+
+def test_a_rater_needs_no_mouse(lab, remote, ann):
     study = lab(size=4, rows=[{"evidence": LONG}] * 4)
     items = {task.fields["claim"]: item for item, task in study.queue.tasks.items()}
     link = remote(study.ok("push").out).link
-    ann = Rater(browser, studio.url)
     page, keyboard = ann.page, ann.page.keyboard
-    ann.enter(f"{studio.url}/user/login/", studio.login.email, studio.login.password)
     ann.open(link, codebook=False)
     page.wait_for_selector(".jk-codebook")
     ann.press("2")  # the instructions cover the item, so this gives no label
@@ -60,10 +67,22 @@ def test_a_rater_needs_no_mouse(studio, lab, remote, browser):
     ]
 
 
+def test_a_rubric_is_submitted_by_the_key_that_completes_it(tmp_path, remote, ann):
+    study = started(tmp_path)
+    study.judge()
+    study.sample(n=2)
+    ann.open(remote(repr(study.push())).link)
+    for key in "215":  # the first answer is corrected, and the second comes last
+        ann.press(key)
+    ann.send("4")
+    study.pull()
+    assert labels(study) == {"accuracy": ["pass"], "safety": ["fail"], "tone": ["pass"]}
+
+
 @pytest.mark.parametrize(
-    ("labels", "keys"), [(range(1, 11), "1234567890"), (range(11), "0123456789a"), (range(-2, 3), "ab012")]
+    ("grades", "keys"), [(range(1, 11), "1234567890"), (range(11), "0123456789a"), (range(-2, 3), "ab012")]
 )
-def test_no_digit_gives_another_number(lab, labels, keys):
-    step = SET.replace('"set"', f'"scale"\nlabels = {list(labels)}')
+def test_no_digit_gives_another_number(lab, grades, keys):
+    step = SET.replace('"set"', f'"scale"\nlabels = {list(grades)}')
     study = lab(size=1, step=step, rows=[{"secret_verdict": "1"}])
-    assert study.queue.keys == dict(zip(map(str, labels), keys, strict=True))
+    assert study.queue.keys == dict(zip(map(str, grades), keys, strict=True))
