@@ -46,7 +46,7 @@ def settle(cells: LabelCells, options: TableOptions) -> list[str]:
     for one in [] if drawn.any() else cells.judges:  # no verdict is missing where none is called for
         one.fill(rows & ~one.where(one.used()), NOT_APPLICABLE)
     cells.shown[NOT_APPLICABLE] = NOT_APPLICABLE
-    cells.notes.append(Message("notes.not_applicable", rows=int(rows.sum())))
+    cells.notes.append(Message("notes.not_applicable"))
     return [NOT_APPLICABLE]
 
 

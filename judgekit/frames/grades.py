@@ -18,11 +18,9 @@ def as_classes(frame: pd.DataFrame, sample: Sample) -> Sample:
     counted = [spelling.key(one) for one in answer.classes if one not in answer.exclude]
     if answer.ordered or len(counted) < 3 or not spelling.numeric(counted):
         return sample
-    note = Message("notes.whole_numbers")
     if any(sample.paired(judge) for judge in sample.judges):
         graded = replace(sample, answer=OrdinalScale(answer.classes, answer.positive, answer.exclude))
-        pairs = list(zip(assess_all(sample), assess_all(graded), strict=True))
-        for classes, grades in pairs:
+        for classes, grades in zip(assess_all(sample), assess_all(graded), strict=True):
             if classes.status != grades.status:
                 refuse(
                     frame,
@@ -30,6 +28,4 @@ def as_classes(frame: pd.DataFrame, sample: Sample) -> Sample:
                     f"{grades.status}, and as classes {classes.status}. Add {option('scale', 'ordinal')} if "
                     f"a near miss is better than a far one, and otherwise {option('scale', 'nominal')}.",
                 )
-        kappa = min(pairs, key=lambda pair: pair[0].rank)[1].metrics["kappa"].value
-        note = note if kappa is None else Message("notes.either_scale", kappa=kappa)
-    return replace(sample, notes=[*sample.notes, note])
+    return replace(sample, notes=[*sample.notes, Message("notes.whole_numbers")])

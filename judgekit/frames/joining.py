@@ -31,6 +31,8 @@ def joined(verdicts: pd.DataFrame, labels: pd.DataFrame, options: Mapping[str, A
     Neither kind of lone row is dropped: the first is of the pool, and the second has a missing verdict.
     """
     verdicts, labels = _with_index(verdicts, "the first table"), _with_index(labels, "the second table")
+    for empty in (one for one in (verdicts, labels) if not len(one)):
+        refuse(empty, "the table has no rows. Give one with a row for each item.")
     if holding(labels, "judge", options) and not holding(verdicts, "judge", options):
         verdicts, labels = labels, verdicts
     labels = _with_system(verdicts, labels)

@@ -36,7 +36,8 @@ def check_junk(cells: LabelCells, keys: list[str], ordered: bool, guess: bool) -
         guess and measures and all(one.used() & numbers for one in cells.all if one.used())
     )
     among_numbers = measured and len(words) < len(numbers)
-    for word in (one for one in words if among_numbers or one in spelling.FORMULA_ERRORS):
+    junk = spelling.FORMULA_ERRORS | ({"inf", "-inf"} if numbers else set())
+    for word in (one for one in words if among_numbers or one in junk):
         refuse(
             cells.frame,
             f"{cells.place(word)}, {'among numbers' if among_numbers else 'which is no label'}. Correct the "

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+import msgspec
+
 from judgekit.answers import spelling
 from judgekit.answers.spelling import Statement, number
 from judgekit.frames.cells import LabelCells, LabelColumn
@@ -10,11 +12,13 @@ from judgekit.messages import Message
 
 _SHORT = 3  # words: a class may be named in so many, as "No - off topic" is
 _RARE = 3  # rows: a rater's remark is typed less often, and a class more
+_FIELDS = ("verdict", "label", "answer", "rating", "grade", "score", "result", "decision")
 _FAULTS = re.compile(
     r"(\w+ ){1,2}(?<!no )(error|failure|failed|exception)"
-    r"|\w+(error|exception)|err|errored|exception|time ?out|timed out|rate limit(ed)?|unpars\w+|malformed"
+    r"|\w+(error|exception)|err( \w+){0,3}|errored|exception|\?+"
+    r"|time ?out|timed out|rate limit(ed)?|unpars\w+|malformed"
     r"|refus(ed|al)|blocked|(content )?filtered|truncated|missing|empty|pending|undefined|nil"
-    r"|(no|invalid|empty|missing) (verdict|response|output|json|format|result|score|label)"
+    r"|(no|invalid|empty|missing) (verdict|answer|response|output|json|format|result|score|label)"
     r"|not (run|judged|graded|evaluated|scored)|un(judged|graded|scored)"
 )
 _STRICT_OR_FAULT = frozenset({"error", "failed", "failure", "invalid"})
@@ -31,6 +35,7 @@ def unwrap(cells: LabelCells, named: Collection[str], ordered: bool) -> bool:
     Returns whether grades were given out of a top one, which shows that they are ordered.
     """
     texts = {word: text for word, text in cells.texts.items() if _may_be_wrapped(word) and word not in named}
+    texts = {word: _field(text) for word, text in texts.items()}
     if not texts:
         return False
     people, judged = cells.used(cells.humans), cells.used(cells.judges)
@@ -69,6 +74,16 @@ def _may_be_wrapped(word: str) -> bool:
     return not word.isalnum() and number(word) is None and not is_blank
 
 
+def _field(text: str) -> str:
+    """Return the verdict in a reply that was saved whole as a JSON object, and any other text as it is."""
+    try:
+        fields = msgspec.json.decode(text, type=dict[str, object]) if text.startswith("{") else {}
+    except (msgspec.MsgspecError, RecursionError):
+        return text
+    answers = [cell for name, cell in fields.items() if spelling.key(name) in _FIELDS]
+    return f"[[{spelling.label_text(answers[0])}]]" if len(answers) == 1 else text
+
+
 def _is_class(cells: LabelCells, word: str, said: Statement, is_shared: bool, ordered: bool) -> bool:
     """Tell whether people's cell names a class of its own, though it may open with another's name."""
     if number(said.key) is not None:
@@ -99,7 +114,7 @@ def empty_failures(cells: LabelCells, named: Collection[str], excluded: Collecti
     graded = spelling.numeric(labels)
     for one in cells.judges:
         own = one.used() - people - spelling.SKIPS
-        failures = {word for word in own if _FAULTS.fullmatch(word)}
+        failures = {word for word in own if _FAULTS.fullmatch(word.strip("<>_ "))}
         failures |= own & (spelling.PLACEHOLDERS | spelling.FORMULA_ERRORS)
         failures -= spelling.MACHINE_BLANKS
         fitting = {word for word in one.used() if word in labels or (graded and number(word) is not None)}
@@ -127,8 +142,9 @@ def _unlike_any_label(judge: LabelColumn, own: set[str], labels: set[str]) -> se
     has_strict = any(spelling.leaning(word) < 0 for word in judge.used() - (own & _STRICT_OR_FAULT))
     lacks_strict = len(labels) == 1 or any(spelling.leaning(word) < 0 for word in unused)
     found = set() if lacks_strict and not has_strict else own & _STRICT_OR_FAULT
-    if labels == {"0", "1"} and own == {"-1"} and not unused:
-        found = own
+    found |= own & {f"<{word}>" for word in _STRICT_OR_FAULT | _DOUBTS}
+    if not unused and (labels == {"0", "1"} or not any(number(word) is not None for word in labels)):
+        found |= own & {"-1"}
     return found if unused & _DOUBTS else found | (own & _DOUBTS)
 
 

@@ -20,7 +20,7 @@ _ASIDE = re.compile(
 )
 _FLAG = re.compile(
     r"(?<![a-z])((dis)?agree(s|d|ment)?|(mis)?match(es|ed)?|unanimous|checked|reviewed|labell?ed|annotated|"
-    r"done|seen|needed|required|override|overridden|confident|count)( with \w+| human| judge)?$"
+    r"done|seen|needed|required|override|overridden|confident|count|loop)( with \w+| human| judge)?$"
 )
 """Names of a column that is about the labelling, as "human_agree" is, and does not hold the label."""
 _BESIDE_A_PLAIN_ONE = re.compile(r"(human|judge) (is |was )?(correct|right|wrong|failed|verified|flag(ged)?)")

@@ -42,8 +42,11 @@ def marks_a_model(column: object, cell: object) -> bool:
     return bool(_BY_MODEL.fullmatch(name)) and word in ("1", "true", "yes")
 
 
-def is_by_model(row: Mapping[str, object]) -> bool:
-    """Tell whether any cell of a row marks its label as a model's."""
+def is_by_model(row: Mapping[str, object], column: str) -> bool:
+    """Tell whether a row marks its label in `column` as a model's."""
+    for name, cell in row.items():
+        if key(name) == key(f"{column} source"):
+            return marks_a_model("label source", cell)
     return any(marks_a_model(name, row[name]) for name in marking(row))
 
 

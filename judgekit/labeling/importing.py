@@ -10,6 +10,7 @@ import pandas as pd
 
 from judgekit.answers.spelling import label_text
 from judgekit.errors import InputError, suggest
+from judgekit.frames.sources import is_by_model
 from judgekit.items import Item, digest
 from judgekit.judging.step import Step
 from judgekit.labeling import sheet, stamps
@@ -86,9 +87,17 @@ class Importer:
         if name not in columns:
             raise InputError(f'The drawn items have no column "{name}". {suggest(name, columns)}')
         place, rater = f'The column "{name}"', self.rater or handle(name)
-        cells = [(item.id, item.fields.get(name, "").strip()) for item in items]
-        rows = sheet.rows(pd.DataFrame(cells, columns=sheet.COLUMNS), place)
-        return sheet.read(queue, rows, self._delivery(place, rater, "column", digest(name)))
+        cells = {item.id: item.fields.get(name, "").strip() for item in items}
+        by_model = {item.id for item in items if cells[item.id] and self._is_a_models(item.fields, name)}
+        kept = [(item, cell) for item, cell in cells.items() if item not in by_model]
+        rows = sheet.rows(pd.DataFrame(kept, columns=sheet.COLUMNS), place)
+        changes = sheet.read(queue, rows, self._delivery(place, rater, "column", digest(name)))
+        changes.outcomes["by_model"] = len(by_model)
+        return changes
+
+    def _is_a_models(self, row: Row, column: str) -> bool:
+        """Tell whether the user's table marks a label as a model's, and the user has not named its source."""
+        return self.source is None and stamps.COLUMN not in row and column in row and is_by_model(row, column)
 
     def _delivery(self, place: str, rater: str, origin: str, name: str) -> Delivery:
         if self.instead_of == rater:
@@ -135,7 +144,10 @@ class Importer:
     def _sheet(self, queue: Queue, rows: list[Row], place: str, name: str = "") -> LabelChanges:
         if self.rater is None:
             raise InputError(f"{place} is a sheet: say who filled it in, with {option('rater', 'NAME')}.")
-        return sheet.read(queue, rows, self._delivery(place, self.rater, "sheet", name))
+        kept = [row for row in rows if not self._is_a_models(row, "label")]
+        changes = sheet.read(queue, kept, self._delivery(place, self.rater, "sheet", name))
+        changes.outcomes["by_model"] = len(rows) - len(kept)
+        return changes
 
     def _holder(self, rows: Sequence[Row], place: str, name: str | None = None) -> Queue:
         """Find the queue that the rows went out for. `name` is given for what went out as a sheet."""

@@ -65,6 +65,7 @@ _EXPLAINED = {
     "earlier_rater": "already imported as another rater's, so not read again. If they are this rater's, add "
     "{instead_of}",
     "not_drawn": "of items that were not drawn, so not read",
+    "by_model": "marked in the table as a model's, so not read unless {--source} says who gave them",
     "deleted_task": "kept, though their task has been deleted",
     "deleted_project": "kept, though their project is not on this server",
 }

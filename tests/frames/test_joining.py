@@ -84,6 +84,7 @@ def test_labels_with_a_row_for_each_criterion_meet_verdicts_with_a_column_for_ea
 @pytest.mark.parametrize(
     ("verdicts", "labels", "said"),
     [
+        (VERDICTS, LABELS.head(0), "has no rows"),
         (VERDICTS[["judge"]], LABELS[["human"]], "which column says what item"),
         (VERDICTS, LABELS.assign(id="x" + LABELS["id"]), "no row has the id"),
         (VERDICTS, LABELS.assign(id=[None, *LABELS["id"][1:]]), '"id" is empty in data row 1'),

@@ -80,6 +80,16 @@ def test_a_set_may_be_a_list_in_a_dataframe(lab):
     assert [home.labels()[item] for item in home.ids] == [["read", "write"], []]
 
 
+def test_labels_that_the_table_marks_as_a_models_are_not_taken_for_peoples(lab):
+    marks = ["human", "gpt-4o"]
+    home = lab(size=2, rows=[{"gold": "yes", "label_source": one} for one in marks])
+    study = Study(home.root)
+    table = frame(home.ids, "no").assign(label_source=marks)
+    for done in (study.import_labels(column="gold"), study.import_labels(table, rater="ann")):
+        assert done.to_dict()["steps"][0]["outcomes"] == {"new": 1, "by_model": 1}
+        assert "marked in the table as a model's" in str(done)
+
+
 def test_a_column_is_imported_under_its_source(lab):
     home = lab(size=2, rows=[{"gold": "yes"}, {"gold": "no"}])
     Study(home.root).import_labels(column="gold", source="model")

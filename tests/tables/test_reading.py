@@ -206,6 +206,11 @@ def test_utf_8_is_never_taken_for_a_code_page(tmp_path, text):
     assert {*read_table(saved(tmp_path, "human,judge\n" + f"{text},{text}\n" * 50))["human"]} == {text}
 
 
+def test_a_row_of_a_long_table_is_not_its_header(tmp_path):
+    table = "who,task,outcome\n" + "".join(f"{who},t{at},done\n" for who in "PQ" for at in range(5))
+    assert [*read_table(saved(tmp_path, table), expect=["P", "Q"])] == ["who", "task", "outcome"]
+
+
 def test_parallel_lists_are_columns_whatever_lies_beside_them(tmp_path):
     lists = {"gold": [0, 1] * 10, "preds": [1] * 20, "classes": ["no", "yes"], "run": {"seed": 1}}
     (tmp_path / "t.json").write_text(json.dumps(lists))

@@ -31,10 +31,6 @@ other_range = (
 )
 fractions = "The labels are numbers with fractions, so the scale is taken as interval."
 whole_numbers = "The numbers are taken as unordered classes. If they are grades, add {--scale:ordinal}."
-either_scale = (
-    "The numbers are taken as unordered classes. As grades ({--scale:ordinal}), κ is {kappa:.2f} and the "
-    "decision is the same."
-)
 out_of = "The labels are grades out of a top one, so the scale is taken as ordinal."
 unwrapped = 'In "{column}", the label is read from the text around it in {cells:#cell}.'
 failed = (
@@ -48,7 +44,7 @@ by_model = (
     '"{source}" marks {labels:#label} in "{column}" as made by a model. Only people\'s labels count, '
     "so those rows are taken as unlabelled."
 )
-not_applicable = "An empty label is read as not applicable, which leaves out {rows:#row}."
+not_applicable = "An empty label is read as not applicable, and its row is excluded."
 empty_labels = (
     "The rows without a label are weighted in as a pool. If the question does not apply to them, add "
     "{--empty:not-applicable}."
