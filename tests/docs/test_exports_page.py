@@ -1,0 +1,88 @@
+"""Follow docs/exports.md with a made-up file of each tool. A comment in a block stands for a person's work."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import judgekit
+from docs.replay import ROOT
+from simulations import exports
+from tests.commands import invoke
+
+PAGE = (ROOT / "docs" / "exports.md").read_text(encoding="utf-8")
+FILES = dict(re.findall(r"^\| ([\w-]+) \| .+ \| `(\w+\.\w+)` \|.*\|$", PAGE, re.MULTILINE))
+WORDS = {"Ragas": ("0", "1"), "MLflow": ("no", "yes")}
+GOOD = exports.rows(300, failed=[5])
+LENIENT = [row._replace(verdict=row.truth or at % 4 > 0) for at, row in enumerate(GOOD)]
+JUDGES = pytest.mark.parametrize(("rows", "status"), [(GOOD, 0), (LENIENT, 3)], ids=["admitted", "rejected"])
+
+
+def block(heading, kind="sh"):
+    return re.search(rf"## {heading}\n.*?```{kind}\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+class Reader:
+    """Someone who has one tool's file, and knows the true labels."""
+
+    def __init__(self, tool, rows):
+        self.file = exports.save(getattr(exports, tool.lower().replace("-", "_"))(rows), Path(FILES[tool]))
+        self.saved, self.words = self.file.read_bytes(), WORDS.get(tool, ("fail", "pass"))
+        ids = (f"row-{at + 1}" if tool == "Ragas" else row.id for at, row in enumerate(rows))
+        self.truth = {name: self.words[row.truth] for name, row in zip(ids, rows, strict=True)}
+
+    def follow(self, lines, label=None):
+        """Run the lines on this tool's file, and return the last exit status."""
+        lines = lines.replace("results.json", self.file.name).replace("results.sample", f"{self.file.stem}.sample")
+        status = 0
+        for line in lines.splitlines():
+            assert status == 0, f"before {line}"
+            if line.startswith("#"):
+                label()
+            else:
+                status = invoke(*shlex.split(line, comments=True)[1:]).exit_code
+        assert self.file.read_bytes() == self.saved
+        return status
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_page_has_seven_tools():
+    assert len(FILES) == 7
+
+
+@JUDGES
+@pytest.mark.parametrize("tool", FILES)
+def test_a_tools_file_leads_to_a_decision(tool, rows, status):
+    reader, lines = Reader(tool, rows), block("From the file to a decision")
+    sheet = f"{reader.file.stem}.sample.csv"
+
+    def label():
+        table = pd.read_csv(sheet, dtype=str)
+        table["human"] = table["item_id"].map(reader.truth).where(table["jk_wave"].notna())
+        table.to_csv(sheet, index=False)
+
+    found = reader.follow(lines, label)
+    for _ in range(10):
+        if found == 4:
+            found = reader.follow(lines.replace("results.json", sheet, 1), label)
+    assert found == status
+
+
+@pytest.mark.parametrize("tool", FILES)
+def test_a_tools_file_leads_to_a_decision_in_a_study(tool):
+    reader, lines = Reader(tool, GOOD), block("In a study")
+    fail, passed = reader.words
+    step = block("In a study", "toml").replace('"pass", "fail"', f'"{passed}", "{fail}"')
+    Path("judgekit.toml").write_text(step, encoding="utf-8")
+
+    def label():
+        labels = pd.DataFrame(reader.truth.items(), columns=["item_id", "label"])
+        judgekit.Study().import_labels(labels, rater="ann")
+
+    assert reader.follow(lines.replace("judgekit sample", "judgekit sample -n 120"), label) == 0
