@@ -1,4 +1,4 @@
-"""Follow docs/exports.md with a made-up file of each tool. A comment in a block stands for a person's work."""
+"""Follow docs/exports.md with a made-up file of each tool. A comment in a block is a person's work."""
 
 import re
 import shlex
@@ -35,7 +35,9 @@ class Reader:
 
     def follow(self, lines, label=None):
         """Run the lines on this tool's file, and return the last exit status."""
-        lines = lines.replace("results.json", self.file.name).replace("results.sample", f"{self.file.stem}.sample")
+        lines = lines.replace("results.json", self.file.name).replace(
+            "results.sample", f"{self.file.stem}.sample"
+        )
         status = 0
         for line in lines.splitlines():
             assert status == 0, f"before {line}"
@@ -72,6 +74,15 @@ def test_a_tools_file_leads_to_a_decision(tool, rows, status):
         if found == 4:
             found = reader.follow(lines.replace("results.json", sheet, 1), label)
     assert found == status
+
+
+@JUDGES
+@pytest.mark.parametrize("tool", FILES)
+def test_labels_in_a_second_file_lead_to_a_decision(tool, rows, status):
+    reader = Reader(tool, rows)
+    labels = pd.DataFrame(reader.truth.items(), columns=["item_id", "human"])
+    labels.sample(150, random_state=0).to_csv("labels.csv", index=False)
+    assert reader.follow(block("With labels that you have")) == status
 
 
 @pytest.mark.parametrize("tool", FILES)
