@@ -67,7 +67,7 @@ def run(folder: Path, line: str) -> Cost:
 @contextmanager
 def studio(folder: Path) -> Iterator[tuple[Cost, int]]:
     """`judgekit studio`, while the block runs. Gives the time until its queue's link, and that project."""
-    command = [sys.executable, "-m", "judgekit", "studio", "--port=0", "--rater=ann"]
+    command = [sys.executable, "-m", "judgekit", "studio", "--no-draw", "--port=0", "--rater=ann"]
     start, pipe = time.perf_counter(), subprocess.PIPE
     with subprocess.Popen(
         command, cwd=folder, stdout=pipe, stderr=subprocess.STDOUT, encoding="utf-8"

@@ -13,6 +13,9 @@ Renames = Mapping[Cell, Cell | None]
 Relabel = str | Sequence[str] | Renames | Mapping[str, Renames] | None
 Merge = str | Sequence[str] | Mapping[Cell, Cell] | Mapping[Cell, Sequence[Cell]] | None
 
+FILE_OPTIONS = ("human", "judge", "criterion", "positive", "scale", "labels", "group")
+"""The options that say what the step is, in the study of a file."""
+
 
 class Flag(NamedTuple):
     """How an option appears on the command line."""

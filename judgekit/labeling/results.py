@@ -106,12 +106,14 @@ class LabelImport(Result):
 class TerminalLabels(Result):
     """How many answers a rater saved in the terminal, and how far labelling has come, by step."""
 
-    TEXT = "labeling:terminal_labels"
+    TEXT, JSON = "labeling:terminal_labels", "labeling:terminal_labels_json"
     rater: str
     saved: dict[str, int]
     stopped_in: str | None
     """The step in which the rater quit, if they did not reach the end."""
     progress: dict[str, LabelingProgress]
+    decision: Result | None = None
+    """What `validate` gives, or `gate` or `compare`, once no item is open and the plan calls for no more."""
 
 
 class CarriedOver(Result):

@@ -41,16 +41,46 @@ def run(
     rater: str,
     source: LabelSource,
     again: bool,
+    waves: Callable[[], tuple[Queue, int] | None] | None = None,
 ) -> tuple[Counter[str], bool]:
     """Serve a rater's tasks. Count the answers saved by step, and say whether the rater reached the end.
 
     The study's `lock` is held only while an answer is saved. With `again`, the rater's own skips and
     "can't tell"s take the place of the open tasks. A rubric's item stays on the screen for all its criteria.
+    `waves` is called whenever the tasks run out. It gives the queue with any new wave, and about how many
+    items later waves will have.
     """
-    resolved = {one.step.name: one.resolve(also=[source]) for one in queue.asked}
-    served = [(one, {*_items(one, resolved[one.step.name], rater, again)}) for one in queue.asked]
-    turns = [(one, item) for item in queue.tasks for one, items in served if item in items]
-    place = {item: at for at, item in enumerate(dict.fromkeys(item for _, item in turns), 1)}
+    turns: list[tuple[Queue, str]] = []
+    resolved: dict[str, dict[str, Resolved]] = {}
+    place: dict[str, int] = {}
+    later = done = 0
+
+    def extend() -> bool:
+        nonlocal later, done
+        present, later = (waves and waves()) or (queue, 0)
+        resolved.update({one.step.name: one.resolve(also=[source]) for one in present.asked})
+        had = {(one.step.name, item) for one, item in turns}
+        served = [(one, {*_items(one, resolved[one.step.name], rater, again)}) for one in present.asked]
+        new = [
+            (one, item)
+            for item in present.tasks
+            for one, items in served
+            if item in items and (one.step.name, item) not in had
+        ]
+        if waves and not turns:  # the count goes on from the rater's last sitting
+            own = {item for item, said in resolved[queue.step.name].items() if rater in said.answers}
+            done = len(own - {item for _, item in new})
+        turns.extend(new)
+        for _, item in new:
+            place.setdefault(item, done + len(place) + 1)
+        return bool(new)
+
+    def position(item: str) -> str:
+        last = done + len(place)
+        return f"{place[item]} of {last}" + (
+            f" · about {last - place[item] + 1 + later} left" if later else ""
+        )
+
     before = {
         (one.step.name, each.item, each.origin): each
         for one in queue.asked
@@ -61,13 +91,18 @@ def run(
     saved: list[LabelRecord] = []
     finished = False
     with suppress(EOFError, KeyboardInterrupt):
-        while turns:
+        while turns or extend():
             at, response = len(saved), None
-            if at < len(turns):
+            if at < len(turns) or (waves and extend()):
                 one, item = turns[at]
-                view, position = one.view(item, resolved[one.step.name]), f"{place[item]} of {len(place)}"
+                view = one.view(item, resolved[one.step.name])
                 page = TaskPage(
-                    console, one, view, position, message, _rubric(turns, saved) if queue.criteria else {}
+                    console,
+                    one,
+                    view,
+                    position(item),
+                    message,
+                    _rubric(turns, saved) if queue.criteria else {},
                 )
                 response = page.ask()
             elif _line(console, f"{message} {_LAST}") != "u":

@@ -1,6 +1,13 @@
 """Labelling, in words: its progress, each rater, and what each of its verbs did."""
 
+import re
+import shlex
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict
 
 from judgekit.labeling import results
 from judgekit.labeling.log import LabelChanges, State
@@ -12,13 +19,18 @@ from judgekit.words import safe
 if TYPE_CHECKING:
     from judgekit.labeling.studio.local import LocalServer
 
-IMPORT_AGAIN = "import those too, or run `judgekit label`"
 PULL_AGAIN = "run `judgekit pull` again"
 AFTER_PUSH = "Next: `judgekit pull`, when people have labelled"
 URL_SAVED = "Saved the address in judgekit.toml. The token is not saved."
 STUDIO_ELSEWHERE = "This study's Label Studio is running in another terminal."
 STUDIO_RUNNING = "Leave this running: labels are saved as they are given. Ctrl-C stops it."
 STUDIO_STOPPED = "Stopped. Every submitted label is saved."
+STUDIO_ENTRANCE = "Start labelling at {link}"
+STUDIO_CLOSING = "That was the last item. Thank you: every label is saved, and you can close this page."
+STUDIO_AWAITED = "No wave is left to draw. Still served: {items:#item} for a second rater, tied or skipped."
+STUDIO_IDLE = "No item is open. Whatever is drawn from now on is served."
+STUDIO_WAVE = "{answered:,} answered, {open:,} open now, about {left:,} left in all."
+STUDY_FOLDER = "The study is in {folder}. Run other commands, such as `judgekit report`, there."
 NOT_PUSHED = "{error} The tasks are then sent by themselves."
 """These are said by the commands alone."""
 
@@ -115,9 +127,17 @@ def label_import(result: results.LabelImport) -> str:
     return "\n".join(shown)
 
 
+def open_items(result: results.LabelImport) -> int:
+    return sum(each.states.get("open", 0) for each in result.progress.values())
+
+
+def import_again(target: Sequence[str]) -> str:
+    return f"import those too, or run `{command('label', *map(shlex.quote, target))}`"
+
+
 def after_import(result: results.LabelImport, again: str) -> str:
     """Say what comes next. `again` is how further labels are brought in."""
-    if left := sum(each.states.get("open", 0) for each in result.progress.values()):
+    if left := open_items(result):
         return f"Next: have the open items labelled ({left:,}), and {again}"
     return "Next: `judgekit validate`"
 
@@ -153,7 +173,12 @@ def terminal_labels(result: results.TerminalLabels) -> str:
         left = "" if result.stopped_in and _is_in(step, result.stopped_in) else "; nothing is left for them"
         heading = f"{step} · {saved:,} saved as {result.rater}{left}"
         shown.append("\n  ".join([heading, *lines(step, result.progress[step])]))
-    return "\n".join(shown)
+    return "\n".join(shown if result.decision is None else [*shown, "", str(result.decision)])
+
+
+def terminal_labels_json(result: results.TerminalLabels) -> dict[str, object]:
+    decision = None if result.decision is None else result.decision.to_dict()
+    return asdict(result) | {"decision": decision}
 
 
 def _is_in(step: str, screen: str) -> bool:
@@ -171,8 +196,20 @@ def sheet_export(result: results.SheetExport) -> str:
     return f"{result.step} · open tasks written to {result.path}: {result.rows:,}"
 
 
-def sheet_advice(result: results.SheetExport) -> str:
-    """Say how the sheet is filled in and brought back."""
+def next_sheet(path: Path) -> Path:
+    """Name a new file for the sheet that follows this one: sheet-2.xlsx after sheet.xlsx."""
+    numbered = re.fullmatch(r"(.+)-(\d{1,2})", path.stem)
+    stem, number = (numbered[1], int(numbered[2])) if numbered else (path.stem, 1)
+    suffix = ".csv" if path.suffix.lower() == ".csv" else ".xlsx"
+    names = (path.with_name(f"{stem}-{later}{suffix}") for later in count(number + 1))
+    return next(name for name in names if not name.exists())
+
+
+def sheet_advice(result: results.SheetExport, target: Sequence[str] = (), goes_on: bool = False) -> str:
+    """Say how the sheet is filled in and brought back, and with `goes_on`, how the next one comes.
+
+    `target` are the arguments that name a study other than the working directory's.
+    """
     allowed = safe(", ".join(result.choices)) or "one entry a line, or none"
     columns = "; ".join(f"`{name}` with: {safe(', '.join(own))}" for name, own in result.columns.items())
     asked = columns or f"`label` with: {allowed}"
@@ -189,6 +226,13 @@ def sheet_advice(result: results.SheetExport) -> str:
     back = command(
         "import_labels", result.path, *[result.step] * (not result.columns), rater=result.rater or "NAME"
     )
+    if target:
+        named = command("label", *map(shlex.quote, target))
+        back = f"{named} {option('import', result.path)} {option('rater', result.rater or 'NAME')}"
+    elif goes_on:
+        back += f" {option('export', str(next_sheet(Path(result.path))))}"
+    if goes_on:
+        shown.append("Bringing it back writes the next sheet, or gives the decision.")
     shown.append(f"Next: `{back}`")
     return "\n".join(shown)
 

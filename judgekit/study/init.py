@@ -46,7 +46,7 @@ def init(root: Path, metrics: list[str], own_steps: list[str]) -> Setup:
         text = settings.read(path)
         present = settings.parse(text)
     else:
-        present, text = settings.Settings(), _template("study.toml")
+        present, text = settings.Settings(), template("study.toml")
         if not metrics and not own_steps:
             metrics = [DEFAULT_METRIC]
 
@@ -58,20 +58,20 @@ def init(root: Path, metrics: list[str], own_steps: list[str]) -> Setup:
             declared = tomlkit.parse(catalog.step_file(name, ".toml"))
             codebooks[name] = catalog.step_file(name, ".md")
             if codebooks[name]:
-                declared["codebook"] = _codebook_path(name)
+                declared["codebook"] = codebook_path(name)
             # The step's own tables, such as [meanings], move under its section.
             text += f"\n[steps.{name}]\n" + _TABLE.sub(rf"[steps.{name}.\1]", tomlkit.dumps(declared))
     for name in dict.fromkeys(own_steps):
         if name not in present.steps:
-            declared_text = _template("step.toml").replace("CODEBOOK", _codebook_path(name))
+            declared_text = template("step.toml").replace("CODEBOOK", codebook_path(name))
             parse_step(name, tomlkit.parse(declared_text).unwrap())
             text += f"\n[steps.{tomlkit.key(name).as_string()}]\n{declared_text}"
-            codebooks[name] = _template("codebook.md")
+            codebooks[name] = template("codebook.md")
             added.append(name)
 
     for name, book in codebooks.items():
-        if book and not (root / _codebook_path(name)).exists():
-            files.replace(root / _codebook_path(name), book.encode())
+        if book and not (root / codebook_path(name)).exists():
+            files.replace(root / codebook_path(name), book.encode())
     if added:
         files.replace(path, text.encode())
     return Setup(folder=str(root), added=added, own_steps=own_steps, metrics=list(StudyFolder(root).metrics))
@@ -84,9 +84,9 @@ def _steps_for(metrics: list[str]) -> list[str]:
     return [step for measure in catalog.measures().values() for step in measure.steps if step in needed]
 
 
-def _codebook_path(step: str) -> str:
+def codebook_path(step: str) -> str:
     return f"annotation/{step}/codebook.md"
 
 
-def _template(name: str) -> str:
+def template(name: str) -> str:
     return (package("judgekit.study") / "templates" / name).read_text(encoding="utf-8")

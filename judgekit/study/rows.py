@@ -12,7 +12,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from judgekit.errors import InputError
-from judgekit.frames import clusters, columns, rubric_items
+from judgekit.frames import clusters, columns, long, rubric_items
 from judgekit.items import Item, digest
 from judgekit.judging.step import cell_texts, prompt_fields
 from judgekit.messages import Message, option
@@ -127,6 +127,9 @@ def _read(study: StudyFolder, table: Path | pd.DataFrame) -> _Rows:
         # Looking up every column refuses a repeated name, which would hide one of its columns.
         frame = table[[columns.column(table, name) for name in table.columns]]
     unfit.refuse_sheet(study, _title(table), frame)
+    verdicts = [name for step in study.steps.values() for name in parts.verdict_columns(study, step)]
+    if not {*verdicts} <= {*frame.columns}:  # a long table has a row for each judge, and no column
+        frame = long.widened(frame, {"id": study.settings.table.id})
     if any(step.rubric for step in study.steps.values()):
         frame = rubric_items.widened(frame, study.settings.table.id or None)
     # Steps name fields as their authors spell them, whatever the letter case of the header.

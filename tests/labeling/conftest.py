@@ -29,7 +29,17 @@ def studio(tmp_path_factory):
     folder = home.root / ".judgekit" / "studio"
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
-        command = [sys.executable, "-m", "judgekit", "studio", "--rater", "ann", "--port", str(port)]
+        command = [
+            sys.executable,
+            "-m",
+            "judgekit",
+            "studio",
+            "--no-draw",
+            "--rater",
+            "ann",
+            "--port",
+            str(port),
+        ]
         with subprocess.Popen(command, cwd=home.root, stdout=subprocess.PIPE, encoding="utf-8") as process:
             try:
                 printed = "".join(process.stdout.readline() for _ in range(6))

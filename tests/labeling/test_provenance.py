@@ -90,7 +90,7 @@ def test_a_stamp_needs_no_record_of_the_export_and_a_name_tells_unstamped_sheets
 def test_the_printed_hint_names_the_step_and_runs_as_it_stands(lab):
     study = lab(step=TWO_STEPS)
     hint = study.ok("label", "other", "--export", "my sheet.csv").err.split("Next: ")[1].strip("`\n")
-    assert hint == "judgekit label other --import 'my sheet.csv' --rater NAME"
+    assert hint == "judgekit label other --import 'my sheet.csv' --rater NAME --export 'my sheet-2.csv'"
     assert "other · " in study.ok(*shlex.split(hint)[1:]).out
 
 

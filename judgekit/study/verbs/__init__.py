@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from judgekit.study.verbs.deciding import DecidingVerbs
-from judgekit.study.verbs.ingesting import IngestingVerbs
-from judgekit.study.verbs.judging import JudgingVerbs
 from judgekit.study.verbs.labeling import LabelingVerbs
+from judgekit.study.verbs.opening import OpeningVerbs
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Study(IngestingVerbs, JudgingVerbs, LabelingVerbs, DecidingVerbs):
+class Study(OpeningVerbs, LabelingVerbs):
     """A study's folder, with the verbs of the loop as methods. Each command calls the method of its name.
 
     Parameters

@@ -6,20 +6,22 @@ import getpass
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judgekit.errors import InputError
 from judgekit.labeling.log import LabelChanges, LabelSource, checked_source, handle
-from judgekit.labeling.queue import only, together
+from judgekit.labeling.queue import Queue, only, together
 from judgekit.labeling.results import CarriedOver, LabelImport, Pushed, SheetExport, TerminalLabels
 from judgekit.messages import command, option
 from judgekit.study import gitignore
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import items_with_labels, progress_of, queues, screens
 from judgekit.study.named_servers import LABEL_STUDIO
-from judgekit.study.verbs.base import Verbs
+from judgekit.study.verbs.deciding import DecidingVerbs
+from judgekit.study.wave_loop import WaveLoop
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
     from judgekit.labeling.studio.server import Server
 
 
-class LabelingVerbs(Verbs):
+class LabelingVerbs(DecidingVerbs):
     """Getting tasks to people, and their labels back."""
 
     def label(
@@ -40,8 +42,10 @@ class LabelingVerbs(Verbs):
         part: str = "1/1",
         adjudicate: bool = False,
         again: bool = False,
+        draw: bool = True,
+        column: str | None = None,
     ) -> TerminalLabels:
-        """Label the open tasks in the terminal. Each answer is saved at once.
+        """Label in the terminal, wave after wave, until the question is answered. Each key is saved at once.
 
         Parameters
         ----------
@@ -57,26 +61,45 @@ class LabelingVerbs(Verbs):
             Take the items on which raters are tied.
         again : bool, default False
             Take the items that this rater skipped, or could not tell.
+        draw : bool, default True
+            Draw a wave whenever none is open. With `part`, `adjudicate` or `again`, none is drawn.
+        column : str, optional
+            A column of the ingested table with people's blind labels. An item that has one is not asked.
 
         Returns
         -------
         TerminalLabels
-            The number of answers `saved`, and the `progress`, by step.
+            The number of answers `saved`, and the `progress`, by step. At the end, the `decision` too.
         """
         from judgekit.labeling import terminal
 
         if adjudicate and again:
             raise InputError(f"{option('adjudicate', True)} does not go with {option('again', True)}.")
-        study, name, source = self._open(), _rater_or_user(rater), checked_source(source) or "human"
+        name, source = _rater_or_user(rater), checked_source(source) or "human"
+        draw = draw and part == "1/1" and not (adjudicate or again)
+        if draw:
+            wave_loop(self, step, column, source).advance_for(name)
+        study = self._open()
+
+        def next_wave(loop: WaveLoop, screen: str) -> tuple[Queue, int] | None:
+            later = loop.later if loop.advance_for(name) else 0
+            found = together(queues(StudyFolder(self.root), loop.step))
+            return next(((queue, later) for queue in found if queue.name == screen), None)
+
         result = TerminalLabels(rater=name, saved={}, stopped_in=None, progress={})
         for queue in together(queues(study, step, part, adjudicate)):
-            saved, finished = terminal.run(queue, study.lock, name, source, again)
+            loop = wave_loop(self, step or queue.step.declared_as, column, source)
+            waves = partial(next_wave, loop, queue.name) if draw else None
+            saved, finished = terminal.run(queue, study.lock, name, source, again, waves)
             for one in queue.asked:
                 result.saved[one.step.name] = saved[one.step.name]
                 result.progress[one.step.name] = progress_of(study, one.step)
             if not finished:
                 result.stopped_in = queue.name
                 break
+        whole = WaveLoop(self, step)
+        if draw and not whole.has_tasks(name):
+            result.decision = whole.outcome()
         return result
 
     def export_sheet(
@@ -87,6 +110,7 @@ class LabelingVerbs(Verbs):
         rater: str | None = None,
         part: str = "1/1",
         adjudicate: bool = False,
+        draw: bool = True,
     ) -> SheetExport:
         """Write the open tasks as a blind sheet, whose column `label` a rater fills in.
 
@@ -103,6 +127,8 @@ class LabelingVerbs(Verbs):
             Take one part of the tasks, such as "2/3", so that people who label apart share the work.
         adjudicate : bool, default False
             Write the items on which raters are tied, with the labels that they gave.
+        draw : bool, default True
+            Draw a wave if the sheet would be empty. With `part` or `adjudicate`, none is drawn.
 
         Returns
         -------
@@ -111,6 +137,8 @@ class LabelingVerbs(Verbs):
         """
         from judgekit.labeling import sheet
 
+        if draw and part == "1/1" and not adjudicate:
+            WaveLoop(self, step).advance_for(_rater(rater))
         study = self._open()
         with study.lock():
             exported = sheet.export(queues(study, step, part, adjudicate), Path(path), _rater(rater))
@@ -319,6 +347,14 @@ class LabelingVerbs(Verbs):
         if not any(pulled.values()):
             raise InputError(f"No tasks have been sent to Label Studio yet. Run `{command('push')}`.")
         return _imported(study, {name: changes for name, changes in pulled.items() if changes})
+
+
+def wave_loop(
+    study: LabelingVerbs, step: str | None, column: str | None, source: LabelSource | None = None
+) -> WaveLoop:
+    """Make the loop of waves, in which the drawn items first get the labels that a `column` has for them."""
+    fill = partial(study.import_labels, None, step, column=column, source=source)
+    return WaveLoop(study, step, fill if column else None)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def eventually(check):
 
 @contextmanager
 def studio_of(study):
-    command = [sys.executable, "-m", "judgekit", "studio", "--rater", "ann", "--port", "0"]
+    command = [sys.executable, "-m", "judgekit", "studio", "--no-draw", "--rater", "ann", "--port", "0"]
     with subprocess.Popen(command, cwd=study.root, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
             printed = "".join(process.stdout.readline() for _ in range(6))
