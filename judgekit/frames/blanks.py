@@ -20,6 +20,7 @@ SEEN = "jk_seen"
 _MEANINGS = ("unlabelled", "not-applicable")
 _SAYS_SO = re.compile(r"(not applicable|inapplicable|n/a|(does not|doesn't) apply)\b")
 _NOTES = re.compile(r"(human|rater|annotator|label|reviewer)\b.*\b(notes?|comments?|remarks?|reason)")
+_SEVERAL = 5  # fewer empty labels are stray gaps, and no reason to ask
 _SOME = 0.1  # of the empty labels
 
 
@@ -53,7 +54,7 @@ def settle(cells: LabelCells, options: TableOptions) -> list[str]:
 def _ask(others: pd.DataFrame, blank: Mask) -> None:
     """Refuse to take the rows without a label for a pool, if a remark shows that people have seen them."""
     rows = [np.flatnonzero(among)[:1000] for among in (blank, ~blank)]
-    for name, cells in others.items() if blank.any() else ():
+    for name, cells in others.items() if blank.sum() >= _SEVERAL else ():
         texts = [
             cells.iloc[some].map(lambda cell: key(cell[:40]) if isinstance(cell, str) else "")
             for some in rows
