@@ -94,12 +94,14 @@ def _lag(sample: Sample, judge: str) -> float:
     return _LAG * sample.horizon(judge) * max(strata, 2)
 
 
-def assumed(sample: Sample, judge: str) -> Iterator[tuple[Message, float, Evidence]]:
+def assumed(
+    sample: Sample, judge: str, places: Sequence[float] = _ASSUMED
+) -> Iterator[tuple[Message, float, Evidence]]:
     """Yield a few unbiased judges, from good to poor: each in words, its figure, and its evidence."""
     policy, figure = sample.policy, sample.answer.GATED[0]
     least, shares, horizon = policy.limits(figure)[0], sample.verdict_shares(judge), sample.horizon(judge)
     parts = [part.items() / sample.items() for *_, part in sample.for_gate().sliced]
-    for truth in (least + step * (1 - least) for step in _ASSUMED):
+    for truth in (least + step * (1 - least) for step in places):
         if figure == "kappa":
             kappa, bias = planning.assumed_judge(
                 shares, sample.items(), truth, least, policy.max_bias, horizon

@@ -20,6 +20,9 @@ from judgekit.stats.forecast import RUNS, Precision, Runs
 
 _LIKELY = 0.1  # nothing is drawn for a width that the whole pool gives with a smaller chance
 _ERRORS = 0.15  # about the share of the labels that carry their variance, which sets the doubt about it
+# From the limit (0) to perfect (1). A judge near the limit is the dearest to fall short with: its interval must
+# then allow for an admission.
+_ASSUMED = (0.75, 0.5, 0.25, 0.0, -0.25, -0.75)
 _SPREAD = 0.3  # of the logarithm of the variance, around that of an assumed judge
 
 
@@ -112,7 +115,7 @@ def _assumed(sample: Sample, judge: str) -> Precision:
     """Let each run take one of the assumed judges."""
     cases = [
         (*_variances(sample, judge, truth), one.drift.min())
-        for _, truth, one in evidence.assumed(sample, judge)
+        for _, truth, one in evidence.assumed(sample, judge, _ASSUMED)
     ]
     variance, between, drift = np.resize(cases, (RUNS, 3)).T
     spread = np.exp(_SPREAD * forecast.generator(0).standard_normal(RUNS))

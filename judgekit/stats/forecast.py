@@ -24,7 +24,7 @@ _SIDES = np.array([1.0, -1.0])  # luck that moves a figure away from its lower l
 _RANGE, _KNOWN_RANGE = (0.06, 0.97), (0.08, 0.92)
 _ERRORS = 0.12  # about the share of the labels on which a judge in doubt errs
 _TYPICAL = 0.8  # the labels before a late wave, as a share of those after it
-_FURTHER_WAVE = 0.1  # a further wave is as unwelcome as this share of more labels
+_FURTHER_WAVE = 0.15  # a further wave is as unwelcome as this share of all the labels
 
 
 class Runs(NamedTuple):
@@ -178,7 +178,7 @@ def to_width(width: float, precision: Precision, start: Start) -> tuple[int, Run
     later = precision.width(n + sizes, _TYPICAL * (n + sizes), horizon, start.tried) <= width
     needed = np.where(later.any(0), sizes[later.argmax(0)], start.left)
     further = np.minimum(np.maximum(needed, sizes[:, None] + FEWEST), start.left)
-    cost = np.where(at_once, sizes[:, None], further * (1 + _FURTHER_WAVE))
+    cost = np.where(at_once, sizes[:, None], further + _FURTHER_WAVE * (n + further))
     at = 0 if start.due else int(cost.mean(1).argmin())
     done = at_once[at]
     runs = Runs(np.where(done, sizes[at], further[at]), 2.0 - done, done | later[-1], np.zeros(RUNS, bool))

@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import fftconvolve
 from scipy.special import ndtr
 
-from judgekit.stats.spending import ADMIT, ADMIT_BIAS, REJECT, InterimAnalysis, levels
+from judgekit.stats.spending import ADMIT, ADMIT_BIAS, REJECT, Boundary, InterimAnalysis, levels
 from simulations.labels import (
     AT_BIAS,
     AT_KAPPA,
@@ -82,3 +82,22 @@ def test_the_over_credulous_judge_is_rejected_within_35_labels_on_average():
     runs = simulate(POOR, 1000)
     assert runs.rejected.mean() > 0.99
     assert runs.labels.mean() < 35
+
+
+@pytest.mark.parametrize("boundary", [ADMIT, ADMIT_BIAS])
+def test_the_look_that_ends_a_pool_spends_nearly_all_the_error_and_no_more(boundary):
+    times = np.array([1.4, 3.0, 5.5, 9.0])
+    before = np.r_[0, times[:-1]]
+    steps = np.random.default_rng(0).standard_normal((400_000, 4)) * np.sqrt(times - before)
+    critical = np.r_[boundary.threshold(times, before)[:-1], boundary.last(times)]
+    crossed = (steps.cumsum(1) / np.sqrt(times) > critical).any(1).mean()
+    assert 0.018 < crossed <= 0.025
+
+
+def test_a_study_begun_under_the_first_releases_boundary_cannot_cross_that_one_alone():
+    """So changing the boundary half way gives no further chance of a false admission."""
+    released = Boundary((1.7, 1.1, 0.6, 0.3, 0.1), (0.04, 0.88, 0.055, 0.018, 0.007), 0.88)
+    times = np.geomspace(0.5, 500, 60)
+    for boundary in (ADMIT, ADMIT_BIAS):
+        for before in (0, 0.7 * times):
+            assert (boundary.threshold(times, before) <= released.threshold(times, before) + 1e-6).all()
