@@ -1,6 +1,6 @@
 """Decisions, and the forecasts on the way to them, through the public functions.
 
-python -m benchmarks.forecasts decisions|small|grown|ranges|widths RUNS [CASE_NUMBER ...]
+python -m benchmarks.forecasts decisions|small|grown|ranges|steps|widths RUNS [CASE_NUMBER ...]
 python -m benchmarks.forecasts real RUNS TABLE JUDGE [JUDGE ...]
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import judgekit
+from judgekit.analysis.results import Remaining
 from judgekit.stats.allocation import reference
 from simulations.coverage import graded
 from simulations.forecasts import Run, binary, follow, generated, judges, of_shares, sets, sliced
@@ -37,7 +38,7 @@ RANGES = {
     "κ 0.45": binary(0.6, 0.45),
     "κ 0.2, bias +0.3": binary(0.36, 0.2, 0.3),
     "κ 0.75, bias +0.05": binary(0.6, 0.75, 0.05),
-    "three classes, κ 0.75": of_shares(THREE[:, None] * reference(THREE, 0.75)),
+    "three classes, κ 0.75": of_shares(THREE[:, None] * reference(THREE, 0.75), scale="nominal"),
     "five grades": GRADES,
     "two gated slices, κ 0.8": sliced(0.8, [0.5, 0.5]),
     "four gated slices, κ 0.85": sliced(0.85, [0.4, 0.3, 0.2, 0.1]),
@@ -45,6 +46,7 @@ RANGES = {
     "88% accepted": generated(0.88),
     "sets, F1 0.76": sets(0.76),
 }
+STEPS = {"three steps": [binary(0.4, 0.83), generated(0.93), binary(0.7, 0.4)]}
 WIDTHS = {
     f"κ {k}, rate {r}, width {w}": (binary(r, k), w)
     for r, k, w in ((0.5, 0.8, 0.1), (0.5, 0.6, 0.1), (0.7, 0.2, 0.1), (0.9, 0.7, 0.05), (0.5, 0.9, 0.05))
@@ -57,7 +59,7 @@ def ranges(runs: list[Run]) -> str:
     for name, waves in (("before", slice(1)), ("after one", slice(1, 2)), ("later", slice(2, None))):
         if pairs := [pair for run in runs for pair in run.forecasts[waves]]:
             inside = np.mean([one for run in runs for one in run.inside[waves]])
-            said, took = np.mean([(one.labels, took) for one, took in pairs], 0)
+            said, took = np.median([(one.labels, took) for one, took in pairs], 0)
             parts.append(f"{name} {inside:.0%} (says {said:.0f}, takes {took:.0f})")
     return ", ".join(parts)
 
@@ -88,6 +90,17 @@ def grown(pool, runs: int) -> str:
     return f"admitted {admitted / runs:.1%}"
 
 
+def steps(pools, runs: int) -> str:
+    """The range for several steps together, which a study gives once each has a wave labelled."""
+    inside = []
+    for seed in range(runs):
+        rng = np.random.default_rng(seed)
+        pairs = [pair for pool in pools for pair in follow(pool(rng), seed).forecasts[1:2]]
+        if total := Remaining.total(said for said, _ in pairs):
+            inside.append(total.low <= sum(took for _, took in pairs) <= total.high)
+    return f"after one {np.mean(inside):.0%}"
+
+
 def widths(case, runs: int) -> str:
     pool, width = case
     done = [follow(pool(np.random.default_rng(seed)), seed, width) for seed in range(runs)]
@@ -107,10 +120,14 @@ def main(part: str, runs: str, *chosen: str) -> None:
         table, chosen, names = pd.read_csv(chosen[0]), (), chosen[1:]
         cases, measure = {name: partial(resampled, table, name) for name in names}, decided
     else:
-        cases = {"decisions": DECISIONS, "small": SMALL, "grown": SMALL, "ranges": RANGES, "widths": WIDTHS}[
-            part
-        ]
-        measure = {"grown": grown, "widths": widths}.get(part, decided)
+        cases, measure = {
+            "decisions": (DECISIONS, decided),
+            "small": (SMALL, decided),
+            "grown": (SMALL, grown),
+            "ranges": (RANGES, decided),
+            "steps": (STEPS, steps),
+            "widths": (WIDTHS, widths),
+        }[part]
     for at, (name, case) in enumerate(cases.items()):
         if not chosen or str(at) in chosen:
             print(f"{name}: {measure(case, int(runs))}", flush=True)

@@ -1,6 +1,6 @@
 """Labels spent and errors made by the sample → validate loop, on simulated judges whose truth is known.
 
-    python -m benchmarks.labels [saving | errors | public | scales | forecasts | signal] [RUNS]
+    python -m benchmarks.labels [saving | errors | public | scales | signal] [RUNS]
 
 `simulate` runs the product's own allocation, bounds, levels and wave sizes on many tables at once.
 `public` runs `judgekit.sample` and `judgekit.validate` on a frame, to show that the two agree.
@@ -16,7 +16,6 @@ import pandas as pd
 import judgekit
 from judgekit.stats import allocation
 from judgekit.stats.forecast import Runs
-from simulations.compacting import compact
 from simulations.labels import (
     AT_BIAS,
     AT_KAPPA,
@@ -116,34 +115,6 @@ def scales(runs: int = 500) -> None:
     show("a signal, κ 0.6", publicly(frame, truth, runs, signal="hint", positive=1, labels=[0, 1]))
 
 
-def forecasts(runs: int = 100) -> None:
-    """What `plan` foresees, beside what happens."""
-    options = {"positive": 1, "labels": [0, 1]}
-    for rate in UNIFORM:
-        frame, truth = pool_of(Judge(rate, rate, 0.8).table)
-        foreseen = judgekit.plan(frame, width=0.05, **options).forecasts
-        for kappa, one in zip((0.9, 0.8, 0.7, 0.3), foreseen, strict=True):
-            name = f"rate {rate}, κ {kappa}: foresees {one.labels}, {one.admitted:.0%} admitted"
-            show(name, simulate(Judge(rate, rate, kappa), 20 * runs))
-        labelled = (
-            loop(frame, truth, seed, 1, foreseen[1].labels_for_width, **options) for seed in range(runs)
-        )
-        widths = [(one := judgekit.estimate(frame, **options)).high - one.low for frame in labelled]
-        print(f"rate {rate}: the labels for a width of 0.05 give {mean(np.array(widths), '.4f')}")
-        pairs = []
-        for seed in range(runs):
-            part = compact(loop(frame, truth, seed, 2, **options), ["judge"])
-            plan = judgekit.plan(part, **options)
-            if plan.next_wave:
-                more = loop(frame, truth, seed, **options)["human"].count() - plan.labelled
-                one = plan.forecasts[0]
-                pairs.append((one.labels, more, one.low <= more <= one.high))
-        said, took, inside = np.array(pairs).T
-        print(
-            f"  after two waves: foresees {said.mean():.0f}, takes {mean(took)}, in range {inside.mean():.0%}"
-        )
-
-
 def signal(runs: int = 200) -> None:
     """The rate's interval after five waves of 60, with a score that finds errors, and with noise."""
     rng, options = np.random.default_rng(0), {"positive": 1, "labels": [0, 1]}
@@ -159,6 +130,6 @@ def signal(runs: int = 200) -> None:
 
 
 if __name__ == "__main__":
-    parts = {one.__name__: one for one in (saving, errors, public, scales, forecasts, signal)}
+    parts = {one.__name__: one for one in (saving, errors, public, scales, signal)}
     for name in sys.argv[1:2] or parts:
         parts[name](*map(int, sys.argv[2:]))

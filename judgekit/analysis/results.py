@@ -21,7 +21,7 @@ class Remaining(msgspec.Struct, kw_only=True, dict=True):
     """The one forecast: the labels still to be given, the open rows among them."""
 
     labels: int
-    """The mean, until `sample` draws no more. Four runs in five lie between `low` and `high`."""
+    """The median, until `sample` draws no more. At least four runs in five lie between `low` and `high`."""
     low: int
     high: int
     waves: float
@@ -34,10 +34,13 @@ class Remaining(msgspec.Struct, kw_only=True, dict=True):
 
     @classmethod
     def of(cls, runs: "Runs", items_needed: int | None = None, *, known: bool = False) -> Self:
-        """Sum up simulated runs. They are of one `known` judge, or of all that the labels allow."""
+        """Sum up simulated runs. They are of one `known` judge, or of all that the labels allow.
+
+        Of those, the few near a limit would set the mean, so only a known judge is given by its mean.
+        """
         low, high = runs.range(known)
         found = cls(
-            labels=round(runs.labels.mean()),
+            labels=round(runs.labels.mean()) if known else runs.median,
             low=low,
             high=high,
             waves=round(float(runs.waves.mean()), 1),

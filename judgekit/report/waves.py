@@ -130,7 +130,9 @@ def plan(result: Plan) -> str:
                 f"{one.hours:.1f} h; admitted {one.admitted:.0%}, rejected {one.rejected:.0%}"
             )
         else:
-            lines.append(f"  {name}: the plan calls for no more labels")
+            lines.append(
+                f"  {name}: the plan calls for no more labels{' for a decision' * bool(result.width)}"
+            )
         if result.width is not None and one.assumed and not result.labelled:
             cost = "more labels than the pool holds"
             if one.labels_for_width is not None:

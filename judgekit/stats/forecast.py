@@ -35,6 +35,11 @@ class Runs(NamedTuple):
     admitted: Mask
     rejected: Mask
 
+    @property
+    def median(self) -> int:
+        """The labels by which half of the runs have ended."""
+        return round(float(np.median(self.labels)))
+
     def range(self, known: bool = False) -> tuple[int, int]:
         """Return the labels between which four runs in five end, of a judge that is `known` or in doubt."""
         low, high = np.quantile(self.labels, _KNOWN_RANGE if known else _RANGE)

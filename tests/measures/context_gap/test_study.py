@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from judgekit import Study
 from judgekit.sessions.model import Action
 from judgekit.study.folder import StudyFolder
 from judgekit.tables import read_table, write_table
@@ -90,6 +91,17 @@ def test_a_sound_grader_releases_the_planted_gap_and_its_causes(study):
     share = (lost.count("half") + lost.count("named")) / len(lost)
     assert released("lost-facts")["mentioned without detail",]["value"] == pytest.approx(share, abs=0.03)
     assert invoke("gate").exit_code == 0
+
+
+def test_the_graders_forecast_allows_for_its_gated_views(study):
+    said, took = [], []
+    while (plan := Study().plan("gap-grade").steps["gap-grade"]).next_wave:
+        said.append(plan)
+        took.append(plan.next_wave)
+        label("gap-grade", plan.next_wave)
+    assert Study().validate("gap-grade")
+    assert said[0].forecasts[0].labels > sum(took)  # no assumed grader is as good as this one
+    assert all(one.forecast.low <= sum(took[at:]) <= one.forecast.high for at, one in enumerate(said[:2]))
 
 
 def test_a_grader_that_is_lenient_on_one_view_is_rejected_and_the_gap_withheld(study):
