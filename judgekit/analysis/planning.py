@@ -30,7 +30,7 @@ class Forecast(msgspec.Struct, kw_only=True):
     assumed: str
     """What the judge is taken to be like; empty where its own labels tell."""
     labels: int
-    """The mean, until a decision or the plan's end. Four runs in five lie between `low` and `high`."""
+    """Until a decision or the plan's end: the median, or an assumed judge's mean. See `Remaining`."""
     low: int
     high: int
     hours: float

@@ -23,7 +23,7 @@ _ERRORS = 0.15  # about the share of the labels that carry their variance, which
 # From the limit (0) to perfect (1). A judge near the limit is the dearest to fall short with: its interval must
 # then allow for an admission.
 _ASSUMED = (0.75, 0.5, 0.25, 0.0, -0.25, -0.75)
-_SPREAD = 0.3  # of the logarithm of the variance, around that of an assumed judge
+_SPREAD = 0.2  # of the logarithm of the variance, around that of an assumed judge
 
 
 def for_width(judges: Sequence[Standing], width: float) -> Standing:
