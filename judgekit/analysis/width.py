@@ -16,11 +16,11 @@ from judgekit.errors import InputError
 from judgekit.messages import Message
 from judgekit.stats import forecast, planning
 from judgekit.stats.engine import TAIL
-from judgekit.stats.forecast import RUNS, Precision, Runs
+from judgekit.stats.forecast import RUNS, Runs, WidthModel
 
 _LIKELY = 0.1  # nothing is drawn for a width that the whole pool gives with a smaller chance
 _ERRORS = 0.15  # about the share of the labels that carry their variance, which sets the doubt about it
-# From the limit (0) to perfect (1). A judge near the limit is the dearest to fall short with: its interval must
+# From the limit (0) to perfect (1). Falling short is dearest with a judge near the limit, whose interval must
 # then allow for an admission.
 _ASSUMED = (0.75, 0.5, 0.25, 0.0, -0.25, -0.75)
 _SPREAD = 0.2  # of the logarithm of the variance, around that of an assumed judge
@@ -84,7 +84,7 @@ def _width_now(sample: Sample, result: JudgeResult) -> float | None:
     return float(max(widths))
 
 
-def _measured(sample: Sample, result: JudgeResult, now: float) -> Precision:
+def _measured(sample: Sample, result: JudgeResult, now: float) -> WidthModel:
     """Split the present width into what labels narrow and what they leave."""
     if sample.unchecked.any() or sample.open.any():
         # The width allows for any label on these rows, but they are about to get their own.
@@ -96,7 +96,7 @@ def _measured(sample: Sample, result: JudgeResult, now: float) -> Precision:
     variance = squares * n / ndtri(sample.tail(result.name, result.checks)) ** 2
     luck = forecast.generator(0).standard_normal((2, RUNS))
     drift = np.nan_to_num(evidence.z_scores(sample, result).min() + luck[1]) / np.sqrt(n)
-    return Precision(variance * np.exp(luck[0] / np.sqrt(_ERRORS * n + 2)), between, unknown, drift)
+    return WidthModel(variance * np.exp(luck[0] / np.sqrt(_ERRORS * n + 2)), between, unknown, drift)
 
 
 def _between(sample: Sample, result: JudgeResult) -> float:
@@ -111,7 +111,7 @@ def _between(sample: Sample, result: JudgeResult) -> float:
     return float(between.max() if positive is None else between[positive]) / result.items
 
 
-def _assumed(sample: Sample, judge: str) -> Precision:
+def _assumed(sample: Sample, judge: str) -> WidthModel:
     """Let each run take one of the assumed judges."""
     cases = [
         (*_variances(sample, judge, truth), one.drift.min())
@@ -119,11 +119,11 @@ def _assumed(sample: Sample, judge: str) -> Precision:
     ]
     variance, between, drift = np.resize(cases, (RUNS, 3)).T
     spread = np.exp(_SPREAD * forecast.generator(0).standard_normal(RUNS))
-    return Precision(variance * spread, float(between.mean()), 0.0, drift)
+    return WidthModel(variance * spread, float(between.mean()), 0.0, drift)
 
 
 def _variances(sample: Sample, judge: str, truth: float) -> tuple[float, float]:
-    """Return an assumed judge's `Precision.variance` and `between`, as `allocation.reference` has it."""
+    """Return an assumed judge's `WidthModel.variance` and `between`, as `allocation.reference` has it."""
     answer, verdict = sample.answer, sample.verdict(judge)
     if not answer.verdict_is_label:
         return truth * (1 - truth), 0.0

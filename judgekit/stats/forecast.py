@@ -148,7 +148,7 @@ def to_decision(evidence: Evidence, start: Start, rng: np.random.Generator) -> R
     return runs
 
 
-class Precision(NamedTuple):
+class WidthModel(NamedTuple):
     """What sets the width of an estimate's interval. Each array has an entry for each run."""
 
     variance: Values
@@ -169,7 +169,7 @@ class Precision(NamedTuple):
         return np.asarray(2 * np.sqrt(squares + ndtri(TAIL) ** 2 * self.between) + self.unknown)
 
 
-def to_width(width: float, precision: Precision, start: Start) -> tuple[int, Runs]:
+def to_width(width: float, precision: WidthModel, start: Start) -> tuple[int, Runs]:
     """Return the next wave, and the runs to this width. Those that reach it count as `admitted`.
 
     A wave that falls short costs more than its shortfall, since each further look widens the interval. So the
