@@ -65,6 +65,17 @@ PARTS = {
             "judgekit.sample(frame, difference=0.02, n=50)",
         ],
     ),
+    "file": Part(
+        inputs.unlabelled,
+        "rows",
+        (200, 200_000),
+        [
+            "label results.json --export first.csv",
+            "label results.json --export again.csv",
+            "label table.csv --export table.xlsx",
+            "judgekit.Study.from_file('table.csv', 'python').export_sheet('python.csv')",
+        ],
+    ),
     "rubric": Part(
         inputs.rubric,
         "items",

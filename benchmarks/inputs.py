@@ -10,7 +10,7 @@ import pandas as pd
 from examples import simulate
 from judgekit import Study
 from judgekit.study.folder import StudyFolder
-from simulations import planted
+from simulations import exports, planted
 from simulations.comparing import simulated
 from simulations.rubric import TrueCriterion, long
 from simulations.rubric import pool as rubric_pool
@@ -32,6 +32,14 @@ def _rows(count: int) -> pd.DataFrame:
         topic=rng.choice([*"uvwxyz"], count),
         length=rng.integers(1000, size=count),
     )
+
+
+def unlabelled(folder: Path, rows: int) -> None:
+    """The same verdicts as promptfoo's file and as a plain table."""
+    made = exports.rows(rows)
+    exports.save(exports.promptfoo(made), folder / "results.json")
+    frame = pd.DataFrame(made).assign(judge=["pass" if row.verdict else "fail" for row in made])
+    frame.drop(columns=["verdict", "truth"]).to_csv(folder / "table.csv", index=False)
 
 
 def table(folder: Path, rows: int) -> None:

@@ -123,7 +123,7 @@ def studio(
     no_draw: NoDraw = False,
     **options: Any,
 ) -> None:
-    """Label in a Label Studio on this machine, until the question is answered.
+    """Label in a Label Studio on this machine, wave after wave.
 
     Labels are saved as they are given, each wave follows the last by itself, and the decision is printed at
     the end. Ctrl-C stops it, and the same command goes on. FILE is only read.
@@ -296,7 +296,7 @@ def label(
     ] = False,
     **options: Any,
 ) -> None:
-    """Label in the terminal or through a spreadsheet, until the question is answered.
+    """Label in the terminal, or through a spreadsheet.
 
     A wave is drawn whenever none is open, and the decision is printed at the end. FILE is only read.
 

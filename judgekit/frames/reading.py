@@ -21,7 +21,7 @@ from judgekit.frames.columns import Table, refuse
 from judgekit.frames.loading import files, load
 from judgekit.frames.long import spread
 from judgekit.frames.options import Cell, Names, TableOptions
-from judgekit.messages import Message, command, option
+from judgekit.messages import Message, option
 from judgekit.results import Written, view
 from judgekit.stats.engine import Codes, Index, Values
 
@@ -79,8 +79,7 @@ class TableSample:
             names = " or ".join(f'"{name}"' for name in sample.raters)
             refuse(
                 self.frame,
-                f"no row has a label in {names}. Choose rows with `{command('sample', on='judgekit')}`, and "
-                "label them.",
+                f"no row has a label in {names}. {roles.how_to_start(self.frame)}",
             )
         if sample.judges and not any(sample.judged(name)[answered].any() for name in sample.judges):
             refuse(

@@ -9,7 +9,7 @@ import pandas as pd
 from judgekit.answers import spelling
 from judgekit.frames import columns
 from judgekit.frames.columns import Names
-from judgekit.messages import Message, command, option
+from judgekit.messages import Message, option
 from judgekit.words import listed
 
 # The last word of a column such as "judge_reason" or "human_id", which stands beside the labels.
@@ -81,7 +81,7 @@ def find(
                 f"{option(role, 'COLUMN')}. The columns are {listed([*map(str, frame.columns)], 20)}.",
             )
         if needed and not names:
-            begin = f" If nothing is labelled yet, choose rows with `{command('sample', on='judgekit')}`."
+            begin = f" {how_to_start(frame)}"
             columns.refuse(
                 frame,
                 f'no column\'s name starts with "{role}". Name one with {option(role, "COLUMN")}. '
@@ -118,6 +118,11 @@ def _flags(frame: pd.DataFrame, found: dict[str, list[str]], taken: list[str]) -
 
 def _keys(frame: pd.DataFrame, name: str) -> set[str]:
     return {spelling.key(cell) for cell in columns.factorize(frame[name].dropna().head(1000))[1]} - {""}
+
+
+def how_to_start(frame: pd.DataFrame) -> Message:
+    """Say how a table gets its first labels."""
+    return Message("from_file.start", file=frame.attrs.get("source", ""))
 
 
 def is_aside(name: str) -> bool:

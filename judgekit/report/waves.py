@@ -91,9 +91,7 @@ def sampled(result: "Sampled") -> str:
             if one.n and stratum.left and (stratum.drawn or len(one.strata) <= _ALL_STRATA)
         ]
         lines += [*wrapped(f"{name} · {wave(one)}", lead=""), *aligned(rows, right=[1])]
-    then = fill(
-        "{judgekit label}, or `studio` and `push` for Label Studio" if result.n else "{judgekit status}"
-    )
+    then = fill("{judgekit label}, or `studio` in a browser" if result.n else "{judgekit status}")
     return "\n".join([*lines, f"Next: {then}"])
 
 

@@ -136,7 +136,7 @@ def test_a_judge_that_gives_no_verdicts_is_to_be_mended_before_anyone_samples(tm
         again = project.ok("judge")
         assert "waiting for --retry-failed: 20 recorded failures" in again and again.endswith(mend)
         server.script = lambda call: "Hm." if call.fields["answer"] == "answer 7" else agreeable(call)
-        assert project.ok("judge", "--retry-failed").endswith("Next: judgekit sample\n")
+        assert project.ok("judge", "--retry-failed").endswith("Next: judgekit label\n")
         assert "waiting for --retry-failed: 1 recorded failure\n" in project.ok("judge")
 
 

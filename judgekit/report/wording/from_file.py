@@ -1,8 +1,9 @@
 """Making the study of a file: what the user is asked and told, and the questions that raters get."""
 
+import shlex
 from collections.abc import Sequence
 
-from judgekit.messages import on_command_line, option
+from judgekit.messages import command, on_command_line, option
 from judgekit.report.wording import fill
 from judgekit.words import listed
 
@@ -74,6 +75,15 @@ def which_side(sides: Sequence[str]) -> str:
 def shown(shown: Sequence[str], left: Sequence[str]) -> str:
     others = f", and not {listed(left)}" if left else ""
     return fill("Raters see {shown:list}{others}; {--show} changes that.", shown=shown, others=others)
+
+
+def start(file: str) -> str:
+    draw = f"`{command('sample', on='judgekit')}` chooses rows to label in the table itself."
+    if not (file and on_command_line()):
+        return f"If nothing is labelled yet, {draw}"
+    return (
+        f"To label it blind, run `{command('label', shlex.quote(file))}`, or `studio` for a browser. {draw}"
+    )
 
 
 def has_labels(rows: int, column: str) -> str:

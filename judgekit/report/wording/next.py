@@ -9,7 +9,7 @@ ingest = "{judgekit ingest PATH}"
 ingest_more = "ingest more logs"
 judge = "{judgekit judge}"
 or_accept = "{action}; or, for a trial, accept those labels with `label_sources` in judgekit.toml"
-sample = "{judgekit sample}"
+sample = "{judgekit label} or `studio`, which draw a wave; {judgekit sample} only draws it"
 revise = "{judgekit disagreements}, then revise the prompt or the model"
 gather = "{judgekit judge}, in a copy of the study that has ingested everyone's logs and tables"
 restore_log = "restore the damaged lines of the label log from git"
@@ -106,4 +106,4 @@ def earliest(actions: Iterable[Message | None]) -> Message | None:
 
 
 def label(step: str) -> str:
-    return f"{command('label', step)} (or `push` and `pull`, with Label Studio)"
+    return f"{command('label', step)} (or `studio`, in a browser)"

@@ -298,7 +298,7 @@ def _after_judging(
         return [], None
     if dev:
         return [], _command("disagreements")
-    return [], _command("status" if any(map(study.waves, study.labelled_steps())) else "sample")
+    return [], _command("status" if any(map(study.waves, study.labelled_steps())) else "label")
 
 
 def _command(verb: str, *arguments: str, **options: object) -> Message:

@@ -25,9 +25,9 @@ def test_each_judges_summary_is_passed_on_before_the_next_judge_starts(project):
 
 def test_the_result_reads_as_the_command_prints_but_names_methods(project):
     printed, result = project.ok("judge"), Study(project.root).judge()
-    assert printed == "quality · column:judge_a: nothing new to judge\nNext: judgekit sample\n"
-    assert repr(result) + "\n" == printed.replace("judgekit sample", "study.sample()")
-    assert result.to_dict()["next"] == "judgekit sample"
+    assert printed == "quality · column:judge_a: nothing new to judge\nNext: judgekit label\n"
+    assert repr(result) + "\n" == printed.replace("judgekit label", "study.label()")
+    assert result.to_dict()["next"] == "judgekit label"
 
 
 def test_a_dry_run_saves_no_model(project):

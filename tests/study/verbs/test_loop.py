@@ -30,7 +30,7 @@ def test_the_loop_runs_from_python_alone(tmp_path):
     study.ingest(frame)
     study.judge()
     assert not study.gate()
-    assert "Next: study.sample()" in repr(study.gate())
+    assert "Next: study.label()" in repr(study.gate())
     while study.sample().n:
         study.import_labels(column="truth", rater="ann")
     assert study.validate()
