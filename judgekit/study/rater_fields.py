@@ -115,7 +115,9 @@ def _is_item_text(column: pd.Series, cells: list[str], verdicts: Sequence[list[s
 
 
 def _follows(cells: list[str], verdicts: list[str]) -> bool:
-    """Tell whether a column has a few values, each of which always comes with the same verdict."""
+    """Tell whether a column holds the verdicts' words, or a few values that each go with one verdict."""
+    if {*map(spelling.key, cells)} <= {*verdicts, ""}:
+        return True
     pairs = [pair for pair in zip(cells, verdicts, strict=True) if pair[1]]
     values = {cell for cell, _ in pairs}
     varied = len({verdict for _, verdict in pairs}) > 1
@@ -123,6 +125,9 @@ def _follows(cells: list[str], verdicts: list[str]) -> bool:
 
 
 def _states(cells: list[str], verdicts: list[str]) -> bool:
-    """Tell whether most cells have their own row's verdict among their words, as a judge's reply does."""
-    pairs = [(cell, verdict) for cell, verdict in zip(cells, verdicts, strict=True) if cell and verdict]
-    return 2 * sum(f" {_words(verdict)} " in f" {_words(cell)} " for cell, verdict in pairs) > len(pairs)
+    """Tell whether most cells name their own row's verdict, as a judge's reply does, and not just any."""
+    pairs = [(f" {_words(cell)} ", verdict) for cell, verdict in zip(cells, verdicts, strict=True) if cell]
+    words = {verdict: f" {_words(verdict)} " for verdict in {*verdicts} - {""}}
+    own = sum(verdict in words and words[verdict] in cell for cell, verdict in pairs)
+    every = sum(all(word in cell for word in words.values()) for cell, _ in pairs) if len(words) > 1 else 0
+    return 2 * (own - every) > len(pairs)

@@ -12,11 +12,11 @@ from judgekit.study.folder import StudyFolder
 _PROBED = 500  # rows
 
 
-def refuse_sheet(study: StudyFolder, name: str, frame: pd.DataFrame) -> None:
+def refuse_sheet(study: StudyFolder | None, name: str, frame: pd.DataFrame) -> None:
     """Refuse a sheet that went to a rater, known by its stamps or else by the ids of an export."""
     first = frame.head(_PROBED)
     is_sheet = stamps.COLUMN in first and any(map(stamps.Stamp.parse, first[stamps.COLUMN]))
-    if not is_sheet and "label" in first and "item_id" in first:
+    if study and not is_sheet and "label" in first and "item_id" in first:
         sheets = (each for step in study.steps.values() for each in stamps.sheets(study.annotation(step)))
         is_sheet = any(not each.shown.keys().isdisjoint(cell_texts(first["item_id"])) for each in sheets)
     if is_sheet:

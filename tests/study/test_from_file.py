@@ -41,6 +41,7 @@ def test_nothing_that_tells_of_a_verdict_or_a_system_is_shown(step):
         "graderOutput": cycle("It names the wrong year twice."),
         "gpt4": [f"Having read answer {at}, I say {verdict}." for at, verdict in enumerate(verdicts)],
         "final_answer": cycle("A", "B", "A"),
+        "ground_truth": cycle("pass", "fail"),
         "score": cycle(0.9, 0.1, 0.8),
         "human": cycle("pass", None),
         "model": cycle("old", "new"),
@@ -121,6 +122,12 @@ def test_a_table_with_a_row_for_each_judge_has_an_item_for_each_id(step, tmp_pat
     )
     assert len(step(pd.concat(map(pd.DataFrame, parts)))["model"]) == 2
     assert Study(tmp_path / "table.csv.study").status().steps[0].summary.items == N
+
+
+def test_a_sheet_is_not_taken_for_a_table_of_verdicts(step, tmp_path):
+    step(TEXTS | {"judge": cycle("pass", "fail")})
+    with pytest.raises(InputError, match="is a sheet for raters"):
+        Study.from_file(tmp_path / "sheet.csv")
 
 
 def test_a_long_rubric_becomes_the_codebook(tmp_path):

@@ -64,7 +64,7 @@ class OpeningVerbs(IngestingVerbs, JudgingVerbs):
             The study, ready for `label`, `export_sheet` or `studio`. Its `notes` say what was assumed.
         """
         from judgekit.frames.rubric import Rubric
-        from judgekit.study import from_file
+        from judgekit.study import from_file, unfit
         from judgekit.study.inferred_step import StepReader
 
         for name in options.keys() - {*FILE_OPTIONS}:
@@ -82,6 +82,7 @@ class OpeningVerbs(IngestingVerbs, JudgingVerbs):
             return cls(root)
         saved = None if is_new else cls(root)._open().settings.table.encoding
         table = Rubric.of(file, options | {"encoding": encoding or saved or None})
+        unfit.refuse_sheet(None, str(file), table.frame)
         reader = StepReader(table, told["question"], told["meaning"], told["show"], ask)
         if not is_new:
             from_file.amend(root, reader, given)
