@@ -166,6 +166,8 @@ class StepReader:
         if kind.ordered or (not scale and spelling.numeric(keys) and not {*keys} <= {"0", "1"}):
             if len(labels) > _MOST_GRADES:
                 columns.refuse(frame, Message("from_file.scores", column=found.judges[0], values=len(labels)))
+            if not scale and Message("from_file.grades") not in self.notes:
+                self.notes.append(Message("from_file.grades"))
             return OrdinalScale(labels if stated else self._grades(one, labels))
         if len(labels) == 1:
             labels += self._other_labels(labels[0])

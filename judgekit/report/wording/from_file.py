@@ -12,6 +12,7 @@ assumed = '{prompt} Taken to be "{answer}"; {option} changes that.'
 bad_meaning = '{--meaning} has "{given}". Write LABEL=TEXT, with one of the labels {labels:list}.'
 by_field = 'Judge the {subject} by what stands under "{field}".'
 cannot_tell = "the file leaves this open: {prompt} Give {option}, or run this in a terminal."
+grades = "The numbers are taken as grades. If they are codes of unordered classes, give {--scale:nominal}."
 grades_lacking = "The judge gave grades that are not among these. List every grade of the scale."
 meets = "Does the {subject} meet this criterion? {rubric}"
 no_text = (
