@@ -109,7 +109,12 @@ def _classes(annotation):
 
 def _declared(field):
     """Return a field's type, without the metadata of `Annotated`."""
-    annotation = field.annotation
+    return _plain(field.annotation)
+
+
+def _plain(annotation):
+    if isinstance(annotation, griffe.ExprBinOp):
+        return griffe.ExprBinOp(_plain(annotation.left), annotation.operator, _plain(annotation.right))
     return annotation.slice.elements[0] if str(annotation).startswith("Annotated[") else annotation
 
 

@@ -26,7 +26,14 @@ from judgekit.measures import catalog
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
-_PLAIN = {"Str": "text", "Int": "integer", "Float": "number", "Bool": "boolean", "None": "null"}
+_PLAIN = {
+    "Str": "text",
+    "Int": "integer",
+    "Float": "number",
+    "Bool": "boolean",
+    "None": "null",
+    "Bytes": "base64",
+}
 
 
 def docstrings(owner):

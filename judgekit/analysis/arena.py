@@ -31,7 +31,7 @@ _VAST = 1e6  # matches that a label stands for, where the pool is absent
 
 def check_options(asked: Mapping[str, object]) -> None:
     """Refuse the options of a comparison that mean nothing in an arena."""
-    for name in ("outputs", "of", "lower_is_better"):
+    for name in ("outputs", "of", "lower_is_better", "systems"):
         if asked.get(name) not in (None, False):
             raise InputError(f"An arena ranks systems by their wins. Leave out {option(name)}.")
 

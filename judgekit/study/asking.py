@@ -238,6 +238,9 @@ def compare(snapshot: Snapshot, posed: Posed) -> StudyRanking:
     """Compare the systems, and for the question that judgekit.toml states, say what `sample` would draw."""
     study, rate, decided = snapshot.study, posed.rate, snapshot.decided(posed.rate.step)
     rows = compared.read(study, decided, rate)
+    warnings = {"label_sources": study.label_sources, "loosened": snapshot.loosened}
+    if len(rate.by) > 1:
+        return compared.StudyArena(**msgspec.structs.asdict(compared.matches(decided, rows, rate)) | warnings)
     found = compared.ranking(decided, rows, rate)
     if not any(one.n for one in found.systems) and not rate.required:
         draw = command("sample", compare=found.by, difference=0.05)
@@ -249,6 +252,4 @@ def compare(snapshot: Snapshot, posed: Posed) -> StudyRanking:
     ):
         asked = compared.narrowed(rows, rows.stratified, rate)
         found.next_wave, found.no_wave = comparison_plan.due(compared.contrasts(asked, decided.judge))
-    return StudyRanking(
-        **msgspec.structs.asdict(found), label_sources=study.label_sources, loosened=snapshot.loosened
-    )
+    return StudyRanking(**msgspec.structs.asdict(found) | warnings)

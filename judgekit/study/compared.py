@@ -8,11 +8,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from judgekit.analysis import arena
 from judgekit.analysis.contrasts import Contrasts
 from judgekit.analysis.design import Categories, post_strata
 from judgekit.analysis.question import Question, Systems
-from judgekit.analysis.results import JudgeResult, Ranking
+from judgekit.analysis.results import Arena, JudgeResult, Ranking
 from judgekit.analysis.sample import Sample
+from judgekit.analysis.sides import Sides
 from judgekit.analysis.systems import compare
 from judgekit.analysis.validation import best_judge
 from judgekit.answers import spelling
@@ -228,6 +230,18 @@ def ranking(decided: StepDecision, pool: PromptRows, rate: Rate) -> Ranking:
     return compare(asked.sample, asked.systems, asked.question, _judge(decided, pool, asked.sample), asked.of)
 
 
+def matches(decided: StepDecision, pool: PromptRows, rate: Rate) -> Arena:
+    """Rank the systems of an arena, whose step's first two labels stand for the two columns."""
+    arena.check_options({"lower_is_better": rate.lower_is_better, "systems": rate.systems or None})
+    sample = pool.sample(admitted=bool(decided.decision))
+    if rate.pair:  # the matches on one prompt are a cluster
+        wider = {} if sample.design.group is None else {"group": sample.design.group}
+        sample = with_ways(sample, wider | {rate.pair: pool.prompt})
+    sides = Sides.of(dict(zip(rate.by, pool.sides, strict=True)), declared=bool(sample.answer.pair))
+    question = Question(baseline=str(rate.baseline) or None, margin=rate.margin, fixed_set=rate.fixed_set)
+    return arena.compare(sample, sides, question, _judge(decided, pool, sample))
+
+
 def contrasts(asked: ComparedRows, judge: str = "") -> Contrasts:
     """Return where the comparison stands, as one that waves are drawn for."""
     judge = judge or asked.sample.judges[0]
@@ -246,6 +260,13 @@ class StudyRanking(Ranking, kw_only=True):
     def to_dict(self) -> dict[str, Any]:
         found = {key: value for key, value in super().to_dict().items() if key != "loosened"}
         return {**view("caveat:top_json")(self.label_sources, self.loosened), **found}
+
+
+class StudyArena(StudyRanking, kw_only=True):
+    """What `Study.compare` found in an arena."""
+
+    TEXT = Arena.TEXT
+    HTML = Arena.HTML
 
 
 def _judge(decided: StepDecision, pool: PromptRows, sample: Sample) -> JudgeResult | None:

@@ -114,7 +114,7 @@ def pose(
     rate = questions.of_metric(strict.convert(merged, Rate, f"The options for {name}", "settings"), metric)
     if of is not None:
         rate = msgspec.structs.replace(rate, label=str(of))
-    for problem in questions.problems(rate, step, None):
+    for problem in questions.problems(rate, step, None, arena=of_step and len(rate.by) > 1):
         raise InputError(f"{name}: {problem}")
     saved = study.settings.metrics.get(name, {})
     changed = [key for key in {**merged, **saved} if merged.get(key) != saved.get(key)]

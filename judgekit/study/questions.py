@@ -45,12 +45,15 @@ def of_metric(rate: Rate, metric: Metric) -> Rate:
     )
 
 
-def problems(rate: Rate, step: Step, counted_by: Columns | None) -> Iterator[str]:
-    """Say what is wrong with a question. `counted_by` are the columns of the step's other metrics."""
+def problems(rate: Rate, step: Step, counted_by: Columns | None, *, arena: bool = False) -> Iterator[str]:
+    """Say what is wrong with a question. `counted_by` are the columns of the step's other metrics.
+
+    An `arena` has two columns of systems. It can be compared, but not stated or drawn for.
+    """
     answer = step.answer_type
     if not answer.verdict_is_label:
         yield f"the answers of {step.name} are no labels, so they have no rate to compare or to limit."
-    if not rate.label and answer.estimands() != [None]:
+    if not (rate.label or arena) and answer.estimands() != [None]:
         yield f"{step.name} has no `positive` label. Say whose share is meant, with `label`."
     for key in () if rate.by else _NEED_SYSTEMS:
         if getattr(rate, key) and not (key == "difference" and rate.limited):
@@ -59,7 +62,7 @@ def problems(rate: Rate, step: Step, counted_by: Columns | None) -> Iterator[str
         yield f'`margin` needs the system to measure from: baseline = "NAME", or {option("baseline")}.'
     if rate.baseline and rate.baseline in rate.systems:
         yield "`systems` holds the baseline. Name only the systems that are held against it."
-    if len(rate.by) > 1 or rate.pair in rate.by:
+    if len(rate.by) > (2 if arena else 1) or rate.pair in rate.by:
         yield "`compare` is the one column of the systems, and `pair` another."
     if counted_by and rate.by and counted_by != Columns(rate.by, rate.pair):
         yield f"another metric of {step.name} has another `compare` or `pair`. Give both the same."

@@ -142,3 +142,26 @@ def test_real_matches_are_covered(data):
 def test_the_two_columns_are_found_however_they_are_named(by):
     table = arena()
     assert values(judgekit.compare(table, by)) == pytest.approx(plain_fit(table)[0].to_dict(), abs=2e-3)
+
+
+STUDY = """
+format = 1
+
+[steps.quality]
+answer = "pairwise"
+prompt = "Which is better? {{ first }} {{ second }}"
+pair = ["first", "second"]
+labels = ["model_a", "model_b", "tie"]
+model = "column:judge"
+"""
+
+
+def test_a_study_ranks_its_matches(tmp_path):
+    table = arena(matches=300).rename(columns={"human": "truth"})
+    project = Project(tmp_path, table.assign(first=table.index.map("one {}".format), second="other"), STUDY)
+    project.wave(300)
+    result = judgekit.Study(tmp_path).compare(SIDES, baseline="s0")
+    strength = plain_fit(table.rename(columns={"truth": "human"}))[0]
+    assert values(result) == pytest.approx(strength.to_dict(), abs=5e-3)
+    assert result.systems[-1].decision == "better"
+    assert "win rate" in project.ok("compare", "--by", "model_a", "--by", "model_b")

@@ -117,8 +117,9 @@ class ReleasingVerbs(Verbs):
 
         Parameters
         ----------
-        by : str, optional
-            The column or tag of the systems, or of any other classes. By default `system`.
+        by : str or two of them, optional
+            The column or tag of the systems, or of any other classes. By default `system`. Two make each
+            item a match in an arena.
         step : str, optional
             A step or one of its metrics. Needed if the study has several.
         of : str, optional
