@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -238,7 +239,7 @@ def compare(snapshot: Snapshot, posed: Posed) -> StudyRanking:
     """Compare the systems, and for the question that judgekit.toml states, say what `sample` would draw."""
     study, rate, decided = snapshot.study, posed.rate, snapshot.decided(posed.rate.step)
     rows = compared.read(study, decided, rate)
-    warnings = {"label_sources": study.label_sources, "loosened": snapshot.loosened}
+    warnings: dict[str, Any] = {"label_sources": study.label_sources, "loosened": snapshot.loosened}
     if len(rate.by) > 1:
         return compared.StudyArena(**msgspec.structs.asdict(compared.matches(decided, rows, rate)) | warnings)
     found = compared.ranking(decided, rows, rate)
