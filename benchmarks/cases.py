@@ -96,6 +96,15 @@ PARTS = {
             *["judgekit.metric('failure-rate')", "judgekit.verdicts()"],
         ],
     ),
+    "versions": Part(
+        inputs.versions,
+        "items",
+        (1000, 200_000),
+        [
+            *["+ ingest rows.csv", "+ judge", "sample --baseline A --margin 0.02 -n 400", f"+ {_LABEL}"],
+            *["compare", "plan", "gate", "sample"],
+        ],
+    ),
     "logs": Part(
         inputs.logs,
         "sessions",

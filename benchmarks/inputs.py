@@ -18,6 +18,7 @@ from tests.judging.chaos import study_of
 from tests.measures.context_gap.test_study import records
 from tests.sessions.logs import write
 from tests.study import helpers
+from tests.study.test_comparing import SETTINGS, outputs
 
 TURNS = 10
 
@@ -72,6 +73,12 @@ def study(folder: Path, items: int) -> None:
     _rows(items).to_csv(folder / "rows.csv", index=False)
     settings = f'label_sources = ["simulated"]\n{helpers.SETTINGS}by = ["agent", "topic"]\n'
     (folder / "judgekit.toml").write_text(settings, encoding="utf-8")
+
+
+def versions(folder: Path, items: int) -> None:
+    """A study of two systems, of which one must not be worse than the other."""
+    outputs((0.7, 0.68), items // 2).to_csv(folder / "rows.csv", index=False)
+    (folder / "judgekit.toml").write_text(f'label_sources = ["simulated"]\n{SETTINGS}', encoding="utf-8")
 
 
 def tasks(folder: Path, count: int) -> None:

@@ -1,6 +1,7 @@
 """The tutorials' SIMULATED inputs. No model, agent or person made any of them.
 
 python simulate.py answers FILE   sums, a made-up model's answers, three made-up judges, and some labels
+python simulate.py version FILE   the judged answers of a made-up model: v1.csv, v2.csv or v3.csv
 python simulate.py logs FOLDER    sessions of a made-up coding agent, in Claude Code's format
 python simulate.py label SHEET    fill in an exported CSV sheet from the simulation's truth
 """
@@ -15,6 +16,7 @@ from pathlib import Path
 JUDGES = {"judge_lenient": (0.97, 0.60), "judge_v1": (0.97, 0.04), "judge_v2": (0.98, 0.02)}
 PARTS = ["cart", "cache", "login", "search", "export", "billing", "queue", "router"]
 SESSIONS = 120
+VERSIONS = {"v1": 0.75, "v2": 0.50, "v3": 0.85}  # each one's chance of a right answer
 
 
 def answers():
@@ -28,6 +30,17 @@ def answers():
         row = {"id": number, "topic": topic, "question": question, "answer": result + 10 * (not right)}
         row |= {name: "pass" if draw() < chance[not right] else "fail" for name, chance in JUDGES.items()}
         yield row | {"human": truth if draw() < 0.25 else ""}, truth
+
+
+def version(name):
+    """Each row of one version's answers to the same questions, and its true label."""
+    draw = random.Random(name).random
+    for number in range(1, 401):
+        a, b, right = 1000 + number * 397 % 600, 10 + number % 89, draw() < VERSIONS[name]
+        slip = 0 if right else 10 * (1 + int(draw() * 9))
+        verdict = "pass" if draw() < (0.92 if right else 0.35) else "fail"
+        row = {"id": number, "question": f"{a} + {b}", "answer": a + b + slip, "judge": verdict}
+        yield row, "pass" if right else "fail"
 
 
 def sessions():
@@ -80,6 +93,10 @@ def write_answers(path):
     write_table(path, [row for row, _ in answers()])
 
 
+def write_version(path):
+    write_table(path, [row for row, _ in version(path.stem)])
+
+
 def write_logs(folder):
     folder.mkdir(exist_ok=True)
     for name, prompt, actions, claims in sessions():
@@ -91,13 +108,19 @@ def label(path):
     truth = {row["question"]: label for row, label in answers()}
     for *_, claims in sessions():
         truth |= claims
+    of_answer = {
+        (row["question"], str(row["answer"])): label for name in VERSIONS for row, label in version(name)
+    }
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    write_table(path, [row | {"label": truth[row.get("claim") or row["question"]]} for row in rows])
+    for row in rows:
+        known = of_answer.get((row.get("question"), row.get("answer")))
+        row["label"] = known or truth[row.get("claim") or row["question"]]
+    write_table(path, rows)
 
 
 if __name__ == "__main__":
-    tasks = {"answers": write_answers, "logs": write_logs, "label": label}
+    tasks = {"answers": write_answers, "version": write_version, "logs": write_logs, "label": label}
     if len(sys.argv) != 3 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](Path(sys.argv[2]))

@@ -102,7 +102,7 @@ class Settings(msgspec.Struct, frozen=True):
     table: TableSettings = TableSettings()
     """How `ingest` reads a table."""
     metrics: dict[str, dict[str, Any]] = {}
-    """An empty table for a built-in metric, or `step` and `label` for a rate of the user's own."""
+    """An empty table for a built-in metric, or a rate of the user's own and what is required of it."""
     steps: dict[str, dict[str, Any]] = {}
     """The measurements that a model makes."""
     options: dict[str, Any] = {}
