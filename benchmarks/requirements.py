@@ -1,7 +1,7 @@
 """Error rates of a comparison in a study and on a table: python -m benchmarks.requirements [RUNS]
 
-B and then C, which is ingested once B is decided, are each worse than A by exactly the margin. So a pass and a
-failure are both errors, and each is allowed 2.5%.
+B and then C, which is ingested once B is decided, are each worse than A by exactly the margin. So a pass
+and a failure are both errors, and each is allowed 2.5%.
 """
 
 import sys
