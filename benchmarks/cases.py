@@ -72,8 +72,8 @@ PARTS = {
         [
             "label results.json --export first.csv",
             "label results.json --export again.csv",
-            "label table.csv --export table.xlsx",
-            "judgekit.Study.from_file('table.csv', 'python').export_sheet('python.csv')",
+            "label verdicts.csv --export table.xlsx",
+            "judgekit.Study.from_file('verdicts.csv', 'python').export_sheet('python.csv')",
         ],
     ),
     "rubric": Part(

@@ -40,7 +40,7 @@ def unlabelled(folder: Path, rows: int) -> None:
     made = exports.rows(rows)
     exports.save(exports.promptfoo(made), folder / "results.json")
     frame = pd.DataFrame(made).assign(judge=["pass" if row.verdict else "fail" for row in made])
-    frame.drop(columns=["verdict", "truth"]).to_csv(folder / "table.csv", index=False)
+    frame.drop(columns=["verdict", "truth"]).to_csv(folder / "verdicts.csv", index=False)
 
 
 def table(folder: Path, rows: int) -> None:

@@ -4,9 +4,11 @@ Git holds no items, so a teammate's copy may have fewer than the committed summa
 tells that from a removal that the user asked for: only a copy that held a part can have taken it out.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zlib import crc32
@@ -25,6 +27,7 @@ from judgekit.study.folder import ROWS, StudyFolder
 if TYPE_CHECKING:
     from judgekit.study.summary import Summary
 
+_CLOCK_TICK = 2  # seconds, on FAT
 FRAME = "<DataFrame>"
 """With the tags after it, the origin of rows that came from no file."""
 GROUP = "(group)"
@@ -172,7 +175,18 @@ def changed_import(study: StudyFolder, summary: "Summary") -> str | None:
 
 
 def stamp_of(path: Path) -> str:
-    """Hash a file's lines, whatever their order and their ends."""
+    """Hash a file's lines, whatever their order and their ends.
+
+    Each look at a study asks, so the hash is kept while the file stays as it is. A file that has just been
+    written may change again within one tick of its clock, and is read anew.
+    """
+    status = path.stat()
+    hashed = _hash_lines if time.time() - status.st_mtime > _CLOCK_TICK else _hash_lines.__wrapped__
+    return hashed(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=32)
+def _hash_lines(path: Path, *_state: int) -> str:
     with path.open("rb") as file:
         return digest(sum(crc32(line.rstrip(b"\r\n")) for line in file))
 
