@@ -20,8 +20,7 @@ from judgekit.frames import coding, columns, narrowing, roles, rubric_items
 from judgekit.frames.criteria import Criterion
 from judgekit.frames.rubric import Rubric
 from judgekit.judging.masking import mask
-from judgekit.judging.step import Step, criterion_key
-from judgekit.labeling.question import from_prompt
+from judgekit.judging.step import PLACEHOLDER, criterion_key
 from judgekit.labeling.task import title
 from judgekit.measures import catalog
 from judgekit.messages import Message, option
@@ -43,6 +42,8 @@ _OPPOSITES = [
 _SAY_NOTHING = {"yes", "no", "true", "false"}
 """Labels that mean nothing without a question."""
 _NO_CRITERION = re.compile(r"(llm ?)?(judge|rubric)|model graded \w+|g ?eval|overall|score|.{0,2}\d*")
+_INTRODUCED = re.compile(r"(?<!\S)\w+: *\{\{[^{}]*\}\}")
+"""A field that a rubric only hands over, as in "Answer: {{ output }}"."""
 _TOPS = (5, 7, 10)
 """Where scales usually end."""
 _MOST_GRADES = 21
@@ -122,9 +123,11 @@ class StepReader:
         """Return the name of what is judged, where that says something, and the judge's rubric."""
         described = exports.about(self.table.frame).get("judges", {}).get(self._judges(one)[0], {})
         name = described.get("criterion") or (one.name if one else "")
-        rubric = from_prompt(Step(prompt=mask(described.get("rubric", ""))))
+        # Raters get every sentence that the judge got: one about JSON or French may be the criterion itself.
+        rubric = _INTRODUCED.sub("", mask(described.get("rubric", "")))
+        rubric = PLACEHOLDER.sub(lambda found: f"[{title(found[1])}]", rubric).strip()
         is_named = not _NO_CRITERION.fullmatch(spelling.key(name))
-        return name if is_named else "", rubric
+        return name if is_named else "", rubric if len(rubric.split()) > 1 else ""
 
     def _criterion(self, one: Criterion | None) -> StepTable:
         answer = self._answer(one)

@@ -130,6 +130,14 @@ def test_a_sheet_is_not_taken_for_a_table_of_verdicts(step, tmp_path):
         Study.from_file(tmp_path / "sheet.csv")
 
 
+def test_a_short_rubric_is_asked_whole(tmp_path):
+    rubric = "The answer is in valid JSON. It usually cites {{ source }}."
+    export = exports.promptfoo(exports.rows(N), rubric=f"{rubric} Answer: {{{{output}}}}")
+    exports.save(export, tmp_path / "results.json")
+    question = declared(Study.from_file(tmp_path / "results.json"))["question"]
+    assert question.endswith("The answer is in valid JSON. It usually cites [source].")
+
+
 def test_a_long_rubric_becomes_the_codebook(tmp_path):
     rubric = " ".join(f"Digit {at} of the sum is right." for at in range(20))
     exports.save(exports.promptfoo(exports.rows(N), rubric=rubric), tmp_path / "results.json")
