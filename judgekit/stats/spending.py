@@ -55,6 +55,8 @@ class Boundary(NamedTuple):
     weights: tuple[float, ...]
     spent: float
     """The share of α that the Gaussian model may use. The rest covers counts that are small or skewed."""
+    at_end: float = 1.0
+    """The share of that which is used by a pool's end, since a small pool has the smallest counts."""
 
     def threshold(self, now: ArrayLike, before: ArrayLike, tried: float = 1) -> Values:
         """Return the critical z at the end of a wave, from the information times of its end and its start.
@@ -78,7 +80,7 @@ class Boundary(NamedTuple):
         The chance of crossing at any of them, and the reserve's share of what the mixture could still spend
         on the paths that do not, add up to α.
         """
-        error, score, mass = self.spent * TAIL / tried, np.zeros(1), np.ones(1)
+        error, score, mass = self.at_end * self.spent * TAIL / tried, np.zeros(1), np.ones(1)
         for before, now in pairwise([0, *times]):
             step = np.subtract.outer(_GRID * np.sqrt(now), score) ** 2 / (2 * (now - before))
             kernel = np.exp(step.min(0) - step)
@@ -122,7 +124,7 @@ def _tabulated(boundary: Boundary, tried: float) -> tuple[Values, Values]:
 # Set by `benchmarks.labels`, for few labels (its part `saving`) at error rates under 2.5% (`errors`).
 # A bias rests on fewer errors than κ, which leaves it no α to spare for a judge near the limit.
 ADMIT = Boundary((1.7, 1.1, 0.6, 0.5, 0.3, 0.1), (0.036, 0.775, 0.049, 0.117, 0.016, 0.007), 1.0)
-ADMIT_BIAS = Boundary((1.7, 1.1, 0.6, 0.3, 0.1), (0.04, 0.88, 0.055, 0.018, 0.007), 0.88)
+ADMIT_BIAS = Boundary((1.7, 1.1, 0.6, 0.3, 0.1), (0.04, 0.88, 0.055, 0.018, 0.007), 0.88, at_end=0.85)
 REJECT = Boundary((2.6, 1.6, 0.9, 0.45, 0.15), (0.5, 0.22, 0.15, 0.09, 0.04), 0.45)
 
 

@@ -91,7 +91,7 @@ def test_the_look_that_ends_a_pool_spends_nearly_all_the_error_and_no_more(bound
     steps = np.random.default_rng(0).standard_normal((400_000, 4)) * np.sqrt(times - before)
     critical = np.r_[boundary.threshold(times, before)[:-1], boundary.last(times)]
     crossed = (steps.cumsum(1) / np.sqrt(times) > critical).any(1).mean()
-    assert 0.018 < crossed <= 0.025
+    assert 0.016 < crossed <= 0.025
 
 
 def test_a_study_begun_under_the_first_releases_boundary_cannot_cross_that_one_alone():
