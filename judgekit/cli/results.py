@@ -162,7 +162,7 @@ def compare(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Compare systems: their rates or means, differences and ranks.
+    """Compare and rank systems, or decide against a baseline.
 
     The figures are corrected with the labels, and hold whatever the judge is worth.
 
