@@ -17,6 +17,7 @@ RUNS = [
     ("demo", 0, False),
     ("validate answers.csv --report report.html --paper paper", 3, False),
     ("estimate answers.csv --judge judge_v1", 0, False),
+    ("compare answers.csv --by topic", 0, False),
     ("audit session.jsonl", 0, False),
     ("audit session.jsonl --report --questions --form", 0, False),
     ("rule", 0, False),
