@@ -1,16 +1,25 @@
 """A file's bytes as text."""
 
 import codecs
+import io
+import re
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
-import charset_normalizer
+import chardet
 
 from judgekit.errors import InputError
 from judgekit.messages import Message, option
 
-_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
-_GARBLED = 0.07
-"""The library's measure of mess. Read as Windows-1252, Western text stays below, and other scripts near 1."""
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+_CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1258)), "cp874", "cp932", "cp949", "gb18030", "big5")
+_CELL_BEYOND_ASCII = re.compile(rb'(?<![^,;"\1-\37])[^,;"\1-\37\200-\377]*+[\200-\377][^,;"\1-\37]*')
+_CELLS = 1000
+_OPENING = re.compile(rb"\A[ -~]+")
+"""The start of the header, which tips the balance where a file has only an accent or two."""
+_PLAUSIBLE = 0.7
+"""Of the best guess's confidence. A word such as "naïve" leaves Windows-1252 a little behind another page."""
 
 
 class Decoded(NamedTuple):
@@ -22,29 +31,47 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, encoding: str | None = None) -> Decoded:
     """Read Unicode, or else the code page that is named, or Windows-1252 if that gives plausible text."""
-    page = _codec(encoding) if encoding else "cp1252"
-    allowed = [page] if page.startswith("utf") else [*_UNICODE, page]
-    # No reading is ruled out by its looks, which would take "✓" in UTF-8 for "âœ“": the first that fits wins.
-    matches = charset_normalizer.from_bytes(
-        data, steps=64, chunk_size=256, threshold=1e6, preemptive_behaviour=False, cp_isolation=allowed
+    named, found = encoding and _codec(encoding), _detected(data)
+    # One option serves all of a command's files, so a code page is only for those that are not in Unicode.
+    codec = found if not named or (found in _UNICODE and named[:6] not in ("utf-16", "utf-32")) else named
+    with suppress(UnicodeError):
+        if codec and "\0" not in (text := data.decode(codec))[:20]:
+            assumed = codec == "cp1252" and not named
+            return Decoded(text, codec, [Message("files.windows_1252")] if assumed else [])
+    raise InputError(
+        f"the file is not text in {encoding or 'UTF-8, UTF-16 or, to all appearances, Windows-1252'}. "
+        f"Save it as CSV UTF-8 or as xlsx, or name its encoding, as in {option('encoding', 'cp1251')} "
+        "(Cyrillic; cp1250 is Central European, cp1252 Western, gbk Chinese, cp932 Shift JIS)."
     )
-    match = min(matches, key=lambda one: one.encoding == page, default=None)
-    text = "" if match is None else str(match)
-    unnamed = match is not None and match.encoding == page and not encoding
-    if match is None or "\0" in text[:20] or (unnamed and match.chaos > _GARBLED):
-        raise InputError(
-            f"the file is not text in {encoding or 'UTF-8, UTF-16 or, to all appearances, Windows-1252'}. "
-            f"Save it as CSV UTF-8 or as xlsx, or name its encoding, as in {option('encoding', 'cp1251')} "
-            "(Cyrillic; cp1250 is Central European, cp1252 Western, gbk Chinese, cp932 Shift JIS)."
-        )
-    codec = "utf_8" if match.encoding == "ascii" else match.encoding
-    notes = [Message("files.windows_1252")] if unnamed else []
-    return Decoded(text, "utf_8_sig" if codec == "utf_8" and match.bom else codec, notes)
+
+
+def _detected(data: bytes) -> str | None:
+    """Return a form of Unicode, Windows-1252 or None. Cells in ASCII would drown the others, and stay out."""
+    if data.isascii():
+        return "utf-8"
+    lines = (line for line in io.BytesIO(data) if not line.isascii())
+    cells = [*islice((cell[0] for line in lines for cell in _CELL_BEYOND_ASCII.finditer(line)), _CELLS)]
+    excerpt = b"\n".join([*_OPENING.findall(data[:20]), *dict.fromkeys(cells), b""])
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        excerpt = data[:4]
+    guesses = chardet.detect_all(
+        excerpt, ignore_threshold=True, compat_names=False, include_encodings=_UNICODE + _CODE_PAGES
+    )
+    best, western = guesses[0], excerpt.decode("cp1252", "replace")
+    if best["encoding"] in _UNICODE:
+        return best["encoding"]
+    if any(cell.decode(errors="ignore").encode() == cell for cell in cells):  # partly in UTF-8
+        return None
+    plausible = (one["encoding"] for one in guesses if one["confidence"] >= _PLAUSIBLE * best["confidence"])
+    return (
+        "cp1252" if any(page and excerpt.decode(page, "replace") == western for page in plausible) else None
+    )
 
 
 def _codec(encoding: str) -> str:
     try:
-        return charset_normalizer.utils.iana_name(codecs.lookup(encoding).name.removesuffix("-sig"))
+        "".encode(encoding)  # unlike a look-up, this turns down such codecs as base64
+        return codecs.lookup(encoding).name
     except (LookupError, ValueError):
         raise InputError(
             f"{option('encoding', encoding)} is unknown. Name one such as cp1251 or gbk."

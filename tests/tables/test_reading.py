@@ -189,16 +189,32 @@ def test_notes_on_reading_have_codes_and_survive_pandas_parquet_and_json(tmp_pat
     [
         ("cp1251", "Ответ верный"),
         ("cp1250", "Odpowiedź błędna"),
+        ("cp1250", "Odpověď je správná"),
+        ("cp1250", "Răspunsul este greşit"),
+        ("cp1254", "Cevap yanlış, doğru değil"),
+        ("cp1257", "Atbilde ir kļūdaina"),
         ("gbk", "回答正确"),
         ("shift_jis", "これはいいです"),
     ],
 )
 def test_another_code_page_is_refused_until_it_is_named(tmp_path, encoding, text):
-    table = "id,text,judge\n" + "".join(f"{at},{text},pass\n" for at in range(20))
-    with pytest.raises(InputError, match="encoding="):
-        read_table(saved(tmp_path, table.encode(encoding)))
+    table = "id,text,judge\n" + "".join(f'{at},"{text}",pass\n' for at in range(20))
+    for english in ("", "0,The answer is right,pass\n" * 5000):
+        with pytest.raises(InputError, match="encoding="):
+            read_table(saved(tmp_path, (table + english).encode(encoding)))
     for data in (table.encode(encoding), table.encode(), table.encode("utf-16")):
         assert {*read_table(saved(tmp_path, data), encoding=encoding)["text"]} == {text}
+
+
+@pytest.mark.parametrize(
+    "text", ["La réponse est très complète à côté", "Hyvää päivää", "naïve café", "It’s “fine” – £5", "€"]
+)
+def test_western_text_is_windows_1252_unless_part_of_it_is_utf_8(tmp_path, text):
+    rows = f"{text},pass\n" * 20
+    for encoding in ("cp1252", "utf-32"):
+        assert {*read_table(saved(tmp_path, f"text,judge\n{rows}".encode(encoding)))["text"]} == {text}
+    with pytest.raises(InputError, match="encoding="):
+        read_table(saved(tmp_path, f"text,judge\n{rows}".encode("cp1252") + rows.encode()))
 
 
 @pytest.mark.parametrize("text", ["✓", "ع", "Ã©", "±±"])
