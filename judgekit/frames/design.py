@@ -11,7 +11,7 @@ from judgekit.analysis.design import Categories, Design, post_strata, relative_w
 from judgekit.analysis.sample import Sample
 from judgekit.answers.base import MISSING, SKIP
 from judgekit.errors import InputError, suggest
-from judgekit.frames import balance, carried, clusters, columns, order, recorded
+from judgekit.frames import balance, carried, clusters, columns, long, order, recorded
 from judgekit.frames.columns import refuse
 from judgekit.frames.draws import Draws
 from judgekit.frames.options import TableOptions
@@ -92,12 +92,16 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions, studie
         if sample.design.mended and sample.design.weight is None and not draws.as_drawn.free.any():
             sample = _with(sample, weight=_own_weights(draws))  # the pool has no strata to weight within
     elif answered.any() and not answered.all():
-        sample = _undeclared(frame, sample, [*groups], independent)
-        if "selected_on" not in options:
-            passed = order.passed_over(frame, sample)
-            unsaid = passed is not None and "empty" not in options and not sample.answer.raters_write
-            notes = [Message("notes.empty_labels")] if unsaid else []
-            sample = _with(sample, *notes, passed_over=passed)
+        pooled = _undeclared(frame, sample, [*groups], independent)
+        passed = None if "selected_on" in options else order.passed_over(frame, pooled)
+        if passed is None or "empty" in options or sample.answer.raters_write:
+            sample = _with(pooled, passed_over=passed)
+        elif rater := _rater_of(frame, passed, ~answered):
+            note = Message("notes.left_empty", column=rater, cells=int(passed.sum()))
+            sample = replace(sample, label=np.where(passed, SKIP, sample.label))
+            sample = _with(sample, note, weight=np.ones(len(frame)), weighted_pool=True)
+        else:
+            sample = _with(pooled, Message("notes.empty_labels"), passed_over=passed)
 
     content = None if sample.design.group is None else sample.label
     ids = clusters.repeated_ids(frame, sample.label != MISSING, studied, content)
@@ -116,6 +120,12 @@ def completed(frame: pd.DataFrame, sample: Sample, options: TableOptions, studie
 def _with(sample: Sample, *notes: Message, **changes: Any) -> Sample:
     """Return the sample with further notes and a changed design."""
     return replace(sample, design=replace(sample.design, **changes), notes=[*sample.notes, *notes])
+
+
+def _rater_of(frame: pd.DataFrame, passed: Mask, blank: Mask) -> str | None:
+    """Return the column that names a rater for every blank, if they passed over all: then none is a pool."""
+    name = columns.first(frame, *long.RATERS)
+    return name if name and (passed & (columns.categories(frame, name).codes >= 0))[blank].all() else None
 
 
 def _in_waves(frame: pd.DataFrame, draws: Draws) -> Sample:

@@ -19,7 +19,8 @@ _ASKED = ("criterion", "criteria", "aspect", "dimension", "metric", "rubric item
 CRITERIA = (*(f"{word}{suffix}" for word in _ASKED for suffix in ("", " name", " id")), "rubric", "question")
 """The names of a column that says which of several things an item was asked."""
 _WHO = ("rater", "annotator", "labeler", "labeller", "coder", "reviewer", "worker", "evaluator", "grader")
-_RATERS = tuple(f"{word}{suffix}" for word in _WHO for suffix in ("", " id", " name"))
+RATERS = tuple(f"{word}{suffix}" for word in _WHO for suffix in ("", " id", " name"))
+"""The names of a column that says who answered."""
 _KINDS = ("role", "kind", "type", "source", "rater type", "who", "variable")
 _JUDGES = ("judge name", "judge model", "judge")
 _ANSWERS = ("label", "verdict", "rating", "answer", "value", "annotation", "grade", "score")
@@ -36,7 +37,7 @@ def widened(frame: pd.DataFrame, options: Mapping[str, Any], apart: Sequence[str
         return next((columns.column(frame, names[word]) for word in words if word in names), None)
 
     given_ids = map(key, (options.get("id") or "").split("="))
-    item = first(*given_ids, *ITEMS) if names.keys() & {*_RATERS, *_KINDS, *_JUDGES[:2], *_ANSWERS} else None
+    item = first(*given_ids, *ITEMS) if names.keys() & {*RATERS, *_KINDS, *_JUDGES[:2], *_ANSWERS} else None
     if item is None or "export" in frame.attrs:  # there, an id repeats for each system
         return frame
     given = [
@@ -46,7 +47,7 @@ def widened(frame: pd.DataFrame, options: Mapping[str, Any], apart: Sequence[str
         [names[word] for word in words if word in names] if words else columns.named(frame, role)
         for role, words in zip(("human", "judge"), given, strict=True)
     )
-    rater, kind, answer = first(*_RATERS), first(*_KINDS), first(*_ANSWERS)
+    rater, kind, answer = first(*RATERS), first(*_KINDS), first(*_ANSWERS)
     spreads: dict[str, tuple[str, list[str]]] = {}  # the column of answers: its prefix, and who gave them
     if not people and answer and answer not in verdicts and (who := rater or kind):
         roles = (

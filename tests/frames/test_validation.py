@@ -39,7 +39,11 @@ def test_every_real_judge_reproduces_the_reference_figures(data, name):
     reference = json.loads((data / "labels/expected.json").read_text(encoding="utf-8"))["datasets"][name]
     scale = reference["scale"]
     result = judgekit.validate(
-        data / f"labels/{name}.csv", positive=reference["positive"], scale=scale, criterion="none"
+        data / f"labels/{name}.csv",
+        positive=reference["positive"],
+        scale=scale,
+        criterion="none",
+        empty="unlabelled",
     )
     assert [judge.name for judge in result.judges] == list(reference["judges"])
     for judge in result.judges:

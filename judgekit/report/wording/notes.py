@@ -49,6 +49,10 @@ empty_labels = (
     "The rows without a label are weighted in as a pool. If the question does not apply to them, add "
     "{--empty:not-applicable}."
 )
+left_empty = (
+    'The empty labels ({cells:,}) are read as skips, since "{column}" names who saw those rows. If the '
+    "question does not apply to them, add {--empty:not-applicable}; if nobody saw them, {--empty:unlabelled}."
+)
 positive_inferred = '"{label}" is taken as the positive (lenient) label; {setting} changes that.'
 positive_unknown = "Neither label is plainly the lenient one. Name it with {setting}."
 positive_option = "{--positive}"
