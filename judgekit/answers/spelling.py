@@ -111,7 +111,7 @@ def in_order(keys: Iterable[str]) -> list[str]:
 def alias(word: str, keys: Sequence[str]) -> str:
     """Return true for 1 and false for 0, or the reverse, where the keys have only that spelling."""
     twin = {"true": "1", "false": "0", "1": "true", "0": "false"}.get(word, word)
-    return twin if word not in keys and twin in keys else word
+    return twin if word not in keys and twin in keys and "2" not in keys else word  # true is no grade
 
 
 def find(cell: object, labels: Sequence[str]) -> str | None:

@@ -13,9 +13,9 @@ from judgekit.messages import Message, option
 
 
 def as_classes(frame: pd.DataFrame, sample: Sample) -> Sample:
-    """Keep numbers as unordered classes only if every decision would be the same for grades, and note it."""
+    """Keep numbers, bare or as in "4 - good", as classes only if grades would give the same decisions."""
     answer = sample.answer
-    counted = [spelling.key(one) for one in answer.classes if one not in answer.exclude]
+    counted = [spelling.opening(one).key for one in answer.classes if one not in answer.exclude]
     if answer.ordered or len(counted) < 3 or not spelling.numeric(counted):
         return sample
     if any(sample.paired(judge) for judge in sample.judges):

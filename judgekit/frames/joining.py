@@ -33,7 +33,7 @@ def joined(verdicts: pd.DataFrame, labels: pd.DataFrame, options: Mapping[str, A
     verdicts, labels = _with_index(verdicts, "the first table"), _with_index(labels, "the second table")
     for empty in (one for one in (verdicts, labels) if not len(one)):
         refuse(empty, "the table has no rows. Give one with a row for each item.")
-    if holding(labels, "judge", options) and not holding(verdicts, "judge", options):
+    if _judged(labels, options) > _judged(verdicts, options):
         verdicts, labels = labels, verdicts
     labels = _with_system(verdicts, labels)
     apart = [name for name in _SYSTEMS if columns.first(verdicts, name) and columns.first(labels, name)]
@@ -88,6 +88,13 @@ def holding(frame: pd.DataFrame, role: str, options: Mapping[str, Any]) -> list[
     became = frame.attrs.get("spread", {})
     found = (columns.first(frame, new) for name in named for new in became.get(key(name), [name]))
     return [name for name in found if name]
+
+
+def _judged(frame: pd.DataFrame, options: Mapping[str, Any]) -> tuple[bool, bool, int]:
+    """Rank a table by how plainly its columns' names say that it is the one with the verdicts."""
+    words = {key(name).rpartition(" ")[2].removesuffix("s") for name in frame.columns}
+    leaning = bool(words & {"verdict", "pred", "prediction"}) - bool(words & {"gold", "truth", "annotation"})
+    return bool(holding(frame, "judge", options)), not holding(frame, "human", options), leaning
 
 
 def _with_index(frame: pd.DataFrame, name: str) -> pd.DataFrame:

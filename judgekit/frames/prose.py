@@ -14,9 +14,10 @@ _SHORT = 3  # words: a class may be named in so many, as "No - off topic" is
 _RARE = 3  # rows: a rater's remark is typed less often, and a class more
 _FIELDS = ("verdict", "label", "answer", "rating", "grade", "score", "result", "decision")
 _FAULTS = re.compile(
-    r"(\w+ ){1,2}(?<!no )(error|failure|failed|exception)"
+    r"(\w+ ){1,2}(?<!no )(error|failure|failed|exception)( \d+)?"
+    r"|(failed to|unable to|could not|couldn't|cannot) (parse|extract|grade|judge|evaluate|score|run)\b.*"
     r"|\w+(error|exception)|err( \w+){0,3}|errored|exception|\?+"
-    r"|time ?out|timed out|rate limit(ed)?|unpars\w+|malformed"
+    r"|(time ?out|timed out)( \d\w*)?|rate limit(ed)?|unpars\w+|malformed"
     r"|refus(ed|al)|blocked|(content )?filtered|truncated|missing|empty|pending|undefined|nil"
     r"|(no|invalid|empty|missing) (verdict|answer|response|output|json|format|result|score|label)"
     r"|not (run|judged|graded|evaluated|scored)|un(judged|graded|scored)"

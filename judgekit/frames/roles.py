@@ -19,12 +19,14 @@ _ASIDE = re.compile(
     r"error|rater|annotator|confidence|prob|probability|score|source|origin|by)$"
 )
 _FLAG = re.compile(
-    r"(?<![a-z])((dis)?agree(s|d|ment)?|(mis)?match(es|ed)?|unanimous|checked|reviewed|labell?ed|annotated|"
-    r"done|seen|needed|required|override|overridden|confident|count|loop)( with \w+| human| judge)?$"
+    r".*(?<![a-z])((dis)?agree(s|d|ment)?|(mis)?match(es|ed)?|same|equals?|differs?|vs|unanimous|checked|"
+    r"reviewed|labell?ed|annotated|done|seen|needed|required|override|overridden|confident|count|loop)"
+    r"( (with|as|to|from|by) \w+| human| judge| llm| model)?( flag| bool)?\??"
+    r"|(human|judge) (is |was |has )?(correct(ed)?|right|wrong|failed|flag(ged)?|verified|validated|"
+    r"confirmed|approved|edited|changed|audited|evaluated|rated|graded|skipped|sure|certain|review)\??"
 )
 """Names of a column that is about the labelling, as "human_agree" is, and does not hold the label."""
-_BESIDE_A_PLAIN_ONE = re.compile(r"(human|judge) (is |was )?(correct|right|wrong|failed|verified|flag(ged)?)")
-_TRUTHS = {"true", "false", "yes", "no", "y", "n", "x"}
+_TRUTHS = {"true", "false", "yes", "no", "y", "n", "t", "f", "x", "✓", "✔"} | spelling.PLACEHOLDERS
 _SCORE = re.compile(r"(confidence|prob|probability|score)$")
 _CONSENSUS = re.compile(r"human( ?(label|consensus|majority|final|gold|adjudicated))?")
 
@@ -77,7 +79,7 @@ def find(
             flag = next(name for name in flags if flags[name] == role)
             columns.refuse(
                 frame,
-                f'column "{flag}" looks like a flag, and not like the answers themselves. Name those with '
+                f'column "{flag}" looks like a flag, and not like the answers. Name their column with '
                 f"{option(role, 'COLUMN')}. The columns are {listed([*map(str, frame.columns)], 20)}.",
             )
         if needed and not names:
@@ -101,17 +103,16 @@ def find(
 def _flags(frame: pd.DataFrame, found: dict[str, list[str]], taken: list[str]) -> dict[str, str]:
     """Return, with their roles, the columns that hold truths or counts about the labelling.
 
-    One that both people and a judge have, or that an export lists, is a rubric's criterion.
+    One whose last word both people and a judge have, or that an export lists, is the question that is asked.
     """
     flags, exported = {}, frame.attrs.get("export", {}).get("judges", {})
     for (role, names), other in zip(found.items(), ("judge", "human"), strict=True):
-        plain = role in map(spelling.key, names)
+        asked = {spelling.key(name).rpartition(" ")[2] for name in found[other]}
         for name in names:
             word = spelling.key(name)
-            if name in taken or name in exported or columns.first(frame, word.replace(role, other, 1)):
+            if name in taken or name in exported or word.rpartition(" ")[2] in asked - {other}:
                 continue
-            is_named_so = _FLAG.search(word) or (plain and _BESIDE_A_PLAIN_ONE.fullmatch(word))
-            if is_named_so and spelling.numeric(_keys(frame, name) - _TRUTHS):
+            if _FLAG.fullmatch(word) and spelling.numeric(_keys(frame, name) - _TRUTHS):
                 flags[name] = role
     return flags
 

@@ -21,12 +21,14 @@ _BY_PEOPLE = re.compile(rf"(is )?human (labell?ed|annotated)|{_LABEL} is human|i
 _BY_MODEL = re.compile(r"(is )?(model|llm|ai|auto|machine) (labell?ed|annotated)|is (synthetic|llm|ai) label")
 _MODELS = (
     r"model|llm|auto(matic|mated)?|machine|synthetic|simulated|bot|(chat)?gpt.*"
+    r"|(llm|model) ?\d+|(llm|model|ai|auto) (as (a )?)?(judge|grader|rater|annotator)|o\d-(mini|pro).*"
     r"|(claude|gemini|llama|mistral|qwen|deepseek)[ -]?(\d|opus|sonnet|haiku|pro|flash|large).*"
 )
 _MODEL = re.compile(
-    rf"\b({_MODELS}|ai|claude|gemini|llama|openai|anthropic|silver|pseudo|weak|generated|predict\w+)\b"
+    rf"\b({_MODELS}|ai|claude|gemini|llama|openai|anthropic|o[134]|no[nt] human|"
+    r"silver|pseudo|weak|generated|predict\w+)\b"
 )
-_PERSON = re.compile(r"\b(human|manual|person|people|expert|crowd)")
+_PERSON = re.compile(r"(?<!non )(?<!not )\b(human|manual|person|people|expert|crowd)")
 
 
 def marks_a_model(column: object, cell: object) -> bool:
@@ -36,7 +38,7 @@ def marks_a_model(column: object, cell: object) -> bool:
         # A model's label that a person has checked is that person's.
         return bool(_MODEL.search(word)) and not _PERSON.search(word)
     if _RATER.fullmatch(name):  # Claude and Ai are also people's names
-        return bool(re.fullmatch(_MODELS, word))
+        return bool(re.fullmatch(_MODELS, word.rpartition("/")[2]))
     if _BY_PEOPLE.fullmatch(name):
         return word in ("0", "false", "no")
     return bool(_BY_MODEL.fullmatch(name)) and word in ("1", "true", "yes")

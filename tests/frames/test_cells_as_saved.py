@@ -108,6 +108,29 @@ def test_empty_labels_can_be_declared_not_applicable():
     assert 'add empty="not-applicable"' in " ".join(judgekit.validate(frame).notes)
 
 
+def test_labels_that_a_named_rater_left_empty_are_no_pool():
+    blank = (CLEAN["judge"] == "no") & (np.arange(200) % 3 > 0)
+    frame = CLEAN.assign(human=CLEAN["human"].mask(blank), rater="ann")
+    assert kappa(frame) == true_kappa(CLEAN[~blank])
+    assert judgekit.validate(frame).decision != "admitted"
+    assert kappa(frame, empty="unlabelled") == kappa(frame.drop(columns="rater")) != true_kappa(CLEAN[~blank])
+
+
+@pytest.mark.parametrize("flag", ["human_verified", "human_correct", "Human Approved", "judge_correct"])
+def test_a_flag_is_neither_the_only_answer_nor_a_second_one(flag):
+    frame = CLEAN.add_suffix("_label").assign(**{flag: np.where(SOME, "no", "yes")})
+    assert judgekit.validate(frame).columns == {"human": ["human_label"], "judge": ["judge_label"]}
+    with pytest.raises(InputError, match="looks like a flag"):
+        kappa(frame.drop(columns=f"{flag[:5].lower()}_label"))
+
+
+def test_a_flags_name_that_both_sides_have_is_the_question():
+    assert kappa(CLEAN.add_suffix("_correct")) == true_kappa(CLEAN)
+    assert kappa(CLEAN.set_axis(["human_correct", "llm_correct"], axis=1), judge="llm_correct") == true_kappa(
+        CLEAN
+    )
+
+
 @pytest.mark.parametrize("junk", ["#VALUE!", "see notes"])
 def test_a_junk_cell_among_peoples_numbers_is_named(junk):
     frame = (GRADES + 0.5).astype(object)
@@ -140,3 +163,30 @@ def test_two_columns_of_one_name_do_no_harm_while_unused(tmp_path):
     frame = CLEAN.assign(human=CLEAN["human"].mask(CLEAN.index == 0), a=GRADE, b=GRADE)
     frame.to_csv(tmp_path / "t.csv", index=False, header=["human", "judge", "runs", "runs"])
     assert judgekit.validate(tmp_path / "t.csv").judges[0].labels == 199
+
+
+@pytest.mark.parametrize("word", ["FAILED_TO_PARSE", "could not grade", "API_ERROR 500", "TIMEOUT_30s"])
+def test_a_failure_with_its_particulars_is_a_missing_verdict(word):
+    assert kappa(CLEAN.assign(judge=CLEAN["judge"].mask(SOME, word))) == true_kappa(CLEAN[~SOME])
+
+
+@pytest.mark.parametrize("name", ["openai/gpt-4o", "o3-mini", "llm_judge", "model_1"])
+def test_a_rater_with_a_models_name_is_no_person(name):
+    with pytest.raises(InputError, match="label is a person's"):
+        kappa(CLEAN.assign(annotator=name))
+
+
+def test_grades_with_their_names_are_not_silently_classes():
+    named = GRADES.map(lambda grade: f"{grade} - {['bad', 'poor', 'fair', 'good', 'great'][grade - 1]}")
+    with pytest.raises(InputError, match="the numbers grades"):
+        kappa(named)
+    assert kappa(named, scale="ordinal") == kappa(GRADES, scale="ordinal")
+
+
+@pytest.mark.parametrize("names", [("label", "verdict"), ("gold", "label"), ("human", "grade")])
+def test_two_files_may_come_in_either_order(names):
+    labels, verdicts = (
+        CLEAN[role].rename(name).rename_axis("id").reset_index()
+        for role, name in zip(CLEAN, names, strict=True)
+    )
+    assert judgekit.validate((labels, verdicts)).columns["judge"] == [f"judge_{names[1]}"]
