@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from unittest import mock
 from urllib.parse import urlsplit
 
+from judgekit.judging.client import litellm
 from tests.judging.mock_model import MockModel
 
 API_BASE = "http://127.0.0.1:47110/v1"
@@ -20,6 +21,7 @@ def model_at_api_base(script):
         def redirected(self, address):
             return connect(self, real if address == named else address)
 
+        litellm()  # first, or the variables that keep it offline would go when the patch ends
         with (
             mock.patch.object(socket.socket, "connect", redirected),
             mock.patch.dict("os.environ", OPENAI_API_KEY="none", no_proxy="127.0.0.1"),
