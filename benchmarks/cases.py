@@ -44,6 +44,7 @@ PARTS = {
             "plan table.csv",
             "sample table.csv -n 50 --out drawn.csv",
             "sample table.csv -n 50",
+            "judgekit.read('table.csv')",
             "judgekit.validate(frame)",
             "judgekit.estimate(frame, by='agent')",
             "judgekit.plan(frame)",
