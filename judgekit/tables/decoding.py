@@ -14,12 +14,9 @@ from judgekit.messages import Message, option
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 _CODE_PAGES = (*(f"cp{page}" for page in range(1250, 1258)), "cp874", "cp932", "cp949", "gb18030", "big5")
-_CELL_BEYOND_ASCII = re.compile(rb'(?<![^,;"\1-\37])[^,;"\1-\37\200-\377]*+[\200-\377][^,;"\1-\37]*')
-_CELLS = 1000
-_OPENING = re.compile(rb"\A[ -~]+")
-"""The start of the header, which tips the balance where a file has only an accent or two."""
-_PLAUSIBLE = 0.7
-"""Of the best guess's confidence. A word such as "naïve" leaves Windows-1252 a little behind another page."""
+_WORD_BEYOND_ASCII = re.compile(rb'(?<![^,;"\1-\40])[^,;"\1-\40\200-\377]*+[\200-\377][^,;"\1-\40]*')
+_WORDS = 2000
+_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 class Decoded(NamedTuple):
@@ -46,26 +43,18 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
 
 
 def _detected(data: bytes) -> str | None:
-    """Return a form of Unicode, Windows-1252 or None. Cells in ASCII would drown the others, and stay out."""
-    if data.isascii():
-        return "utf-8"
+    """Return a form of Unicode, Windows-1252 or None, from the words that English rows would drown."""
     lines = (line for line in io.BytesIO(data) if not line.isascii())
-    cells = [*islice((cell[0] for line in lines for cell in _CELL_BEYOND_ASCII.finditer(line)), _CELLS)]
-    excerpt = b"\n".join([*_OPENING.findall(data[:20]), *dict.fromkeys(cells), b""])
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        excerpt = data[:4]
-    guesses = chardet.detect_all(
-        excerpt, ignore_threshold=True, compat_names=False, include_encodings=_UNICODE + _CODE_PAGES
-    )
-    best, western = guesses[0], excerpt.decode("cp1252", "replace")
-    if best["encoding"] in _UNICODE:
-        return best["encoding"]
-    if any(cell.decode(errors="ignore").encode() == cell for cell in cells):  # partly in UTF-8
+    words = islice((word[0] for line in lines for word in _WORD_BEYOND_ASCII.finditer(line)), _WORDS)
+    distinct = dict.fromkeys(words)
+    sample = data[:4] if data.startswith(_WIDE) else b" ".join(distinct)
+    found = chardet.detect(sample, compat_names=False, include_encodings=_UNICODE + _CODE_PAGES)["encoding"]
+    if found is None or found in _UNICODE:
+        return found
+    if any(word.decode(errors="ignore").encode() == word for word in distinct):  # partly in UTF-8
         return None
-    plausible = (one["encoding"] for one in guesses if one["confidence"] >= _PLAUSIBLE * best["confidence"])
-    return (
-        "cp1252" if any(page and excerpt.decode(page, "replace") == western for page in plausible) else None
-    )
+    # Code pages share many letters, so another one may give the same text.
+    return "cp1252" if sample.decode(found, "replace") == sample.decode("cp1252", "replace") else None
 
 
 def _codec(encoding: str) -> str:

@@ -199,6 +199,9 @@ def test_notes_on_reading_have_codes_and_survive_pandas_parquet_and_json(tmp_pat
 )
 def test_another_code_page_is_refused_until_it_is_named(tmp_path, encoding, text):
     table = "id,text,judge\n" + "".join(f'{at},"{text}",pass\n' for at in range(20))
+    numbered = "item_id,text,judge\n" + "".join(f"{at},{text} {at},pass\n" for at in range(20))
+    with pytest.raises(InputError, match="encoding="):
+        read_table(saved(tmp_path, numbered.replace(", ", " ").encode(encoding)))
     for english in ("", "0,The answer is right,pass\n" * 5000):
         with pytest.raises(InputError, match="encoding="):
             read_table(saved(tmp_path, (table + english).encode(encoding)))
