@@ -1,7 +1,7 @@
 """A Sample's systems as `stats.contrasts` takes them, and where each pair stands in its sequential test."""
 
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,15 @@ from judgekit import limits
 from judgekit.analysis.inference import LEAST
 from judgekit.analysis.question import Question, Systems
 from judgekit.analysis.sample import Sample
-from judgekit.answers.base import MISSING
+from judgekit.answers import spelling
+from judgekit.answers.base import MISSING, AnswerType
 from judgekit.messages import option
 from judgekit.stats import group_sequential
 from judgekit.stats.clustered import Effect
 from judgekit.stats.contrasts import Answers, Contrast, Estimator, Outcome
 from judgekit.stats.designs import by_label, crossed, too_many_empty
 from judgekit.stats.engine import TAIL, Index, Mask, Values
+from judgekit.stats.imbalance import is_lower
 from judgekit.stats.simultaneous import tukey_tail
 
 
@@ -52,6 +54,18 @@ class Tested(NamedTuple):
     items: int
 
 
+def _is_bad(answer: AnswerType, label: int | None) -> bool:
+    """Tell whether less of a label is better: by its own word, or else by whether it is the positive one."""
+    if label is None:
+        return False
+    if merit := spelling.merit(answer.names[label]):
+        return merit < 0
+    positive = answer.positive_code
+    if not answer.scale.categorical or positive is None or positive == label:
+        return False
+    return spelling.merit(answer.names[positive]) >= 0
+
+
 class Contrasts:
     """The systems' means and differences, with intervals that hold together and at every look."""
 
@@ -73,9 +87,7 @@ class Contrasts:
         self._check()
         self.baseline = question.baseline_among(self.names, sample, systems.column)
         lower = question.lower_is_better
-        if lower is None:
-            lower = scale.categorical and answer.positive_code not in (None, wanted)
-        self.lower_is_better = lower
+        self.lower_is_better = _is_bad(answer, wanted) if lower is None else lower
         self.identical = systems.identical(self.compared & (not design.weighted_pool))
         self.tail = tukey_tail(len(self.names)) / question.attempts
         self.answers, self.outcome = self._answers(), self._outcome()
@@ -177,6 +189,8 @@ class Contrasts:
         """Estimate a system's mean, at Šidák's level for all the systems."""
         tail = (1 - (1 - 2 * TAIL) ** (1 / len(self.names))) / 2
         rows, contrast = self.estimator.rows[system], self.estimator.mean(system)
+        dropped = max((share for (one, _), share in self.dropped.items() if one == system), default=0.0)
+        contrast = self._allowing(contrast, dropped, 0.0)
         # The waves stop on the differences, so a mean takes the strictest look of those that it is in.
         looks = [one for pair, one in self.differences.items() if system in pair]
         strictest = min(one.tail for one in looks) / self.tail
@@ -185,12 +199,33 @@ class Contrasts:
         )
 
     @cached_property
+    def dropped(self) -> dict[tuple[int, int], float]:
+        """The share of another's prompts that a system lacks, where the other did clearly worse on those.
+
+        Failed runs are often left out of a table, and the answers that remain then flatter the system.
+        """
+        sample, systems, found = self.sample, self.systems, dict[tuple[int, int], float]()
+        if self.answers.prompt is None:
+            return found
+        codes = sample.verdict(self.judge) if self.judge in sample.verdicts else sample.label
+        worth = np.append(np.where(sample.answer.scale.counted, self.values, np.nan), [np.nan] * 2)[codes]
+        worth *= -1 if self.lower_is_better else 1
+        rows = [np.flatnonzero(systems.of.codes == at) for at in range(len(self.names))]
+        for system, other in permutations(range(len(rows)), 2):
+            lacking = ~np.isin(systems.prompts[rows[other]], systems.prompts[rows[system]])
+            if is_lower(worth[rows[other]], lacking):
+                found[system, other] = float(lacking.mean())
+        return found
+
+    @cached_property
     def differences(self) -> dict[tuple[int, int], Tested]:
         """Each pair's difference, at Tukey's level for all pairs."""
         return {pair: self._difference(*pair) for pair in combinations(range(len(self.names)), 2)}
 
     def _difference(self, first: int, second: int) -> Tested:
         sides, contrast = self.estimator.common(first, second), self.estimator.difference(first, second)
+        dropped = (self.dropped.get(pair, 0.0) for pair in ((first, second), (second, first)))
+        contrast = self._allowing(contrast, *dropped)
         precision, variances = self._looks(contrast, self.drawable(sides))
         tail = self.tail
         if precision is not None and variances and variances[-1] > 0:
@@ -201,6 +236,11 @@ class Contrasts:
         return self._tested(contrast, contrast.bounds(tail), sides, tail)._replace(
             precision=precision, variances=variances
         )
+
+    def _allowing(self, contrast: Contrast, *shares: float) -> Contrast:
+        """Allow for the worst on one share of the prompts, and for the best on another."""
+        room = np.abs(np.array(contrast.limits) - np.nan_to_num(contrast.value))
+        return contrast._replace(shifts=contrast.shifts + room * shares[:: -1 if self.lower_is_better else 1])
 
     def _tested(self, contrast: Contrast, effect: Effect, sides: list[Index], tail: float) -> Tested:
         labelled = [self.estimator.labelled[self.answers.output[rows]] for rows in sides]

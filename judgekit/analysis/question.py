@@ -67,6 +67,16 @@ class Systems:
         return np.bincount(home, minlength=len(self.prompts))[self.prompts]
 
 
+def system_code(name: str, names: list[str], column: str, source: str) -> int:
+    """Find a system by its name, in any letter case. `source` is the file or the step that has the column."""
+    found = [at for at, one in enumerate(names) if one == name]
+    found = found or [at for at, one in enumerate(names) if spelling.key(one) == spelling.key(name)]
+    if len(found) != 1:
+        said = f'Column "{column}" has no "{name}". {suggest(name, names)}'
+        raise InputError(f"{source}: {said}" if source else said)
+    return found[0]
+
+
 class Question(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What a comparison asks. Differences are in the unit of the rate or the mean."""
 
@@ -78,7 +88,7 @@ class Question(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     fixed_set: bool = False
     """Whether it is about these prompts alone, and not the process behind them."""
     lower_is_better: bool | None = None
-    """By default, true for the rate of a label that is not the positive one."""
+    """By default, true for the rate of a bad label, such as `fail` or any but the positive one."""
     planned: float | None = None
     """The gap that the first wave for this question was sized for. It sets when the error is spent."""
     attempts: int = 1
@@ -106,12 +116,7 @@ class Question(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Return the baseline's place among the systems that a column names."""
         if self.baseline is None:
             return None
-        found = [at for at, one in enumerate(names) if one == self.baseline] or [
-            at for at, one in enumerate(names) if spelling.key(one) == spelling.key(self.baseline)
-        ]
-        if len(found) != 1:
-            sample.refuse(f'Column "{column}" has no "{self.baseline}". {suggest(self.baseline, names)}')
-        return found[0]
+        return system_code(self.baseline, names, column, sample.file)
 
     def for_waves(self) -> Self:
         """Return the question as one that waves are drawn for."""

@@ -152,7 +152,7 @@ def _notes(found: Contrasts, terms: Sequence[Term]) -> list[Message]:
         else np.count_nonzero((systems.of.codes >= 0) & ~found.compared),
         "notes.skips_at_worst": sample.skipped,
         "notes.open_rows": int(sample.unsettled.sum()) - sample.skipped,
-        "notes.unchecked": np.count_nonzero(sample.unchecked),
+        "notes.unchecked": np.count_nonzero(sample.unchecked & found.compared),
     }
     notes = [Message(code, items=int(items)) for code, items in counts.items() if items]
     if found.identical.any():
@@ -166,6 +166,8 @@ def _notes(found: Contrasts, terms: Sequence[Term]) -> list[Message]:
     own = np.bincount(answers.system)
     if any(one.items < own[[*pair]].sum() for pair, one in found.differences.items()):
         notes.append(Message("compare.other_prompts"))
+    if dropped := sorted({found.names[system] for system, _ in found.dropped}):
+        notes.append(Message("compare.dropped", names=dropped))
     if (found.estimator.balance < 1).any():
         notes.append(Message("compare.uneven_repeats"))
     if found.question.fixed_set and not found.fixed_set:

@@ -55,6 +55,7 @@ _STRICT = frozenset(
     hallucination hallucinated violation bug buggy refuted contradicted negative
     """.split()  # noqa: SIM905
 )
+_TWO_EDGED = frozenset("0 1 true false yes no y n positive negative reject rejected".split())  # noqa: SIM905
 _NEGATIONS = ("not ", "no ", "non ", "non", "un", "in", "im", "ir", "dis")
 
 
@@ -259,3 +260,12 @@ def leaning(word: str) -> int:
         if stem in _LENIENT or stem in _STRICT:
             return sign if stem in _LENIENT else -sign
     return 0
+
+
+def merit(label: str) -> int:
+    """Return 1 for a label that is plainly good, -1 for one that is plainly bad, and else 0.
+
+    >>> [merit(label) for label in ("Pass", "no_error", "unsafe", "yes", "other")]
+    [1, 1, -1, 0, 0]
+    """
+    return 0 if key(label) in _TWO_EDGED else leaning(key(label))

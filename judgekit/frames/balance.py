@@ -11,9 +11,8 @@ from judgekit.answers import spelling
 from judgekit.frames import columns
 from judgekit.stats.designs import FEW, crossed
 from judgekit.stats.engine import Codes, Mask, Values
-from judgekit.stats.imbalance import bunched, imbalance, unreached
+from judgekit.stats.imbalance import FALSE_ALARMS, bunched, imbalance, unreached
 
-_FALSE_ALARMS = 0.001  # of a table whose labels are a random sample
 _LEVELS = 30  # with more, numbers and dates are cut into bands, and words are taken for groups
 _BANDS = 6
 _KEY = re.compile(r"(^|[\W_])(ids?|idx|index|key|row|number|no|group|session|cluster)$|^unnamed|^item$|^i$")
@@ -63,7 +62,7 @@ def examine(
         sizes = np.bincount(group[labelled] + 1)
         effect = float((sizes[1:] @ sizes[1:] + sizes[0]) / sizes.sum())
 
-    alarm = _FALSE_ALARMS / max(len(levels), 1)
+    alarm = FALSE_ALARMS / max(len(levels), 1)
     while levels and len(found.names) < 3:
         tests = {
             name: imbalance(known, codes, labelled, count, effect) for name, (codes, _) in levels.items()
@@ -109,7 +108,7 @@ def _levels(frame: pd.DataFrame, name: str, labelled: Mask) -> tuple[Codes, list
     # Such a column records the labelling itself: a rater's name, a note, a flag for the sample.
     if outside[0] >= 0.95 * outside.sum():
         return None
-    flag = _BOOKKEEPING.search(word) or {spelling.key(one) for one in names[1:]} == {"true", "false"}
+    flag = _BOOKKEEPING.search(word) or {*map(spelling.key, names[1:_LEVELS])} == {"true", "false"}
     return None if flag and not inside @ outside else read
 
 

@@ -10,11 +10,14 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from judgekit import limits
 from judgekit.analysis.contrasts import Contrasts
 from judgekit.analysis.question import Question, Systems
 from judgekit.analysis.results import JudgeResult
+from judgekit.analysis.sample import Sample
 from judgekit.analysis.validation import best_judge
 from judgekit.answers import spelling
+from judgekit.answers.base import MISSING
 from judgekit.errors import InputError
 from judgekit.frames import carried, clusters, columns, reading
 from judgekit.frames.carried import Carried
@@ -24,7 +27,8 @@ from judgekit.frames.options import QuestionOptions
 from judgekit.frames.reading import TableSample
 from judgekit.messages import Message, option
 from judgekit.stats.designs import crossed
-from judgekit.stats.engine import Codes
+from judgekit.stats.engine import Codes, Index, Mask, Values
+from judgekit.stats.imbalance import FALSE_ALARMS, imbalance, is_lower
 
 _ASKED = r"(user )?(prompt|input|question|query|instruction|problem|task|test case)"
 _PROMPTS = (columns.IDS, re.compile(rf"{_ASKED} ?(id|uuid|idx)|qid"), re.compile(rf"{_ASKED}( text)?"))
@@ -35,6 +39,7 @@ _BESIDE = re.compile(
 )
 _FEWEST_PROMPTS = 5
 _MOST_DISAGREEING = 0.25  # of the identical answers that both have a label; past it, they are not identical
+_STOCK = 0.75  # of the rows: a text that so many have may be no answer
 _READING = (
     "human",
     "judge",
@@ -90,8 +95,8 @@ class Compared:
             prompt = columns.categories(source.frame, source.unjudged(pair)).codes
             systems = replace(systems, prompt=prompt, pair=str(pair))
             named = asked.get("outputs", earlier.outputs or None)
-            outputs = _output_columns(source, systems, named)
-            systems = replace(systems, output=_coded(source.frame, outputs))
+            outputs, output, said = _outputs(source, systems, named)
+            systems, notes = replace(systems, output=output), [*notes, *said]
         of = asked.get("of", earlier.of)
         changes = {name: asked[name] for name in Question.__struct_fields__ if name in asked}
         if "baseline" in changes:
@@ -105,7 +110,7 @@ class Compared:
             options={name: given[name] for name in _READING if name in given and _is_json(given[name])},
             left_out=earlier.left_out,
         )
-        sample = replace(source.sample, notes=[*source.sample.notes, *notes])
+        sample = _within_disagreement(replace(source.sample, notes=[*source.sample.notes, *notes]), systems)
         return cls(replace(source, sample=sample, of=of), systems, settled, same)
 
     @cached_property
@@ -186,38 +191,72 @@ def prompts_column(frame: pd.DataFrame, systems: Systems) -> str | None:
     return max(found, key=found.__getitem__, default=None)
 
 
-def _output_columns(source: TableSample, systems: Systems, named: object) -> list[str]:
-    """Return the columns that hold the answers: those named, or those that are plainly the systems' own."""
+def _above_others(codes: Codes, group: Index, rows: Mask) -> Values:
+    """Return how far each code lies above the mean of its group's, or NaN where it is alone or absent."""
+    known = rows & (codes >= 0)
+    size, total = (np.bincount(group, one)[group] for one in (known, known * codes))
+    return np.where(known & (size > 1), codes - total / np.maximum(size, 1), np.nan)
+
+
+def _within_disagreement(sample: Sample, systems: Systems) -> Sample:
+    """Post-stratify on how a prompt's verdicts differ, where people chose by that what to label."""
+    design, answered = sample.design, sample.label != MISSING
+    if systems.prompt is None or sample.drawn or design.weighted_pool or not answered.any():
+        return sample
+    rows, together = systems.partnered(), np.bincount(systems.prompts[answered])
+    for judge, verdict in sample.verdicts.items():
+        known = crossed(crossed(design.stratum, systems.of.codes), sample.bands(judge))
+        known = crossed(known, systems.identical(rows) + rows * 1)
+        side = np.sign(np.nan_to_num(_above_others(verdict, systems.prompts, rows))).astype(np.intp) + 1
+        if imbalance(known, side, answered, None, together @ together / together.sum())[0] < FALSE_ALARMS:
+            design = replace(design, stratum=crossed(known, side))
+    if design is sample.design:
+        return sample
+    return replace(sample, design=design, notes=[*sample.notes, Message("compare.by_disagreement")])
+
+
+def _outputs(
+    source: TableSample, systems: Systems, named: object
+) -> tuple[list[str], Codes | None, list[Message]]:
+    """Return the answers' columns and codes, and any note: those named, or those plainly the systems' own."""
     frame, sample = source.frame, source.sample
     if named is not None:
         given = (clusters.named(frame, name) for name in columns.as_list(named))  # type: ignore[arg-type]
-        return [source.unjudged(name) for name in given if name]
+        found = [source.unjudged(name) for name in given if name]
+        return found, _coded(frame, found) if found else None, []
     roles = {*source.roles.humans, *source.roles.judges, systems.column, systems.pair}
     found = [name for name in _matching(frame, _OUTPUTS) if name not in roles and frame[name].notna().any()]
     if not found:
-        return []
-    systems = replace(systems, output=_coded(frame, found))
+        return [], None, []
+    is_written = any(re.search(_WRITTEN, spelling.key(name)) for name in found)
+    found += [name for name in _matching(frame, _BESIDE) if name not in roles]
+    output = _coded(frame, found)
+    systems = replace(systems, output=output)
     rows, outputs = systems.partnered(), systems.outputs
-
-    def differing(codes: Codes) -> tuple[int, int]:
-        known = rows & (codes >= 0)
-        twins = int(np.count_nonzero(np.bincount(outputs[known]) > 1))
-        return len(np.unique(crossed(outputs[known], codes[known]))) - len(np.unique(outputs[known])), twins
-
+    verdicts = [_above_others(one, outputs, rows) for one in sample.verdicts.values()]
+    judged_apart = np.nan_to_num(verdicts).any()
     # A column that is the same for every system may hold the reference answer, as unequal verdicts show.
-    is_reference = (systems.identical(rows) | ~rows | (systems.output == -1)).all() and (
-        not sample.verdicts or any(differing(one)[0] for one in sample.verdicts.values())
+    if (systems.identical(rows) | ~rows | (output < 0)).all() and (
+        not (is_written and verdicts) or judged_apart
+    ):
+        return [], None, []
+    labels = _above_others(sample.label, outputs, rows)
+    twins, unequal = (len(np.unique(outputs[some])) for some in (~np.isnan(labels), labels > 0))
+    # Whoever reads only the answer cannot favour one system's copy. Two copies' leads are one observation.
+    favoured = (
+        is_lower(leads, systems.of.codes == at, effect=2)
+        for leads in (labels, *verdicts)
+        for at in range(min(len(systems.of.names), limits.COMPARED))
     )
-    unequal, twins = differing(sample.label)
-    if is_reference or unequal > _MOST_DISAGREEING * twins + 2:
-        return []
-    return found + [name for name in _matching(frame, _BESIDE) if name not in roles]
+    # Such as an agent's closing "Done.", where the work lies elsewhere.
+    is_stock = np.bincount(output + 1)[1:].max(initial=0) > _STOCK * len(output) and judged_apart
+    if is_stock or unequal > _MOST_DISAGREEING * twins + 2 or any(favoured):
+        return [], None, [Message("compare.not_identical", columns=found)]
+    return found, output, []
 
 
-def _coded(frame: pd.DataFrame, names: list[str]) -> Codes | None:
+def _coded(frame: pd.DataFrame, names: list[str]) -> Codes:
     """Give one code to the rows that are equal in all these columns. One with no answer equals no other."""
-    if not names:
-        return None
     cells = [columns.factorize(frame[name]) for name in names]
-    blank = np.array([*(isinstance(one, str) and not one.strip() for one in cells[0].names), True])
+    blank = np.array([*(not str(one).strip() for one in cells[0].names), True])
     return np.where(blank[cells[0].codes], -1, reduce(crossed, (one.codes for one in cells), None))  # type: ignore[arg-type]

@@ -62,7 +62,7 @@ def compare(  # type: ignore[misc]  # `by` is the table option too: the systems 
     outputs : str or list of str, optional
         The columns in which identical answers are equal, or `none`. By default, those such as `output`.
     lower_is_better : bool, optional
-        Whether the lowest figure is the best. By default, only for the rate of a label that is not positive.
+        Whether the lowest figure is the best. By default, for the rate of a bad label, such as `fail`.
     value : str, optional
         In place of `by`: a column of numbers, compared between the items that have the label and the others.
     of : str, number or bool, optional

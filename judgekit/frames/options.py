@@ -107,7 +107,7 @@ class QuestionOptions(TypedDict, total=False):
     of: Annotated[Cell | None, Flag(str, "LABEL", "The label whose rate is compared. Default: the positive.")]
     """The label whose rate is compared. By default the positive one, or the grade itself."""
     lower_is_better: Annotated[bool | None, Flag(bool, "", "Rank the lowest rate or mean first.")]
-    """Whether the lowest figure is the best. By default, for the rate of a label that is not positive."""
+    """Whether the lowest figure is the best. By default, for the rate of a bad label, such as `fail`."""
 
 
 class SamplingOptions(TableOptions, QuestionOptions, total=False):

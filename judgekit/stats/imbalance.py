@@ -1,10 +1,12 @@
 """Tests that labels are missing at random within their strata, as far as another column can show it."""
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
+from scipy.special import chdtrc, ndtr, xlogy
 
 from judgekit.stats.designs import distinct, too_many_empty
 from judgekit.stats.engine import Codes, Mask, Values
+
+FALSE_ALARMS = 0.001  # of a table in which only chance is at work
 
 
 def imbalance(
@@ -47,3 +49,13 @@ def unreached(level: Codes, labelled: Mask, count: Values | None, effect: float)
     expected = size * labelled.sum() / size.sum() / effect
     empty = (np.bincount(level[labelled], minlength=len(size)) == 0) & (size > 0)
     return np.asarray(empty & too_many_empty(expected, empty))
+
+
+def is_lower(values: Values, part: Mask, effect: float = 1) -> bool:
+    """Test whether a part's mean lies under that of a random part. Values that are NaN are left out."""
+    known = ~np.isnan(values)
+    values, part = values[known], part[known]
+    if part.all() or not part.any() or not np.ptp(values):
+        return False
+    error = values.std(ddof=1) * np.sqrt(effect * (1 / part.sum() - 1 / len(part)))
+    return bool(ndtr((values[part].mean() - values.mean()) / error) < FALSE_ALARMS)

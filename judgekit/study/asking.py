@@ -86,8 +86,7 @@ def _require_sound(study: StudyFolder, rate: Rate) -> None:
     summary = sampling.current(study, step)[0]
     assert summary.prompts
     rows = PromptRows(StepRecord(study, step, summary), summary.prompts)
-    for name in rate.systems:
-        compared.system_code(str(name), rows.sides[0].names, rate)
+    compared.named(rate, rows.sides[0].names)
     compared.contrasts(compared.narrowed(rows, rows.stratified, rate))
 
 

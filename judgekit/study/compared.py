@@ -1,6 +1,6 @@
 """A study's systems as `analysis` compares them: the committed counts of prompts, spread out into rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,18 +8,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from judgekit.analysis import arena
+from judgekit.analysis import arena, comparison_plan
 from judgekit.analysis.contrasts import Contrasts
 from judgekit.analysis.design import Categories, post_strata
-from judgekit.analysis.question import Question, Systems
+from judgekit.analysis.question import Question, Systems, system_code
 from judgekit.analysis.results import Arena, JudgeResult, Ranking
 from judgekit.analysis.sample import Sample
 from judgekit.analysis.sides import Sides
 from judgekit.analysis.systems import compare
 from judgekit.analysis.validation import best_judge
-from judgekit.answers import spelling
 from judgekit.answers.base import MISSING
-from judgekit.errors import InputError, suggest
+from judgekit.errors import InputError
 from judgekit.frames.clusters import with_ways
 from judgekit.messages import Message, command
 from judgekit.results import view
@@ -74,6 +73,14 @@ class PromptRows:
         names = sorted({name for system in self.counts.systems for name in system} - {""})
         codes = np.array([[names.index(name) if name else -1 for name in one] for one in self.counts.systems])
         return [Categories(side[self.answers["system"]], names) for side in codes.T]
+
+    def strays(self, held: Collection[str]) -> int:
+        """Count the items that came after all those of the `held` systems, and are not compared."""
+        codes, names = self.sides[0]
+        own = np.isin(codes, [*map(names.index, held)])
+        compared = Systems("", self.sides[0], self.prompt if self.counts.columns.pair else None).partnered()
+        later = self.cohort > self.cohort[own & compared].max(initial=0)
+        return int(np.count_nonzero((own | (codes < 0)) & ~compared & later))
 
     def of(self, record: StepRecord) -> Sample:
         """Return a record's sample on these rows, clustered by the groups that span several prompts."""
@@ -182,9 +189,9 @@ def narrowed(pool: PromptRows, sample: Sample, rate: Rate, usable: Mask | bool =
     """Cut the pool down to the baseline and the systems that are held against it, or else keep them all."""
     columns, [(codes, names)] = pool.counts.columns, pool.sides
     kept = list(range(len(names)))
-    baseline = system_code(str(rate.baseline), names, rate) if rate.baseline != "" else None
+    baseline = system_code(str(rate.baseline), names, rate.by[0], rate.step) if rate.baseline != "" else None
     if baseline is not None and rate.systems:
-        kept = sorted({baseline, *(system_code(str(name), names, rate) for name in rate.systems)})
+        kept = sorted({baseline, *named(rate, names)})
     if baseline is not None:
         sample = _with_given(sample, codes == baseline, np.isin(codes, kept) & (codes != baseline))
     rows = np.flatnonzero((np.isin(codes, kept) | (len(kept) == len(names))) & usable)
@@ -206,13 +213,9 @@ def narrowed(pool: PromptRows, sample: Sample, rate: Rate, usable: Mask | bool =
     return ComparedRows(rows, sample.only(rows), systems, question, str(rate.label) or None)
 
 
-def system_code(name: str, names: Sequence[str], rate: Rate) -> int:
-    """Find a system by its name, in any letter case."""
-    found = [at for at, one in enumerate(names) if one == name]
-    found = found or [at for at, one in enumerate(names) if spelling.key(one) == spelling.key(name)]
-    if len(found) != 1:
-        raise InputError(f'No item of {rate.step} has "{rate.by[0]}" = "{name}". {suggest(name, names)}')
-    return found[0]
+def named(rate: Rate, names: list[str]) -> list[int]:
+    """Return the places of the systems that a question names, its baseline aside."""
+    return [system_code(str(name), names, rate.by[0], rate.step) for name in rate.systems]
 
 
 def _with_given(sample: Sample, baseline: Mask, others: Mask) -> Sample:
@@ -246,6 +249,12 @@ def contrasts(asked: ComparedRows, judge: str = "") -> Contrasts:
     """Return where the comparison stands, as one that waves are drawn for."""
     judge = judge or asked.sample.judges[0]
     return Contrasts(asked.sample, asked.systems, asked.question.for_waves(), judge, asked.of)
+
+
+def has_wave(decided: StepDecision, pool: PromptRows, rate: Rate) -> bool:
+    """Tell whether rows are open, or `sample` would draw some for the comparison."""
+    planned = comparison_plan.plan(contrasts(narrowed(pool, pool.stratified, rate), decided.judge), 0, 0)
+    return bool(planned.open or planned.next_wave)
 
 
 class StudyRanking(Ranking, kw_only=True):

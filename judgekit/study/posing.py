@@ -35,7 +35,7 @@ class StudyQuestion(TypedDict, total=False):
     fixed_set: bool | None
     """Whether to ask about these prompts alone, and not about new ones like them."""
     lower_is_better: bool | None
-    """Whether the lowest figure is the best. By default, for the share of a label that is not positive."""
+    """Whether the lowest figure is the best. By default, for the share of a bad label, such as `fail`."""
 
 
 class Posed(NamedTuple):

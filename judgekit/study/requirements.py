@@ -94,7 +94,7 @@ def check(snapshot: "Snapshot", metric: str, rate: Rate) -> Requirement:
     if newer := _newer(decided.record, rate):
         reasons = [Message("require.newer", names=newer)]
         return replace(found, reasons=reasons, next=Message("next.hold", metric=metric, names=newer))
-    return replace(found, next=_way_out(decided.record, found))
+    return replace(found, next=found.next or _way_out(decided.record, found))
 
 
 def _arrivals(record: "StepRecord") -> dict[str, int]:
@@ -152,7 +152,7 @@ def _of_systems(decided: StepDecision, found: Requirement) -> Requirement:
     pool = compared.read(decided.record.study, decided, rate)
     ranking = compared.ranking(decided, pool, rate)
     names = [one.name for one in ranking.systems]
-    held = {names[compared.system_code(str(name), names, rate)] for name in rate.systems} or {*names}
+    held = {names[at] for at in compared.named(rate, names)} or {*names}
     figures = []
     for one in sorted(ranking.systems, key=lambda one: one.name != ranking.baseline):
         figure = HeldFigure(name=one.name, interval=Interval(one.value, one.low, one.high), n=one.n)
@@ -160,10 +160,17 @@ def _of_systems(decided: StepDecision, found: Requirement) -> Requirement:
             figure.decision, figure.difference = one.decision, _lead(ranking, one.name)
             figure.limits = _against_limits(figure.interval, rate) if rate.limited else None
         figures.append(figure)
-    notes = [*ranking.notes]
+    notes = [*ranking.notes, *[Message("compare.lower")] * bool(ranking.lower_is_better and rate.baseline)]
     if left_out := [name for name in pool.sides[0].names if name not in names]:
         notes.append(Message("require.not_held", names=left_out))
-    return replace(found, figures=figures, of=ranking.of, basis=ranking.basis, notes=notes)
+    found = replace(found, figures=figures, of=ranking.of, basis=ranking.basis, notes=notes)
+    if strays := pool.strays(held - {ranking.baseline or ""}):
+        values = {"items": strays, "by": rate.by[0], "pair": rate.pair}
+        return replace(found, reasons=[Message("require.strays", **values)], next=Message("next.place"))
+    waiting = ranking.decision == "inconclusive" and all(one.limits != "open" for one in figures)
+    if waiting and (rate.margin or rate.difference) and not compared.has_wave(decided, pool, rate):
+        found.next = Message("next.past_plan")
+    return found
 
 
 def _lead(ranking: "Ranking", system: str) -> Interval | None:

@@ -128,6 +128,11 @@ class Gate(Metrics):
     TEXT = "study:gate"
 
     @property
+    def forecast(self) -> Remaining | None:
+        """The labels still to come for the judges that the gate waits for."""
+        return in_all((one.step, one.forecast) for one in self.gated)
+
+    @property
     def decision(self) -> str:
         """The worst of the steps' decisions; with requirements, `passed`, `failed` or `open`."""
         if not self.requirements:

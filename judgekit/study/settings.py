@@ -62,7 +62,7 @@ class Rate(msgspec.Struct, frozen=True, omit_defaults=True):
     fixed_set: bool = False
     """Whether the comparison is about these prompts alone, and not about new ones like them."""
     lower_is_better: bool | None = None
-    """Whether the lowest figure is the best. By default, for the share of a label that is not positive."""
+    """Whether the lowest figure is the best. By default, for the share of a bad label, such as `fail`."""
 
     @property
     def by(self) -> tuple[str, ...]:

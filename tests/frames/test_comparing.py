@@ -189,3 +189,50 @@ def test_six_systems_intervals_cover_together():
         drawn = judgekit.sample(pool, n=180, seed=seed, compare="system")
         hits.append(covered(judgekit.compare(labelled(drawn)), population.rates))
     assert np.mean(hits, 0).min() >= 0.9
+
+
+def test_labels_picked_where_the_verdicts_differ_name_no_winner_among_equals():
+    frame = table(6000, (0.6, 0.6), flattery=0.15)
+    differ = frame.groupby("prompt")["judge"].transform("nunique") > 1
+    picked = frame.assign(human=frame["human"].where(differ | (frame["prompt"] % 25 == 0)))
+    result = judgekit.compare(picked, baseline="A")
+    assert result.decision == "inconclusive" and "compare.by_disagreement" in codes(result)
+    at_random = frame.assign(human=frame["human"].where(frame["prompt"] % 5 == 0))
+    assert "compare.by_disagreement" not in codes(judgekit.compare(at_random))
+
+
+@pytest.mark.parametrize("of", [1, 0])
+def test_leaving_out_its_failed_runs_does_not_make_a_system_pass(of):
+    frame = table(1500, (0.6, 0.5))
+    failed = (frame["system"] == "B") & (frame["human"] == 0) & (frame["prompt"] % 3 > 0)
+    result = judgekit.compare(frame[~failed], baseline="A", margin=0.05, positive=1, of=of)
+    assert result.decision == "inconclusive" and "compare.dropped" in codes(result)
+    assert result.systems[1].low < 0.5 < result.systems[1].high
+
+
+def test_a_system_that_was_run_on_a_random_part_of_the_prompts_is_decided():
+    frame = table(1500, (0.5, 0.7))
+    part = frame[(frame["system"] == "A") | (frame["prompt"] % 3 == 0)]
+    assert judgekit.compare(part, baseline="A").decision == "better"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda frame: {"answer": frame["prompt"], "judge": 1},
+        lambda frame: {"output": np.where(frame["prompt"] % 20, "Done.", frame.index.astype(str))},
+        lambda frame: {"output": np.where(frame["prompt"] % 20, frame["prompt"], -frame.index)},
+    ],
+    ids=["a reference", "a stock phrase", "a part of the answer"],
+)
+def test_answers_that_only_look_identical_do_not_pass_a_worse_system(columns):
+    frame = table(1000, (0.7, 0.5)).drop(columns="output")
+    frame = frame.assign(**columns(frame), human=frame["human"].where(frame["prompt"] % 20 == 0))
+    assert not judgekit.compare(frame, baseline="A", margin=0.05, positive=1)
+
+
+@pytest.mark.parametrize("options", [{"positive": "toxic"}, {"positive": "toxic", "of": "other"}, {}])
+def test_more_of_a_plainly_bad_label_is_never_better(options):
+    frame = paired_as(0, 80)
+    frame["human"] = frame["human"].map({1: "other", 0: "toxic"})
+    assert judgekit.compare(frame, baseline="A", **options or {"of": "toxic"}).decision == "worse"

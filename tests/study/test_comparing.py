@@ -297,7 +297,7 @@ def test_a_requirement_that_was_loosened_after_labels_is_found(worse, old, new, 
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        (["--baseline", "Z", "--margin", 0.05], 'No item of quality has "system" = "Z"'),
+        (["--baseline", "Z", "--margin", 0.05], 'quality: Column "system" has no "Z"'),
         (["--margin", 0.05], "needs the system to measure from"),
         (["--baseline", "A", "--margin", 5], "such as 0.05"),
         (["--compare", "sytem", "--difference", 0.05], 'Did you mean "system"'),
@@ -313,3 +313,24 @@ def test_a_question_that_cannot_be_asked_is_refused_and_not_saved(tmp_path, opti
     assert said in text
     assert (tmp_path / "judgekit.toml").read_text(encoding="utf-8") == SETTINGS
     project.wave(20)
+
+
+@pytest.mark.parametrize("lost", ["system", "prompt"])
+def test_later_answers_that_cannot_be_compared_do_not_pass_on_the_old_ones(passing, lost):
+    project, frame = passing
+    later = frame[frame["system"] == "C"]
+    later = later.assign(system="") if lost == "system" else later.assign(system="B", prompt=-later.index)
+    project.ingest(later, "later.csv")
+    status, text = project.run("gate")
+    assert status == 4 and f"{len(later)} later items" in text
+
+
+def test_a_failed_requirement_forecasts_no_labels_for_a_judge_that_it_does_not_need(worse):
+    assert judgekit.Study(worse.root).gate().forecast is None
+
+
+def test_the_gate_does_not_ask_for_a_wave_that_sample_will_not_draw(tmp_path):
+    project = Project(tmp_path, outputs((0.6, 0.55), prompts=40), SETTINGS)
+    answer(project, *ASK)
+    found = judgekit.Study(tmp_path).gate()
+    assert (found.decision, found.requirements[0].next.code) == ("open", "next.past_plan")

@@ -11,6 +11,19 @@ other_prompts = (
     "The systems answered different prompts. Each difference is on the prompts that both answered, and each "
     "system's own figure is on its own."
 )
+dropped = (
+    "The prompts without an answer from {names:quoted} are harder than the others, as where failed runs are "
+    "left out. The intervals allow for the worst there. Add those rows, even with empty answers."
+)
+by_disagreement = (
+    "The labels were chosen by how the verdicts on a prompt's answers differ, so they are weighted within "
+    "that too."
+)
+not_identical = (
+    "The labels or verdicts differ too much where {columns:quoted} is the same, so no answers are taken as "
+    "identical. If that is all of an answer, name it with {--outputs}."
+)
+lower = "Lower is better."
 uneven_repeats = (
     "Some systems answered a prompt more often than others. Their answers are averaged, so that each prompt "
     "counts alike for all."

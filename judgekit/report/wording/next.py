@@ -16,6 +16,8 @@ restore_log = "restore the damaged lines of the label log from git"
 settle = "settle what holds the decision back; `{judgekit validate}` names it"
 restate = "ingest the systems that [metrics.{metric}] names in judgekit.toml, or correct it there"
 more_prompts = "every item is labelled, so ingest more of them"
+past_plan = "the planned labels are given, so mend what the notes name, or ingest more prompts"
+place = "ingest those items again with their system's name, beside another system's answers to their prompts"
 _ORDER = [
     "ingest",
     "ingest_again",

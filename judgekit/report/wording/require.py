@@ -1,7 +1,7 @@
 """What judgekit.toml requires of a metric, and how the metric stands."""
 
 from judgekit.study.settings import Rate
-from judgekit.words import listed
+from judgekit.words import count, listed
 
 OUTCOMES = {"passed": "met", "open": "undecided", "failed": "not met"}
 
@@ -42,3 +42,8 @@ def saved(metric: str, rate: Rate) -> str:
     return (
         f"{said}. The gate now requires {subject} to be {terms(rate)}, whether or not the judge is admitted"
     )
+
+
+def strays(items: int, by: str, pair: str) -> str:
+    alone = f', or share no "{pair}" with another system' if pair else ""
+    return f'nothing has checked {count(items, "later item")}: they have no "{by}"{alone}'
