@@ -56,6 +56,14 @@ _STRICT = frozenset(
     """.split()  # noqa: SIM905
 )
 _TWO_EDGED = frozenset("0 1 true false yes no y n positive negative reject rejected".split())  # noqa: SIM905
+_LADDERS = (
+    "terrible,very bad,very poor,bad,poor,below average,fair,average,ok,okay,acceptable,above average,good,"
+    "very good,great,excellent",
+    "very low,low,medium,moderate,high,very high",
+    "strongly disagree,disagree,somewhat disagree,neutral,neither agree nor disagree,somewhat agree,agree,"
+    "strongly agree",
+    "never,rarely,sometimes,often,usually,always",
+)
 _NEGATIONS = ("not ", "no ", "non ", "non", "un", "in", "im", "ir", "dis")
 
 
@@ -107,6 +115,12 @@ def numeric(keys: Iterable[str]) -> bool:
 def in_order(keys: Iterable[str]) -> list[str]:
     """Sort numbers by size, and words by their letters."""
     return sorted(sorted(keys), key=lambda one: number(one) or 0)
+
+
+def as_grades(keys: Collection[str]) -> list[str]:
+    """Return three or more words from the lowest up, if all are of one usual scale, such as poor to good."""
+    ladders = ([word for word in ladder.split(",") if word in keys] for ladder in _LADDERS)
+    return next((words for words in ladders if len(words) == len(keys) > 2), [])
 
 
 def alias(word: str, keys: Sequence[str]) -> str:

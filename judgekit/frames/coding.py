@@ -62,7 +62,9 @@ def code_labels(
         mismatch.check_stated(cells, stated, excluded)
     merged = cells.rename(_pairs(options.get("merge")), "merge")
     stated = [one for one in dict.fromkeys(merged.get(one, one) for one in stated) if one]
-    keys = stated + spelling.in_order(cells.used().difference(stated))
+    unstated = cells.used().difference(stated)
+    graded = spelling.as_grades(unstated.difference(excluded))
+    keys = stated + graded + spelling.in_order(unstated.difference(graded))
     counted = [one for one in keys if one not in excluded]
     if not stated:
         kind = _checked_kind(cells, kind, counted, guess="scale" not in options)
@@ -190,6 +192,8 @@ def _checked_kind(
                 f'column "{one.name}" holds scores, but people gave two labels. '
                 f"To assess it as a score and choose a threshold: {option('score', one.name)}",
             )
+    if not words:
+        mismatch.check_ranges(cells, set(keys))
     if words or len(keys) <= 2 or not any("." in one for one in keys):
         return kind
     cells.notes.append(Message("notes.fractions"))

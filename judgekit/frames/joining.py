@@ -69,6 +69,8 @@ def joined(verdicts: pd.DataFrame, labels: pd.DataFrame, options: Mapping[str, A
     labels = labels.assign(**{SEEN: True}) if options.get("empty") else labels
     partner = _partners(verdicts, labels, on)
     _check_texts(verdicts.iloc[partner[partner >= 0]], labels[partner >= 0], on)
+    if not options.get("id"):
+        _check_other_ids(verdicts, labels, partner, on)
     frame = _merged(verdicts, labels, partner, people, ours)
     matched = int((partner >= 0).sum())
     counts = {"matched": matched, "unlabelled": len(verdicts) - matched, "unjudged": len(labels) - matched}
@@ -210,7 +212,7 @@ def _partners(verdicts: pd.DataFrame, labels: pd.DataFrame, on: list[str]) -> np
         (
             counts[theirs] > 1,
             verdicts,
-            'Give both tables a column that tells these rows apart, such as "system"',
+            'Keep one, or give both tables a column that tells these rows apart, such as "system"',
         ),
         (np.bincount(theirs)[theirs] > 1, labels, 'Keep one, or say in a column "rater" who gave each label'),
     ):
@@ -224,7 +226,8 @@ def _partners(verdicts: pd.DataFrame, labels: pd.DataFrame, on: list[str]) -> np
         refuse(
             labels,
             f"no row has the {listed(on)} of a row of {verdicts.attrs['source']}: the first there is "
-            f'"{first[0][:60]}", and here "{first[1][:60]}". Name the column of ids with {option("id")}.',
+            f'"{first[0][:60]}", and here "{first[1][:60]}". Name the column of ids with {option("id")}, '
+            "or spell them alike in both files.",
         )
     return np.asarray(place[theirs])
 
@@ -259,6 +262,25 @@ def _check_texts(verdicts: pd.DataFrame, labels: pd.DataFrame, on: list[str]) ->
                 labels,
                 f'most rows have another "{name}" than the row of {verdicts.attrs["source"]} with their '
                 f'"{on[0]}". Name the right ids with {option("id")}; or if these are, remove "{name}" here.',
+            )
+
+
+def _check_other_ids(
+    verdicts: pd.DataFrame, labels: pd.DataFrame, partner: np.ndarray, on: list[str]
+) -> None:
+    """Ask which ids are meant, if another column that both tables have would pair the rows otherwise."""
+    for name in (one for one in verdicts.columns if one in labels and one not in on):
+        if labels[name].head(1000).astype(str).duplicated().any():
+            continue
+        ours, theirs = np.split(_codes(verdicts[name], labels[name]), [len(verdicts)])
+        found = (partner >= 0) & (theirs >= 0) & np.isin(theirs, ours)
+        moved = int((ours[partner[found]] != theirs[found]).sum())
+        counts_rows = pd.to_numeric(labels[name], errors="coerce").le(max(len(verdicts), len(labels))).all()
+        if 2 * moved > len(labels) and pd.Series(ours).is_unique and not counts_rows:
+            refuse(
+                labels,
+                f'"{on[0]}" and "{name}" pair its rows with different rows of {verdicts.attrs["source"]}. '
+                f"Which names the items? Add {option('id', name)} or {option('id', on[0])}.",
             )
 
 

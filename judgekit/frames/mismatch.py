@@ -98,6 +98,38 @@ def _compare(
     )
 
 
+def check_ranges(cells: LabelCells, numbers: set[str]) -> None:
+    """Refuse a judge that plainly counts on another scale than people, such as 0 to 1 beside 1 to 5."""
+    people = sorted(map(float, cells.used(cells.humans) & numbers))
+    for one in cells.judges if len(people) > 2 else ():
+        own = sorted(map(float, one.used() & numbers))
+        beyond = [value for value in own if value > people[-1]]
+        is_share = len(own) > 2 and own[0] >= 0 and own[-1] <= 1 and people[-1] >= 3
+        if is_share or (len(beyond) > 2 and own[-1] >= 2 * people[-1]):
+            refuse(
+                cells.frame,
+                f'"{one.name}" runs from {own[0]:g} to {own[-1]:g}, and people\'s labels from {people[0]:g} '
+                f"to {people[-1]:g}. Put them on one scale, in the file or with "
+                f"{option('map', one.name + ':OLD=NEW,…')}. If they are, name it with {option('scale')}.",
+            )
+
+
+def _check_zero(cells: LabelCells, judge: LabelColumn, grades: list[str]) -> None:
+    """Refuse a judge's 0 on items that people grade well, from 1 up: scripts write it when a call fails."""
+    zero = judge.where({"0"})
+    low, high = (
+        sum(int((zero & one.where(set(part))).sum()) for one in cells.humans)
+        for part in (grades[:3], grades[3:])
+    )
+    if high >= max(3, low / 2):
+        refuse(
+            cells.frame,
+            f'"{judge.name}" gives 0, which people never do, also to items that they grade well. If it '
+            f"stands for a failed call, add {option('map', judge.name + ':0=')}. If it is a grade, list them "
+            f"all: {option('labels', ','.join(grades))}",
+        )
+
+
 def check_grades(cells: LabelCells, grades: set[str]) -> None:
     """Refuse a stray grade. A judge that counts from another start looks lenient, so that is only noted."""
     ordered = spelling.in_order(grades)
@@ -112,6 +144,8 @@ def check_grades(cells: LabelCells, grades: set[str]) -> None:
     people = sorted(map(float, cells.used(cells.humans) & grades))
     for one in cells.judges:
         own = sorted(map(float, one.used() & grades))
+        if own and people and (own[0], people[0], own[-1]) == (0, 1, people[-1]) and len(ordered) <= _SHORT:
+            _check_zero(cells, one, ordered)
         if own and people and (own[0] < people[0] or own[-1] > people[-1]):
             ends = {"low": own[0], "high": own[-1], "least": people[0], "most": people[-1]}
             cells.notes.append(Message("notes.other_range", judge=one.name, **ends))

@@ -18,7 +18,9 @@ _FAULTS = re.compile(
     r"|(failed to|unable to|could not|couldn't|cannot) (parse|extract|grade|judge|evaluate|score|run)\b.*"
     r"|\w+(error|exception)|err( \w+){0,3}|errored|exception|\?+"
     r"|(time ?out|timed out)( \d\w*)?|rate limit(ed)?|unpars\w+|malformed"
-    r"|refus(ed|al)|blocked|(content )?filtered|truncated|missing|empty|pending|undefined|nil"
+    r"|(\w+ ){1,2}(timed out|time ?out)|(rate limit|quota|context( length| window)?) (exceeded|reached)"
+    r"|too many requests|service unavailable|bad gateway|overloaded|content filter|max tokens|\{\}|\[\]"
+    r"|refus(ed|al)|blocked|(content )?filtered|truncated|missing|empty|pending|tbd|todo|undefined|nil"
     r"|(no|invalid|empty|missing) (verdict|answer|response|output|json|format|result|score|label)"
     r"|not (run|judged|graded|evaluated|scored)|un(judged|graded|scored)"
 )
@@ -76,9 +78,11 @@ def _may_be_wrapped(word: str) -> bool:
 
 
 def _field(text: str) -> str:
-    """Return the verdict in a reply that was saved whole as a JSON object, and any other text as it is."""
+    """Return a reply without its finished thinking, and only the verdict of one that is a JSON object."""
+    text = text.rpartition("</think>")[2].strip() or text
+    whole = text.removeprefix("```json").strip("` \r\n")
     try:
-        fields = msgspec.json.decode(text, type=dict[str, object]) if text.startswith("{") else {}
+        fields = msgspec.json.decode(whole, type=dict[str, object]) if whole.startswith("{") else {}
     except (msgspec.MsgspecError, RecursionError):
         return text
     answers = [cell for name, cell in fields.items() if spelling.key(name) in _FIELDS]
@@ -145,7 +149,7 @@ def _unlike_any_label(judge: LabelColumn, own: set[str], labels: set[str]) -> se
     found = set() if lacks_strict and not has_strict else own & _STRICT_OR_FAULT
     found |= own & {f"<{word}>" for word in _STRICT_OR_FAULT | _DOUBTS}
     if not unused and (labels == {"0", "1"} or not any(number(word) is not None for word in labels)):
-        found |= own & {"-1"}
+        found |= own & {"-1", "-9", "-99", "-999"}
     return found if unused & _DOUBTS else found | (own & _DOUBTS)
 
 

@@ -26,6 +26,11 @@ _FLAG = re.compile(
     r"confirmed|approved|edited|changed|audited|evaluated|rated|graded|skipped|sure|certain|review)\??"
 )
 """Names of a column that is about the labelling, as "human_agree" is, and does not hold the label."""
+_OF_THE_CALL = re.compile(
+    r"judge (is |was |has |had )?(error(ed)?|ok|success(ful)?|cached|cache hit|parsed|parse \w+|valid|"
+    r"refused|truncated|timed out|retried|retries|attempts)|human needs \w+"
+)
+"""Names that are a flag's beside another column of answers, and may hold the answers where there is none."""
 _TRUTHS = {"true", "false", "yes", "no", "y", "n", "t", "f", "x", "✓", "✔"} | spelling.PLACEHOLDERS
 _SCORE = re.compile(r"(confidence|prob|probability|score)$")
 _CONSENSUS = re.compile(r"human( ?(label|consensus|majority|final|gold|adjudicated))?")
@@ -108,11 +113,13 @@ def _flags(frame: pd.DataFrame, found: dict[str, list[str]], taken: list[str]) -
     flags, exported = {}, frame.attrs.get("export", {}).get("judges", {})
     for (role, names), other in zip(found.items(), ("judge", "human"), strict=True):
         asked = {spelling.key(name).rpartition(" ")[2] for name in found[other]}
+        has_answers = any(not (_OF_THE_CALL.fullmatch(spelling.key(one)) or is_aside(one)) for one in names)
         for name in names:
             word = spelling.key(name)
             if name in taken or name in exported or word.rpartition(" ")[2] in asked - {other}:
                 continue
-            if _FLAG.fullmatch(word) and spelling.numeric(_keys(frame, name) - _TRUTHS):
+            is_flag = _FLAG.fullmatch(word) or (has_answers and _OF_THE_CALL.fullmatch(word))
+            if is_flag and spelling.numeric(_keys(frame, name) - _TRUTHS):
                 flags[name] = role
     return flags
 

@@ -67,6 +67,9 @@ def hints(row: Sequence[object], expect: Sequence[str]) -> int:
 def find_header(head: Sequence[Sequence[object]], expect: Sequence[str]) -> int:
     """Return the index of the first row that is over half as full as any, or of one with better names."""
     filled = [sum(bool(text(cell)) for cell in row) for row in head]
+    # pandas and R leave the index unnamed, so one column saved with it has a header that is half empty.
+    if filled[:2] == [1, 2] and not text(head[0][0]) and re.search(r"\d", text(head[1][0])):
+        filled[0] = 2
     wide = [at for at, count in enumerate(filled) if 2 * count > max(filled)]
     if not wide:
         raise InputError(EMPTY)
