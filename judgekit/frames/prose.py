@@ -129,7 +129,9 @@ def empty_failures(cells: LabelCells, named: Collection[str], excluded: Collecti
             failures |= _unlike_any_label(one, own, labels)
             rest = own - failures - fitting - spelling.MACHINE_BLANKS
             unreadable = {word for word in rest if _is_unreadable(word, cells.shown[word], labels, graded)}
-            if unreadable and one.where(unreadable).sum() > one.where(fitting).sum():
+            # Where the judge seems never to give a label, such text may well be how it gives that one.
+            most = 0.1 if not graded and len(labels) == 2 and labels - fitting else 1
+            if unreadable and one.where(unreadable).sum() > most * one.where(fitting).sum():
                 unreadable = set()
         if failures:
             words, count = cells.names(failures), int(one.where(failures).sum())

@@ -84,3 +84,9 @@ def test_one_column_saved_with_its_index_keeps_its_header(tmp_path):
     with pytest.raises(InputError, match="Both tables have column 1"):
         kappa(files)
     assert kappa(files, id="column 1") == cohen_kappa_score(HUMAN, JUDGE)
+
+
+def test_text_that_stands_for_a_whole_class_is_not_dropped_as_unreadable():
+    verdicts = np.where(NEAR > 1, "yes", "The reply gets the date wrong")
+    with pytest.raises(InputError, match="Do they mean the same things"):
+        kappa(pd.DataFrame({"human": np.where(GRADE > 1, "yes", "no"), "judge": verdicts}))
