@@ -10,7 +10,7 @@ from judgekit.analysis.decision import rounded
 from judgekit.analysis.inference import LEAST, resting_on
 from judgekit.analysis.nonresponse import without_open_wave
 from judgekit.analysis.question import Question, Systems
-from judgekit.analysis.results import Finding, JudgeResult, Ranking, SystemEstimate, Term
+from judgekit.analysis.results import Finding, JudgeResult, Ranking, SliceEstimate, SystemEstimate, Term
 from judgekit.analysis.sample import Sample
 from judgekit.messages import Message
 from judgekit.stats.clustered import Effect
@@ -68,6 +68,17 @@ def compare(
         margin=question.margin,
         decision=decision,
     )
+
+
+def as_slices(result: Ranking) -> list[SliceEstimate]:
+    """Return the systems' figures for `estimate` to give, unless they are not those of all their answers."""
+    if any(note.code in ("compare.no_partner", "compare.uneven_repeats") for note in result.notes):
+        return []
+    shared = ("name", "value", "low", "high", "n", "items")
+    return [
+        SliceEstimate(column=result.by, **{key: getattr(one, key) for key in shared})
+        for one in result.systems
+    ]
 
 
 def ranked(

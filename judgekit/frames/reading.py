@@ -37,6 +37,8 @@ class TableSample:
     """Those that the table was read from."""
     given: Mapping[str, Any]
     """The caller's options."""
+    own: Mapping[str, Any]
+    """Those that read `frame`, which in a rubric holds one criterion."""
     of: Cell | None = None
     """The label whose rate the caller asked for."""
 
@@ -168,7 +170,7 @@ def read(
     sample = _noting_overrides(design.completed(frame, sample, options, studied), frame, options)
     if "scale" not in options:
         sample = grades.as_classes(frame, sample)
-    return TableSample(sample, frame.copy(deep=False), found, files(table), given)
+    return TableSample(sample, frame.copy(deep=False), found, files(table), given, own)
 
 
 def check_names(options: Mapping[str, object], *refused: str) -> None:

@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Unpack
 
 from judgekit.analysis import estimation, validation
-from judgekit.analysis.results import Estimate, JudgeResult, Validation
+from judgekit.analysis.results import Estimate, JudgeResult, SliceEstimate, Validation
 from judgekit.analysis.rubric import ByCriterion, RubricValidation
+from judgekit.errors import InputError
 from judgekit.frames import carried, columns, reading, recorded
 from judgekit.frames.columns import Table
 from judgekit.frames.options import Cell, Names, TableOptions
@@ -138,5 +139,27 @@ def estimated(source: TableSample, judge: JudgeResult | None, of: Cell | None = 
         signals = {**signals, **AsDrawn(source.sample).untouched(more)}
     sample = replace(source.sample, signals=signals, slices=reading.slices(frame, source.given.get("by")))
     result = estimation.estimate(sample, judge, of)
+    if systems := _as_compared(source, of):
+        result.slices = [systems.get((one.column, one.name), one) for one in result.slices]
+        result.notes.append(Message("compare.as_compared", column=next(iter(systems))[0]))
     result.columns = source.used
     return result.reporting(replace(source, of=of).report)
+
+
+def _as_compared(source: TableSample, of: Cell | None) -> dict[tuple[str, str], SliceEstimate]:
+    """Return `compare`'s figures, if the slices include its systems: a figure has one interval."""
+    frame, given, asked = source.frame, source.given, carried.read(source.frame)
+    by = asked.compare if asked else columns.first(frame, "system")
+    if by not in (columns.column(frame, name) for name in columns.as_list(given.get("by"))):
+        return {}
+    if "signal" in given or source.sample.design.selected_on_human:
+        return {}
+    from judgekit.analysis.systems import as_slices, compare
+    from judgekit.frames.comparing import Compared
+
+    try:
+        found = Compared.of(frame, {**source.own, "compare": by, "of": of, "fixed_set": False})
+        ranking = compare(found.source.sample, found.systems, found.settled.question, found.judge, of)
+    except InputError:  # `compare` has no figure for this table
+        return {}
+    return {(one.column, one.name): one for one in as_slices(ranking)}

@@ -129,9 +129,37 @@ def compute(
                 raise InputError(lacking)
         values = metric.compute(StudyInputs(snapshot, list(by)))
         result.figures, result.rows = values.figures, values.rows
+    if by and not metric.compute:
+        result.figures = _as_compared(snapshot, metric, by, result.figures)
+        result.slices_from_labels = _as_compared(snapshot, metric, by, result.slices_from_labels)
     if by and not release.released and not result.from_labels:
         result.unsliced = Message("study.nothing_to_slice")
     return result
+
+
+def _as_compared(
+    snapshot: Snapshot, metric: Metric, by: Sequence[str], figures: Sequence[Figure]
+) -> Sequence[Figure]:
+    """Put `compare`'s figures in place of the slices that are its systems: a figure has one interval."""
+    study = snapshot.study
+    stated = study.asked.get(metric.name)
+    column = stated.by[0] if stated and stated.by else "system"
+    if not figures or column not in by:
+        return figures
+    from judgekit.analysis.systems import as_slices
+    from judgekit.study import asking, posing
+
+    try:
+        ranking = asking.compare(snapshot, posing.pose(study, metric.name, {"fixed_set": False}))
+    except InputError:  # `compare` has no figure for this step
+        return figures
+    found = {one.name: one for one in as_slices(ranking)}
+    return [
+        replace(one, value=own.value, low=own.low, high=own.high, n=own.n)
+        if (own := found.get(one.where.get(column, "")))
+        else one
+        for one in figures
+    ]
 
 
 def headline(snapshot: Snapshot, metric: Metric, tail: float | None = None) -> Figure | None:

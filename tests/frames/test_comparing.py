@@ -236,3 +236,17 @@ def test_more_of_a_plainly_bad_label_is_never_better(options):
     frame = paired_as(0, 80)
     frame["human"] = frame["human"].map({1: "other", 0: "toxic"})
     assert judgekit.compare(frame, baseline="A", **options or {"of": "toxic"}).decision == "worse"
+
+
+@pytest.mark.parametrize("criterion", [None, "tone"])
+def test_estimate_gives_each_system_the_figure_that_compare_does(criterion):
+    frame = table()
+    frame["human"] = frame["human"].where(frame["prompt"] % 4 == 0)
+    if criterion:
+        frame = frame.rename(columns={"human": "human_tone", "judge": "judge_tone"})
+        frame = frame.assign(human_safe=1 - frame["human_tone"], judge_safe=1 - frame["judge_tone"])
+    slices = judgekit.estimate(frame, by="system", criterion=criterion).slices
+    systems = judgekit.compare(frame, criterion=criterion).systems
+    assert [(s.name, s.value, s.low, s.high) for s in slices] == [
+        (s.name, s.value, s.low, s.high) for s in systems
+    ]

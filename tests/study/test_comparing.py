@@ -334,3 +334,14 @@ def test_the_gate_does_not_ask_for_a_wave_that_sample_will_not_draw(tmp_path):
     answer(project, *ASK)
     found = judgekit.Study(tmp_path).gate()
     assert (found.decision, found.requirements[0].next.code) == ("open", "next.past_plan")
+
+
+@pytest.mark.parametrize("kappa", [0.3, 0.95])
+def test_estimate_gives_each_system_the_figure_that_compare_does(tmp_path, kappa):
+    Project(tmp_path, outputs(kappa=kappa), SETTINGS).wave(300)
+    study = judgekit.Study(tmp_path)
+    [metric] = study.estimate(by="system").metrics
+    slices = metric.figures[1:] or metric.slices_from_labels
+    assert [(s.value, s.low, s.high) for s in slices] == [
+        (s.value, s.low, s.high) for s in study.compare().systems
+    ]

@@ -23,6 +23,7 @@ not_identical = (
     "The labels or verdicts differ too much where {columns:quoted} is the same, so no answers are taken as "
     "identical. If that is all of an answer, name it with {--outputs}."
 )
+as_compared = 'The figures by "{column}" are those of `compare`, whose intervals hold together.'
 lower = "Lower is better."
 uneven_repeats = (
     "Some systems answered a prompt more often than others. Their answers are averaged, so that each prompt "
