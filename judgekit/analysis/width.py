@@ -108,7 +108,21 @@ def _between(sample: Sample, result: JudgeResult) -> float:
     sums = joint @ ((scale.values[:, None] - low) / (high - low or 1)) if scale.ordered else joint
     between = (sums**2 / np.maximum(shares, 1e-12)).sum(0) - sums.sum(0) ** 2
     positive = None if scale.ordered else sample.answer.positive_code
-    return float(between.max() if positive is None else between[positive]) / result.items
+    unclustered = float(between.max() if positive is None else between[positive]) / result.items
+    return unclustered * _design_effect(sample, result.name)
+
+
+def _design_effect(sample: Sample, judge: str) -> float:
+    """Return how many times the clusters multiply the variance of the verdicts' shares (Kish 1965)."""
+    group, scale, verdict = sample.design.group, sample.answer.scale, sample.verdict(judge)
+    if group is None or not (judged := verdict >= 0).any():
+        return 1.0
+    count = np.ones(len(verdict)) if sample.design.count is None else sample.design.count
+    group, verdict, count = group[judged], verdict[judged], count[judged]
+    values = scale.values[verdict] if scale.ordered else verdict == np.bincount(verdict, count).argmax()
+    off, grouped = values - np.average(values, weights=count), group >= 0
+    clustered = (np.bincount(group[grouped], (count * off)[grouped]) ** 2).sum() + (count * ~grouped) @ off**2
+    return max(float(clustered / max(count @ off**2, 1e-12)), 1.0)
 
 
 def _assumed(sample: Sample, judge: str) -> WidthModel:
@@ -129,12 +143,13 @@ def _variances(sample: Sample, judge: str, truth: float) -> tuple[float, float]:
         return truth * (1 - truth), 0.0
     sizes = np.bincount(verdict + 1, sample.design.count, len(answer.classes) + 1)[1:] * answer.scale.counted
     shares, (low, high) = sizes / max(sizes.sum(), 1), answer.scale.limits
+    items = sample.items() / _design_effect(sample, judge)
     if answer.scale.ordered:
         points = (answer.scale.values - low) / (high - low or 1)
         whole = float(shares @ points**2 - (shares @ points) ** 2) or 0.25
-        return whole * (1 - truth**2), whole * truth**2 / sample.items()
+        return whole * (1 - truth**2), whole * truth**2 / items
     rate = shares.max() if answer.positive_code is None else shares[answer.positive_code]
     rate, kappa = rate if 0 < rate < 1 else 0.5, max(truth, 0)
     labelled = (1 - kappa) * rate + np.array([0, kappa])  # the people's rate, without and with that verdict
     deviation = np.array([1 - rate, rate]) @ np.sqrt(labelled * (1 - labelled))
-    return float(deviation**2), float(kappa**2 * rate * (1 - rate) / sample.items())
+    return float(deviation**2), float(kappa**2 * rate * (1 - rate) / items)

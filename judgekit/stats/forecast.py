@@ -25,6 +25,7 @@ _RANGE, _KNOWN_RANGE = (0.06, 0.97), (0.08, 0.92)
 _ERRORS = 0.12  # about the share of the labels on which a judge in doubt errs
 _TYPICAL = 0.8  # the labels before a late wave, as a share of those after it
 _FURTHER_WAVE = 0.15  # a further wave is as unwelcome as this share of all the labels
+_GROWTH = 0.25  # the least share that a third or later wave adds; a slowly falling width would take dozens
 
 
 class Runs(NamedTuple):
@@ -176,7 +177,8 @@ def to_width(width: float, precision: WidthModel, start: Start) -> tuple[int, Ru
     wave is the one with the fewest expected labels in all. Labels that are `due` are that wave.
     """
     n, horizon = start.looks.answered, start.looks.horizon
-    least = min(start.due or (FEWEST if n else int(next_wave(0, 0, horizon))), start.left)
+    fewest = max(FEWEST, round(_GROWTH * n) if start.looks.before else 0)
+    least = min(start.due or (fewest if n else int(next_wave(0, 0, horizon))), start.left)
     sizes = np.unique(np.geomspace(least, start.left, 120).round())
     before = start.looks.before if start.looks.open else n
     at_once = precision.width(n + sizes, before, horizon, start.tried) <= width

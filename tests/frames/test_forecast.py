@@ -125,3 +125,21 @@ def test_a_width_and_a_comparison_are_not_drawn_for_at_once():
     for verb in (judgekit.sample, judgekit.plan):
         with pytest.raises(judgekit.InputError, match="width is that of one estimate"):
             verb(frame, width=0.1, compare="system", difference=0.1)
+
+
+def test_a_width_takes_few_waves_where_the_verdicts_cluster():
+    waves = []
+    for seed in range(4):
+        rng, group = np.random.default_rng(seed), np.arange(1200) // 20
+        truth = rng.random(1200) < rng.beta(1.5, 1.5, 60)[group]
+        frame = pd.DataFrame(
+            {"group": group, "judge": (truth ^ (rng.random(1200) < 0.1)) * 1, "human": np.nan}
+        )
+        frame = judgekit.sample(frame, width=0.17, positive=1)
+        while frame["jk_wave"].count() > frame["human"].count():
+            frame["human"] = np.where(frame["jk_wave"].notna(), truth, np.nan)
+            frame = judgekit.sample(frame, width=0.17, positive=1)
+        found = judgekit.estimate(frame, positive=1)
+        assert found.high - found.low <= 0.17
+        waves.append(frame["jk_wave"].max())
+    assert max(waves) <= 6
