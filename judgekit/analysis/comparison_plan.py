@@ -164,7 +164,8 @@ def due(found: Contrasts) -> tuple[int, str]:
         one for one in progress if not group_sequential.is_last(one.time) and _has_prompts(found, one.pair)
     ]
     if not going:
-        return 0, Message("compare.used_up", gap=found.question.gap, skipped=sample.skipped)
+        left = bool(_labels(found, pairs, np.array(1.0)))
+        return 0, Message("compare.used_up", gap=found.question.gap, skipped=sample.skipped, left=left)
     share = max(
         float(one.precision.share_for(one.end / group_sequential.next_time(one.time))) for one in going
     )

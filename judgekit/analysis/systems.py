@@ -15,8 +15,12 @@ from judgekit.analysis.sample import Sample
 from judgekit.messages import Message
 from judgekit.stats.clustered import Effect
 from judgekit.stats.contrasts import Estimator, Outcome
-from judgekit.stats.engine import Values
+from judgekit.stats.engine import Mask, Values
 from judgekit.stats.simultaneous import rank_intervals
+
+# Systems agree on other prompts than those on which they differ, so labels there say nothing of identical
+# answers. With a larger share of those unlabelled, a system has bounds and no value.
+_GUESSED = 0.05
 
 
 def compare(
@@ -36,6 +40,8 @@ def compare(
     for at, system in enumerate(found.names):
         one = found.mean(at)
         value, low, high = map(rounded, one.effect)
+        if _unlabelled_identical(found)[found.estimator.rows[at]].mean() > _GUESSED:
+            value = None
         estimates.append(
             SystemEstimate(name=system, value=value, low=low, high=high, n=one.labels, items=one.items)
         )
@@ -110,6 +116,10 @@ def finding(low: float, high: float, margin: float | None) -> Finding:
     return "worse" if high < -(margin or 0) else "inconclusive"
 
 
+def _unlabelled_identical(found: Contrasts) -> Mask:
+    return (found.estimator.unknown[found.answers.output] > 0.5) & found.identical[found.rows]
+
+
 def _width(found: Contrasts) -> float:
     widths = [one.effect.high - one.effect.low for one in found.differences.values()]
     return float(np.nan_to_num(widths, nan=1e300).sum())
@@ -167,7 +177,7 @@ def _notes(found: Contrasts, terms: Sequence[Term]) -> list[Message]:
     }
     notes = [Message(code, items=int(items)) for code, items in counts.items() if items]
     if found.identical.any():
-        unlabelled = (found.estimator.unknown[answers.output] > 0.5) & found.identical[found.rows]
+        unlabelled = _unlabelled_identical(found)
         prompts = len(np.unique(systems.prompts[found.identical]))
         notes.append(Message("compare.identical", prompts=prompts, unlabelled=bool(unlabelled.any())))
     if few := [name for at, name in enumerate(found.names) if labels[at] < LEAST and short[at]]:

@@ -261,7 +261,10 @@ class AnswerType(ABC):
             choices = listed(
                 [name for name, counts in zip(self.names, self.scale.counted, strict=True) if counts]
             )
-            raise InputError(f"Which label's rate is wanted? Give {option('of')} one of: {choices}.")
+            grades = len(self.names) > 2 and all(name.lstrip("-").isdigit() for name in self.names)
+            hint = f" For the mean of grades, give {option('scale', 'ordinal')}."
+            mean = hint if grades and not self.ordered else ""
+            raise InputError(f"Which label's rate is wanted? Give {option('of')} one of: {choices}.{mean}")
         return found
 
     # Combining

@@ -40,7 +40,7 @@ def standing(one: Requirement, figure: HeldFigure) -> str:
     if figure.limits == "failed":
         said.append(
             "under the floor"
-            if rate.floor is not None and (interval.value or 0) < rate.floor
+            if rate.floor is not None and (interval.high or 0) < rate.floor
             else "over the ceiling"
         )
     elif figure.limits:

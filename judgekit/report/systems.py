@@ -15,9 +15,14 @@ _ALL_PAIRS = 15  # with more differences, only those against the baseline or the
 
 
 def best_first(result: Ranking) -> list[SystemEstimate]:
-    """Order the systems by their figures, with those that have none last."""
+    """Order the systems by their figures, or the middles of their bounds, with those that have none last."""
     sign = 1 if result.lower_is_better else -1
-    return sorted(result.systems, key=lambda one: (one.value is None, sign * (one.value or 0)))
+
+    def place(one: SystemEstimate) -> tuple[bool, bool, float]:
+        middle = ((one.low or 0) + (one.high or 0)) / 2 if one.value is None else one.value
+        return one.rank_high > 1, one.value is None and one.low is None, sign * middle
+
+    return sorted(result.systems, key=place)
 
 
 def table(result: Ranking) -> list[list[str]]:

@@ -45,10 +45,10 @@ BESIDE = (
 def bounded(
     figure: "Interval | Estimate | SliceEstimate | SystemEstimate | Term | Figure", form: str = ".2f"
 ) -> str:
-    if figure.value is None:
-        return "undefined"
     if figure.low is None or figure.high is None:
-        return f"{figure.value:{form}}"
+        return "undefined" if figure.value is None else f"{figure.value:{form}}"
+    if figure.value is None:
+        return f"{figure.low:{form}} to {figure.high:{form}}"
     return f"{figure.value:{form}} [{figure.low:{form}}, {figure.high:{form}}]"
 
 

@@ -128,6 +128,24 @@ def test_identical_answers_cancel_without_a_label():
     assert (term.low, term.value, term.high) == pytest.approx((truth,) * 3)
 
 
+def test_a_system_has_bounds_and_no_value_while_its_identical_answers_lack_labels():
+    frame = table(identical=0.5)
+    same = frame.duplicated(["prompt", "output"], keep=False)
+    result = judgekit.compare(frame.assign(human=frame["human"].mask(same)), fixed_set=True)
+    for one in result.systems:
+        own = frame["system"] == one.name
+        passed = frame["human"][own & ~same].sum()
+        bounds = np.array([passed, passed + (own & same).sum()]) / own.sum()
+        assert one.value is None and [one.low, one.high] == pytest.approx(bounds)
+        assert f"{one.low:.1%} to {one.high:.1%}" in str(result)
+
+
+def test_grades_without_a_scale_are_told_how_to_get_their_mean():
+    frame = pd.DataFrame({"system": [*"AB"] * 30, "human": [1, 2, 3] * 20, "judge": [1, 2, 3] * 20})
+    with pytest.raises(judgekit.InputError, match='scale="ordinal"'):
+        judgekit.compare(frame)
+
+
 def test_empty_outputs_and_a_reference_answer_are_not_identical_answers():
     frame = table().drop(columns="output")
     for column in ({"output": ""}, {"answer": frame["prompt"].map("the answer to {}".format)}):

@@ -110,3 +110,8 @@ def test_the_waves_find_the_difference_and_their_last_interval_covers():
     assert np.mean([term.low > 0 for term in terms]) >= 0.7
     assert np.mean([term.low <= 0.1 <= term.high for term in terms]) >= 0.9
     assert np.mean([planned.low <= one <= planned.high for one in labels]) >= 0.65
+
+
+def test_a_pool_that_is_all_labelled_asks_for_prompts_and_not_for_waves():
+    frame = labelled(judgekit.sample(pool(prompts=40, rates=(0.7, 0.7)), n=80, **ASKED))
+    assert "add prompts" in judgekit.plan(frame).reason

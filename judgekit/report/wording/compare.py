@@ -48,7 +48,7 @@ def identical(prompts: int, unlabelled: bool) -> str:
     if not unlabelled:
         return said
     return (
-        f"{said} Each system's own interval allows for any label there, until `sample` with "
+        f"{said} They have no label, so a system's own figure allows for any, until `sample` with "
         f"{option('compare', 'none')} draws some."
     )
 
@@ -61,8 +61,9 @@ def out_of_reach(gap: float, least: float) -> str:
     )
 
 
-def used_up(gap: float, skipped: int) -> str:
-    then = "Label the skipped answers" if skipped else "Go on with waves of a stated size"
+def used_up(gap: float, skipped: int, left: bool) -> str:
+    more = "Go on with waves of a stated size" if left else "No answer is left to label, so add prompts"
+    then = "Label the skipped answers" if skipped else more
     return (
         f"the labels planned for a difference of {gap:g} are given, and it is still open. {then}, or take "
         "the interval as the answer"

@@ -55,7 +55,7 @@ get_items = "add"
 unlabelled_strata = Hold(
     "part of the pool is unchecked",
     "{share:.0%} of the items have a verdict or stratum on which nothing is labelled",
-    "Label some of those",
+    "Draw some of those with `sample`; after a comparison's waves, add {--compare:none}",
 )
 unreached = Hold(
     "part of the pool is unchecked",
