@@ -116,7 +116,8 @@ def label(path):
     for row in rows:
         known = of_answer.get((row.get("question"), row.get("answer")))
         row["label"] = known or truth[row.get("claim") or row["question"]]
-    write_table(path, rows)
+    if rows:
+        write_table(path, rows)
 
 
 if __name__ == "__main__":

@@ -101,6 +101,8 @@ class LabelImport(Result):
     changes: dict[str, LabelChanges]
     progress: dict[str, LabelingProgress]
     label_sources: list[LabelSource]
+    then: str = "validate"
+    """The command that answers what the labels were drawn for."""
 
 
 class TerminalLabels(Result):

@@ -139,7 +139,7 @@ def after_import(result: results.LabelImport, again: str) -> str:
     """Say what comes next. `again` is how further labels are brought in."""
     if left := open_items(result):
         return f"Next: have the open items labelled ({left:,}), and {again}"
-    return "Next: `judgekit validate`"
+    return f"Next: `judgekit {result.then}`"
 
 
 def label_import_json(result: results.LabelImport) -> dict[str, object]:

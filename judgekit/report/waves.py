@@ -125,7 +125,8 @@ def plan(result: Plan) -> str:
         if one.labels:
             lines.append(
                 f"  {name}: about {one.labels:,} more labels ({one.low:,} to {one.high:,}), "
-                f"{one.hours:.1f} h; admitted {one.admitted:.0%}, rejected {one.rejected:.0%}"
+                f"{one.hours:.1f} h; admitted {min(one.admitted, 0.99):.0%}, "
+                f"rejected {min(one.rejected, 0.99):.0%}"
             )
         else:
             lines.append(

@@ -265,6 +265,13 @@ def test_a_rate_is_held_against_its_limit(tmp_path, limit, status):
     assert project.run("gate")[0] == status
 
 
+def test_imported_labels_lead_to_the_gate_where_a_metric_has_a_requirement(tmp_path, capsys):
+    project = Project(tmp_path, outputs(prompts=60), SETTINGS)
+    project.ok("sample", *ASK)
+    project.ok("label", "--from-column", "truth")
+    assert capsys.readouterr().err.endswith("Next: `judgekit gate`\n")
+
+
 def test_each_system_is_held_against_a_floor(tmp_path):
     project = Project(tmp_path, outputs((0.8, 0.3)), SETTINGS)
     state(project, 'floor = 0.55\ncompare = "system"')

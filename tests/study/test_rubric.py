@@ -239,3 +239,25 @@ def test_a_criterion_may_have_its_own_policy(tmp_path):
     folder = StudyFolder(tmp_path)
     policies = [folder.policy(step) for step in folder.steps.values()]
     assert [(one.min_kappa, one.max_bias) for one in policies] == [(0.6, 0.05), (0.6, 0.05), (0.8, 0.05)]
+
+
+def test_a_criterion_is_held_against_a_baseline_from_the_committed_files(tmp_path):
+    frame = table(600).assign(system=["A", "B"] * 300, prompt=np.arange(600) // 2)
+    changed = (frame["system"] == "B") & (frame["prompt"] % 4 > 0)
+    frame.loc[changed, ["human_safety", "human_accuracy"]] = ["fail", "pass"]
+    metric = '[metrics.{0}]\nstep = "quality.{0}"\ncompare = "system"\nbaseline = "A"\nmargin = 0.25\n'
+    settings = (
+        SETTINGS.partition("[steps.quality.criteria.tone]")[0]
+        + metric.format("safety")
+        + metric.format("accuracy")
+    )
+    study = started(tmp_path / "study", settings=settings, frame=frame.drop(columns="item_id"))
+    study.judge()
+    while study.sample().n:
+        study.import_labels(column="human", rater="ann")
+    clone = shutil.copytree(study.root, tmp_path / "clone", ignore=shutil.ignore_patterns(".judgekit"))
+    found = {one["metric"]: one["systems"][1] for one in Study(clone).gate().to_dict()["requirements"]}
+    assert (found["safety"]["outcome"], found["accuracy"]["outcome"]) == ("failed", "passed")
+    for name, one in found.items():
+        rates = (frame[f"human_{name}"] == "pass").groupby(frame["system"]).mean()
+        assert one["difference"]["low"] < rates["B"] - rates["A"] < one["difference"]["high"]

@@ -207,12 +207,13 @@ class LabelingVerbs(DecidingVerbs):
                 found, _rater(rater), checked_source(source), replace, independent, _rater(instead_of)
             )
             if labels is None and column:
-                queue = only(together(found), "A column labels one step, and several have samples")
+                rubrics = {one.step.rubric or one.step.name: one for one in found}
+                only([*rubrics.values()], "A column labels one step, and several have samples")
                 # For a rubric, `human` stands for human_accuracy, human_tone, …
-                names = [f"{column}_{one.step.criterion}" for one in queue.criteria] or [column]
+                names = [f"{column}_{one.step.criterion}" for one in found] if len(found) > 1 else [column]
                 read = [
                     (one, importer.column(name, one, items_with_labels(study, one, name)))
-                    for one, name in zip(queue.asked, names, strict=True)
+                    for one, name in zip(found, names, strict=True)
                 ]
             elif isinstance(labels, str | PathLike) and not column:
                 read = importer.file(Path(labels), encoding)
@@ -382,4 +383,7 @@ def _rater_or_user(name: str | None) -> str:
 
 def _imported(study: StudyFolder, changes: dict[str, LabelChanges]) -> LabelImport:
     progress = {name: progress_of(study, study.step(name)) for name in changes}
-    return LabelImport(changes=changes, progress=progress, label_sources=study.settings.label_sources)
+    asked = [rate for rate in study.asked.values() if rate.step in changes]
+    then = "gate" if any(rate.required for rate in asked) else "compare" if asked else "validate"
+    sources = study.settings.label_sources
+    return LabelImport(changes=changes, progress=progress, label_sources=sources, then=then)
