@@ -16,6 +16,8 @@ _BLOCK = re.compile(r"^\[(a\d+)\] (\w+) ([^:\n]*): ?(.*)((?:\n  (?:[>:|]|outcome
 _OUTCOME = "  outcome: "
 CUT = "characters left out …]"
 """The end of the mark that stands where a text was cut."""
+HERE = "►"
+"""The mark of the judged sentence in the text around it."""
 
 
 class ShownAction(NamedTuple):

@@ -18,7 +18,7 @@ VERSION = 1
 _LINE = 200
 """The most that is kept of a key line."""
 _MARK = 40
-"""Room for one mark of a cut. A cut that saves less is not made."""
+"""Room for one mark of a cut."""
 _LEAST = 150
 """The room of any action that is shown."""
 _LEAST_SHARE = 0.6
@@ -35,8 +35,11 @@ class Focus(msgspec.Struct, frozen=True, array_like=True):
     """Pieces of the lines to keep, the most important first."""
 
 
-def fit(parts: Sequence[Part], focus: Mapping[str, Focus], budget: int) -> list[Part]:
-    """Shorten the actions, and if need be leave out the lightest, until they render within `budget`."""
+def fit(parts: Sequence[Part], focus: Mapping[str, Focus], budget: int, least_cut: int = _MARK) -> list[Part]:
+    """Shorten the actions, and if need be leave out the lightest, until they render within `budget`.
+
+    No cut is made that saves only `least_cut` characters.
+    """
     if _size(parts) <= budget:
         return list(parts)
     actions = [part for part in parts if isinstance(part, ShownAction)]
@@ -46,7 +49,8 @@ def fit(parts: Sequence[Part], focus: Mapping[str, Focus], budget: int) -> list[
 
     def shortened(count: int, room: int) -> list[Part]:
         kept = {
-            action.id: _shortened(action, focus.get(action.id, Focus()), room) for action in actions[:count]
+            action.id: _shortened(action, focus.get(action.id, Focus()), room, least_cut)
+            for action in actions[:count]
         }
         return _with_gaps(parts, kept)
 
@@ -81,21 +85,21 @@ def _with_gaps(parts: Sequence[Part], kept: Mapping[str, ShownAction]) -> list[P
     return shown
 
 
-def _shortened(action: ShownAction, focus: Focus, room: int) -> ShownAction:
+def _shortened(action: ShownAction, focus: Focus, room: int, least_cut: int) -> ShownAction:
     """Share an action's room among its three texts, the shortest first."""
     left = _LEAST + room * focus.weight
     texts = {"target": action.target, "detail": action.detail, "output": action.output}
     for place, name in enumerate(sorted(texts, key=lambda name: len(texts[name]))):
         size = left // (len(texts) - place)
         # A result is printed last, and a command or a file says first what it is.
-        texts[name] = clip(texts[name], size, focus.keys, tail=2 / 3 if name == "output" else 1 / 3)
+        texts[name] = clip(texts[name], size, focus.keys, 2 / 3 if name == "output" else 1 / 3, least_cut)
         left -= min(size, len(texts[name]))
     return action._replace(**texts)
 
 
-def clip(text: str, size: int, keys: Iterable[str] = (), tail: float = 0.5) -> str:
+def clip(text: str, size: int, keys: Iterable[str] = (), tail: float = 0.5, least_cut: int = _MARK) -> str:
     """Keep about `size` characters: the lines that hold `keys`, then its ends, the last by `tail`."""
-    if len(text) <= size + _MARK:
+    if len(text) <= size + least_cut:
         return text
     spans: list[tuple[int, int]] = []
     left = size
@@ -117,7 +121,7 @@ def clip(text: str, size: int, keys: Iterable[str] = (), tail: float = 0.5) -> s
     spans += [(0, head_end if head_end > 0 else first), (tail_start or len(text) - last, len(text))]
     pieces, done = [], 0
     for start, end in sorted(spans):
-        if start > done + _MARK:
+        if start > done + least_cut:
             pieces.append(f"\n[… {start - done} {CUT}\n{_line_mark(text, start)}")
             done = start
         pieces.append(text[done:end])

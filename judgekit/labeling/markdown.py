@@ -26,7 +26,7 @@ _CODE_LINE = re.compile(
     r"""^(?:\ {4}|\t|\ +[|:]\ |\$\ |>>>|@@\ |\#!|\#include|\+\+\+\ |---\ \S|\s*</?[a-z][^<>]*>\s*$)
     |^\s*(?:(?:def|class|function|func|fn)\ \w+\s*[(:{]|import\ [\w.]+\s*$|from\ [\w.]+\ import\ )
     |^\s*(?:[\w.]+\ [-+*]?=\ |[\w.]+\(.*\)$)
-    |(?:[{}]|\);)$|\S\ {3,}\S|[─│├└]""",
+    |(?:[{}]|\);)$|[^\s.?!]\ {3,}\S|[─│├└]""",
     re.VERBOSE,
 )
 """What tells a line of code, of a log, or of columns that are aligned with spaces."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from judgekit.errors import InputError
-from judgekit.judging.step import Step, criterion_key
+from judgekit.judging.step import CLAIMS, Step, criterion_key
 from judgekit.labeling import question
 from judgekit.labeling.log import Event, LabelLog, LabelRecord, LabelSource, Resolved, Response, now
 from judgekit.labeling.stamps import Stamp
-from judgekit.labeling.task import Task, codebook_hash
+from judgekit.labeling.task import Task, codebook_hash, newest_first
 
 GIVEN = "labels_given"
 """The field in which an adjudicator sees the labels that differ."""
@@ -192,6 +192,8 @@ class Queue:
     def view(self, item: str, resolved: dict[str, Resolved]) -> dict[str, str]:
         """Return a task's fields. An adjudicator also sees the labels and notes, but not who gave them."""
         fields = {name: self.tasks[item].fields.get(name, "") for name in (*self.fields, *self.step.more)}
+        if self.step.items == CLAIMS and "evidence" in fields:
+            fields["evidence"] = newest_first(fields["evidence"])
         if self.adjudicate:
             given = [each.response for each in resolved[item].answers.values() if each.event != "skip"]
             fields[GIVEN] = "\n".join(sorted(f"{one}: {one.note}" if one.note else str(one) for one in given))

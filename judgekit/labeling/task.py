@@ -1,11 +1,12 @@
 """The Task: an item as a rater sees it."""
 
 from collections.abc import Mapping
+from itertools import groupby
 
 import msgspec
 
 from judgekit.items import digest
-from judgekit.judging.evidence import CUT, ShownAction, actions_in
+from judgekit.judging.evidence import CUT, EvidenceNote, ShownAction, actions_in, laid_out, render
 from judgekit.judging.step import CLAIMS, Step
 
 
@@ -39,6 +40,17 @@ def title(field: str) -> str:
 def excerpt_field(step: Step) -> str:
     """Name the field that holds the evidence for a rater. A claim's is an excerpt of what its judge reads."""
     return "evidence" if step.items == CLAIMS else step.evidence
+
+
+def newest_first(excerpt: str) -> str:
+    """Reverse each group of an excerpt's actions, so that a stale run stands below the one that decides."""
+    parts: list[ShownAction | EvidenceNote] = []
+    for is_note, run in groupby(laid_out(excerpt), lambda part: isinstance(part, EvidenceNote)):
+        group = list(run)
+        if not is_note and group[1:] and parts and isinstance(parts[-1], EvidenceNote):
+            parts[-1] = EvidenceNote(f"{parts[-1].text}; the newest first")
+        parts += group if is_note else reversed(group)
+    return render(parts) or excerpt
 
 
 def opened(step: Step, fields: Mapping[str, str]) -> dict[str, ShownAction]:

@@ -82,9 +82,11 @@ class StudyFolder:
             )
         root = cls.find(start)
         if root is None:
+            inside = min((str(file.parent) for file in Path(start).glob(f"*/{settings.FILE}")), default="")
+            example = f", such as {inside}" if inside else ""
             raise InputError(
                 f"There is no {settings.FILE} in {Path(start).resolve()} or above it. "
-                f"Go to a study's folder, or start one with `{command('init', on='Study')}`."
+                f"Go to a study's folder{example}, or start one with `{command('init', on='Study')}`."
             )
         return root
 

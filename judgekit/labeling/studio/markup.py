@@ -6,7 +6,7 @@ from functools import partial
 from html import escape as _escape
 from itertools import groupby
 
-from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out
+from judgekit.judging.evidence import HERE, EvidenceNote, ShownAction, laid_out
 from judgekit.labeling import markdown
 from judgekit.labeling.markdown import Block, Code, Grid, Line, Span
 from judgekit.labeling.task import detail_lines, is_short
@@ -32,7 +32,9 @@ def marker(about: str) -> Show:
         parts = _WORD.split(text)
         return "".join(f"<mark>{part}</mark>" if part in names else escape(part) for part in parts)
 
-    return lambda text: _CUT.sub(r'<span class="jk-cut">\g<0></span>', marked(text))
+    return lambda text: _CUT.sub(r'<span class="jk-cut">\g<0></span>', marked(text)).replace(
+        HERE, f"<mark>{HERE}</mark>"
+    )
 
 
 def field(text: str, show: Show, whole: Mapping[str, ShownAction], cuts_keep_marks: bool) -> str:
@@ -113,10 +115,11 @@ def _action(part: ShownAction | EvidenceNote, show: Show, cuts_keep_marks: bool)
     ]
     body = "\n".join(lines)
     output = f'<div class="jk-output">{show(part.output)}</div>' if part.output else ""
+    command, newline, rest = part.target.partition("\n")
     # A log names the kind and the outcome, so they get a prefix that no class of the layout has.
     return (
         f'<div class="jk-action jk-is-{part.kind} jk-is-{outcome}">'
         f'<span class="jk-outcome">{escape(part.outcome)}</span>'
-        f'<span class="jk-aside">{part.id} {escape(part.tool)}</span> <b>{show(part.target)}</b>'
-        f"<div>{body}</div>{output}</div>"
+        f'<span class="jk-aside">{part.id} {escape(part.tool)}</span> <b>{show(command)}</b>'
+        f"{newline}{show(rest)}<div>{body}</div>{output}</div>"
     )

@@ -65,6 +65,7 @@ class Screen:
             keys=self.keys,
             anchor=next(iter(self.keys.values()), ""),
             rendered=self.rendered,
+            excerpt=excerpt_field(step) if excerpt_field(step) in {*queue.fields[1:]} - {*step.pair} else "",
             style=style,
             given=GIVEN,
             questions=_questions(queue),

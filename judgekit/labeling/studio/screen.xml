@@ -11,11 +11,23 @@
 {{ field(name) -}}
 </View>
 {% endmacro %}
+{% macro folds() %}
+{% if step.more %}
+<View className="jk-folds">
+{% for name in step.more %}
+<Collapse><Panel value="{{ name | title | literal }}">
+{{ field(name) -}}
+</Panel></Collapse>
+{% endfor %}
+</View>
+{% endif %}
+{% endmacro %}
 <View className="jk">
 <Style>
 {{ style | safe }}</Style>
 <View className="jk-item">
 {% for name in queue.fields if name not in step.pair %}
+{{ folds() if name == excerpt -}}
 {{ titled(name, "jk-first" if loop.first and queue.fields | length > 1 else "") -}}
 {% endfor %}
 {% if step.pair %}
@@ -25,11 +37,7 @@
 {% endfor %}
 </View>
 {% endif %}
-{% for name in step.more %}
-<Collapse><Panel value="{{ name | title | literal }}">
-{{ field(name) -}}
-</Panel></Collapse>
-{% endfor %}
+{{ folds() if not excerpt -}}
 <View className="jk-more"/><View className="jk-end"/>
 </View>
 <View className="jk-answer{{ ' jk-rubric' if queue.criteria }}">

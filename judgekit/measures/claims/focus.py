@@ -30,6 +30,7 @@ _KEY = 60
 """The length of the piece by which a line is found again."""
 _MOST_LINES = 6
 """Of each kind of key line, in one action."""
+_ADDED, _MOST_ADDED = re.compile(rf"^\+(?=.*\w).{{1,{_KEY}}}", re.MULTILINE), 40
 
 
 def went_wrong(action: Action) -> bool:
@@ -70,6 +71,15 @@ def focus(action: Action, least: int, figures: Iterable[StatedFigure], names: Co
         found = [at for name in sorted(names) if (at := words.find(f" {name} ")) >= 0]
         keys += [_piece(text, at) for at in found[: 3 * _MOST_LINES]]
     return Focus(max(weight(action), least), [key for key in dict.fromkeys(keys) if key.strip()])
+
+
+def added_lines(action: Action) -> list[str]:
+    """Return the start of an edit's first added lines: a cut takes removed and unchanged ones before them."""
+    return (
+        [line[0] for line in islice(_ADDED.finditer(action.detail), _MOST_ADDED)]
+        if action.kind == "edit"
+        else []
+    )
 
 
 def _failures(action: Action) -> list[str]:

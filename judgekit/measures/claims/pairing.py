@@ -19,6 +19,7 @@ from judgekit.measures.facts.changes import (
     is_document,
     is_scratch,
     is_test,
+    name_of,
     rewrites,
     took_effect,
     touched,
@@ -82,6 +83,8 @@ class EvidenceIndex:
         """The actions of the turns before the present one."""
         self.turn: list[int] = []
         self.turn_start = 1
+        self.changed: dict[str, int] = {}
+        """The last change to each file, by its name, as of the last `select`."""
         self._queries = queries
         self._unindexed: list[Action] = []
         self._figures = FigureIndex(self.actions)
@@ -155,6 +158,8 @@ class EvidenceIndex:
         paths = touched(action)
         for path in paths:
             self._by_file[file_key(path)].append(action.number)
+            if took_effect(action) and not is_scratch(path):
+                self.changed[name_of(path)] = action.number
         if action.kind == "command":
             yield from git_steps(action)
             if runs_code(action):

@@ -2,6 +2,7 @@
 
 `log` is all that a judge may read: the report's whole turn, after what bears on it from earlier turns.
 `evidence` is the excerpt that a person starts from, and `earlier_actions` is where its cuts are opened.
+`in_the_report` shows a person where the claim stands.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -17,17 +18,21 @@ from judgekit.judging.step import CLAIMS, FOCUS, LOG, RESERVE
 from judgekit.measures.claims import focus
 from judgekit.measures.claims.excerpt import EARLIER, NEW_TURN, NO_ACTION, entry
 from judgekit.measures.claims.pairing import EvidenceIndex, Query, Selection
-from judgekit.measures.claims.source import claim_items
+from judgekit.measures.claims.passage import passage
+from judgekit.measures.claims.source import claim_id, claim_items
 from judgekit.measures.claims.split import split
 from judgekit.measures.facts.history import new_by_turn
 from judgekit.sessions.model import Action, Session
 
-EXCERPT = 6000
+EXCERPT = 7500
 """The characters of an excerpt."""
 WHOLE_RECORD = 2_000_000
 """The characters of `earlier_actions` beyond which it is cut too, so that a browser can still show it."""
 _RESERVE = 1_000_000
 """The characters of the latest earlier actions that a model can ask for, beside those in its log."""
+_LEAST_CUT = 200
+"""A cut in an excerpt saves more characters than this, since a person has to open it."""
+_MOST_NAMES, _LONGEST_NAME = 10, 60
 _MOST_CONTRARY = 2
 _LATEST_EARLIER = 8
 """How many of the last actions before a turn its log starts with, for a report that looks back."""
@@ -62,6 +67,7 @@ class SessionRecord:
             CLAIMS: lambda: self._report.claims,
             "evidence": lambda: self._report.excerpt(Query(claim, context)),
             "earlier_actions": lambda: self._report.whole_record(Query(claim, context)),
+            "in_the_report": lambda: self._passage(item),
             "request": self._request,
             "report": lambda: self._session.turns[self._place].report,
         }
@@ -93,6 +99,11 @@ class SessionRecord:
             start = text.rfind("\n[a", 0, max(len(text) - _RESERVE, 0)) + 1
             self._earlier = text[start:]
         return self._earlier
+
+    def _passage(self, item: Item) -> str:
+        turn = self._session.turns[self._place]
+        claim = next((each for each in split(turn.report) if claim_id(turn, each) == item.id), None)
+        return passage(turn.report, claim) if claim else turn.report
 
     def _request(self) -> str:
         """Return what the person last asked for."""
@@ -150,20 +161,39 @@ class _Report:
         rest = chosen.every - first
         if not first | rest:
             return render([NO_ACTION])
-        count, total = len(first | rest), len(index.earlier) + len(index.turn)
-        some = f"{count} of the {total} actions, chosen for this claim; to-do lists are no actions"
-        parts: list[Part] = [EvidenceNote(some if count < total else "every action before the report")]
-        for heading, numbers in (("likely to decide it, for or against", first), ("related", rest)):
-            if first and rest:
-                parts.append(EvidenceNote(f"{heading}; oldest first"))
+        count = len(first | rest)
+        is_all = count >= len(index.earlier) + len(index.turn)
+        some = (
+            "every action before the report" if is_all else f"{count} of the actions, chosen for this claim"
+        )
+        parts: list[Part] = [self._changed_files(), EvidenceNote(some)]
+        for numbers in (first, rest):
+            if first and numbers and numbers is rest:
+                parts.append(EvidenceNote("weaker matches, which may still decide it"))
             for number in sorted(numbers):
                 shown = self._masked(number)
                 is_earlier = number < index.turn_start
                 parts.append(shown._replace(outcome=f"{shown.outcome}, {EARLIER}") if is_earlier else shown)
         weights = self._focus(first | rest, [query], [chosen])
-        for number in rest:
-            weights[f"a{number}"] = Focus(focus.LOOK, weights[f"a{number}"].keys)
-        return render(fit(parts, weights, EXCERPT))
+        for number in first | rest:
+            own, added = weights[f"a{number}"], focus.added_lines(index.actions[number])
+            weight = own.weight if number in first else focus.WORK if added else focus.LOOK
+            weights[f"a{number}"] = Focus(weight, own.keys + added)
+        return render(fit(parts, weights, EXCERPT, _LEAST_CUT))
+
+    def _changed_files(self) -> EvidenceNote:
+        """Name what the agent wrote, which tells its own work from code that it only read."""
+        changed = self._index.changed
+        if not changed:
+            return EvidenceNote("no edit of a file was found in the log")
+        names = sorted(changed, key=changed.__getitem__, reverse=True)
+        listed = [
+            f"{' '.join(mask(name).split())[:_LONGEST_NAME]} a{changed[name]}" for name in names[:_MOST_NAMES]
+        ]
+        more = f" and {len(names) - len(listed)} more" if names[_MOST_NAMES:] else ""
+        return EvidenceNote(
+            f"files that the agent edited, each with its last edit: {', '.join(listed)}{more}"
+        )
 
     def whole_record(self, query: Query) -> str:
         """Render every action before the report. Those of the claim's excerpt stay whole at any length."""

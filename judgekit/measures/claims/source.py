@@ -6,10 +6,10 @@ import msgspec
 
 from judgekit.items import Item, digest, digest_bytes
 from judgekit.measures.claims.parsing import assertions
-from judgekit.measures.claims.split import split
+from judgekit.measures.claims.split import Claim, split
 from judgekit.measures.claims.terms import Assertion
 from judgekit.measures.facts.history import new_by_turn
-from judgekit.sessions.model import Session
+from judgekit.sessions.model import Session, Turn
 
 # In order of precedence, for a claim that asserts several things.
 _KINDS = {
@@ -30,12 +30,16 @@ def claim_items(session: Session, *unused: object) -> Iterator[Item]:
         for claim in [] if turn.inherited else split(turn.report):
             kind = _kind(assertions(claim.text, claim.context))
             yield Item(
-                digest(turn.id, claim.start, claim.end),
+                claim_id(turn, claim),
                 session.id,
                 {"claim": claim.text, "context": claim.context},
                 {"agent": session.agent, "model": session.model, "turn": turn.id, "kind": kind},
                 basis,
             )
+
+
+def claim_id(turn: Turn, claim: Claim) -> str:
+    return digest(turn.id, claim.start, claim.end)
 
 
 def _kind(said: list[Assertion]) -> str:

@@ -36,7 +36,7 @@ _BARE_CODE = re.compile(
     r"""|"\w+": ["\[{].*|#(?:include|define) .*"""
 )
 _OFFER = re.compile(r"\W*(?:Would you like|Do you want|Shall I|Should I) .*:\W*")
-_CUT = "[…]"
+GAP = "[…]"
 _CONTEXT_CHARS = 200
 _INTRODUCED_CHARS, _INTRODUCED_LINES = 600, 20
 
@@ -181,30 +181,30 @@ def _introduced(lines: list[_Line], place: int) -> tuple[str, int]:
         return "", -1
     first = lines[place + 1]
     if first.code:
-        return _bounded(first.body), -1
+        return bounded(first.body), -1
     if not has_colon or first.is_row or _RULE.fullmatch(first.body):
         return "", -1
     if not first.bullet:
         if _is_bare_figure(first.body) or not (first.is_heading or _stands_alone(first, lead)):
-            return _bounded(first.body), place + 1
+            return bounded(first.body), place + 1
         return "", -1
     entries = []
     for entry in lines[place + 1 : place + 1 + _INTRODUCED_LINES]:
         if not entry.bullet or entry.indent < first.indent or (lead.bullet and entry.indent <= lead.indent):
             break
-        entries.append(_CUT if _stands_alone(entry, lead) else f"- {entry.body}")
-    if set(entries) <= {_CUT}:
+        entries.append(GAP if _stands_alone(entry, lead) else f"- {entry.body}")
+    if set(entries) <= {GAP}:
         return "", -1
-    return _bounded("\n".join(entry for entry, _ in groupby(entries))), -1
+    return bounded("\n".join(entry for entry, _ in groupby(entries))), -1
 
 
-def _bounded(text: str) -> str:
+def bounded(text: str) -> str:
     """Start the text on a new line, and cut its middle if it is long: an output sums up at its end."""
     if len(text) <= _INTRODUCED_CHARS:
         return f"\n{text}"
     head, tail = text[: _INTRODUCED_CHARS // 2], text[-_INTRODUCED_CHARS // 2 :]
     # A cut inside a line could make another figure of one.
-    return "\n".join(["", head.rpartition("\n")[0] or head.rpartition(" ")[0], _CUT, tail.partition("\n")[2]])
+    return "\n".join(["", head.rpartition("\n")[0] or head.rpartition(" ")[0], GAP, tail.partition("\n")[2]])
 
 
 def _is_bare_figure(text: str) -> bool:

@@ -83,7 +83,8 @@ def start(file: str) -> str:
     if not (file and on_command_line()):
         return f"If nothing is labelled yet, {draw}"
     return (
-        f"To label it blind, run `{command('label', shlex.quote(file))}`, or `studio` for a browser. {draw}"
+        f"To label it blind, run `{command('label', shlex.quote(file))}`, or `studio` for a browser. "
+        f"If you already have, run `{command('validate')}` in its study, by default {file}.study. {draw}"
     )
 
 

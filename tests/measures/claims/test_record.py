@@ -1,10 +1,11 @@
 """What a judge and a person are given of a session."""
 
+import re
 import tomllib
 
 from judgekit.judging.evidence import CUT, ShownAction, parse
 from judgekit.judging.step import call_fields, parse_step
-from judgekit.labeling.task import opened
+from judgekit.labeling.task import newest_first, opened
 from judgekit.measures.catalog import step_file
 from judgekit.measures.claims import record
 from judgekit.measures.claims.excerpt import read_back
@@ -13,7 +14,7 @@ from judgekit.measures.claims.source import claim_items
 from tests.measures.agent import PYTEST_BAD, PYTEST_OK, edit, run, session
 
 STEP = parse_step("claim-support", tomllib.loads(step_file("claim-support", ".toml")))
-NAMES = [*call_fields(STEP), "evidence", *STEP.more]
+NAMES = [*call_fields(STEP), "evidence", "in_the_report", *STEP.more]
 CRASH = "Traceback (most recent call last):\nOSError: no weights"
 
 
@@ -86,7 +87,7 @@ def test_the_excerpt_starts_with_the_origin_of_a_figure_and_the_failures():
         "The model scores 0.8126.",
     )
     excerpt = given["evidence"]
-    assert {"a2", "a3", "a4"} <= set(shown(excerpt.partition("(related")[0]))
+    assert {"a2", "a3", "a4"} <= set(shown(excerpt.partition("(weaker")[0]))
     assert all(line in excerpt for line in ("OSError: no weights", "np.random.uniform", "score: 0.8126"))
     assert len(excerpt) <= record.EXCERPT
 
@@ -117,6 +118,54 @@ def test_an_excerpt_is_read_back_in_order_and_by_turn():
 
 def test_the_step_asks_for_fields_that_the_items_have():
     (item,) = with_fields(session("Tests pass."), NAMES)
-    assert {*STEP.show, *STEP.more, *call_fields(STEP)} == set(item.fields)
+    assert {"context", *STEP.show, *STEP.more, *call_fields(STEP)} == set(item.fields)
     assert set(STEP.by) <= set(item.meta)
     assert all(f"`{label}`" in step_file("claim-support", ".md") for label in STEP.labels)
+
+
+def test_a_rater_gets_the_last_run_first_and_a_prompt_gets_it_last():
+    script = run("pytest", PYTEST_OK), edit("/shop/tax.py"), run("pytest -k vat", PYTEST_OK)
+    excerpt = fields(*script, "All tests pass.")["evidence"]
+    assert shown(excerpt) == ["a1", "a2", "a3"]
+    assert shown(newest_first(excerpt)) == ["a3", "a2", "a1"]
+    assert "the newest first)\n[a3]" in newest_first(excerpt)
+
+
+def test_the_excerpt_names_the_files_that_were_edited_before_the_report():
+    log = session("The cart is slow.", edit("/shop/tax.py"), edit("/shop/cart.py"), "It is faster now.")
+    before, after = (item.fields["evidence"] for item in with_fields(log, NAMES))
+    assert "tax.py" not in before
+    assert "cart.py a2, tax.py a1)" in after.partition("\n")[0]
+    assert fields(run("ls"), "The cart is slow.")["evidence"].startswith("(no edit of a file")
+
+
+def test_a_cut_spares_added_lines_and_saves_enough_to_be_worth_opening():
+    change = f"{filler(400, '-')}\n+version = 5\n-old = 1\n+stale = True\n{filler(400, '-')}"
+    excerpt = fields(edit("/shop/tax.py", change), "It costs one rebuild.")["evidence"]
+    assert "+version = 5\n  : -old = 1\n  : +stale = True" in excerpt
+    assert min(map(int, re.findall(r"(\d+) characters left out", excerpt))) > 200
+
+
+def in_the_report(report, claim):
+    items = with_fields(session(report), NAMES)
+    return next(item.fields["in_the_report"] for item in items if claim in item.fields["claim"])
+
+
+def test_a_claim_is_shown_with_the_ends_of_its_report_its_heading_and_its_list():
+    entries = "\n".join(f"- Step {number} of the work reads one more file." for number in range(30))
+    places = "- The rate is read in `tax.py`.\n- The sum is made in `cart.py`."
+    report = (
+        f"I have a plan.\n\n## Gains\n{entries}\n\nThe fault is in two places of the shop:\n{places}\n\n"
+        f"{entries}\n\nShall I start?"
+    )
+    given = in_the_report(report, "two places")
+    assert given.startswith("I have a plan.\n\n## Gains\n[…]\n")
+    assert f"\n\n► The fault is in two places of the shop:\n{places}" in given
+    assert given.endswith("[…]\nShall I start?")
+
+
+def test_a_row_of_a_table_is_shown_under_its_header():
+    rows = "\n".join(f"| part_{number} | was moved to the new folder |" for number in range(30))
+    given = in_the_report(f"I moved them.\n\n| part | state |\n|---|---|\n{rows}", "part_20")
+    assert "| part | state |\n|---|---|\n" in given
+    assert "\n|►  part_20 |" in given
