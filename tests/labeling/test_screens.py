@@ -12,7 +12,7 @@ from rich.console import Console
 from judgekit.judging.cutting import keep_ends
 from judgekit.judging.evidence import ShownAction, render
 from judgekit.judging.step import parse_step
-from judgekit.labeling import question, terminal, terminal_text
+from judgekit.labeling import markdown, question, terminal, terminal_text
 from judgekit.labeling.studio import markup
 from judgekit.labeling.studio.screen import Screen
 from tests.labeling.lab import HOSTILE, STEP
@@ -147,3 +147,8 @@ def test_a_sheet_asks_its_question_marks_a_clipped_cell_and_has_a_page_to_read(l
         assert part in page
     assert "<img" not in page
     assert "/s-guide.html" in (study.root / ".gitignore").read_text(encoding="utf-8")
+
+
+def test_wide_spaces_between_sentences_do_not_make_an_answer_code():
+    assert not isinstance(markdown.blocks("Look again.   Is it late?   Then go.")[0], markdown.Code)
+    assert isinstance(markdown.blocks("name    size\ncart    12")[0], markdown.Code)
