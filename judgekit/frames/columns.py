@@ -143,6 +143,8 @@ def categories(frame: pd.DataFrame, name: str) -> Categories:
     Stray spaces are dropped, but letter case is kept, since ids such as "aB" and "Ab" differ.
     """
     codes, distinct = factorize(frame[column(frame, name)])
-    texts = np.array([c.strip() if isinstance(c, str) else spelling.key(c) for c in distinct], dtype=object)
-    merged, names = pd.factorize(np.where(texts == "", np.array(None), texts), sort=True)
-    return Categories(np.append(merged, -1).astype(np.int32)[codes], names.tolist())
+    texts = [c.strip() if isinstance(c, str) else spelling.key(c) for c in distinct]
+    merged, names = pd.factorize(np.array([text or None for text in texts], dtype=object))
+    order = sorted(range(len(names)), key=names.tolist().__getitem__)  # several times as fast as NumPy's sort
+    rank = np.append(np.argsort(order), -1).astype(np.int32)
+    return Categories(rank[np.append(merged, -1)][codes], names[order].tolist())
