@@ -185,6 +185,9 @@ def _standing(sample: Sample, judge: str, result: JudgeResult | None) -> Standin
     elif result is not None and (lacking := batches.behind(sample)[1]):
         # The labels on earlier batches say little of this one, so they do not use up its budget.
         wanted = max(min(lacking, wanted or ceil(looks.horizon)), _FEWEST)
+    elif not (wanted or lost) and _lacks_strata(result) and n < planning.budget(looks.horizon):
+        # A comparison's waves leave out the identical answers, and no decision comes without some.
+        wanted = ceil(looks.horizon)
     passed = result is not None and result.checks and all(one.outcome == "passed" for one in result.checks)
     if result is None:
         reason = "" if wanted else Message("waves.no_label_counts")
@@ -212,6 +215,10 @@ def _standing(sample: Sample, judge: str, result: JudgeResult | None) -> Standin
         for_rate=result is not None and _kappa_is_settled(result),
         top_up=top_up if wanted else 0,
     )
+
+
+def _lacks_strata(result: JudgeResult | None) -> bool:
+    return result is not None and any(hold.code == "holds.unlabelled_strata" for hold in result.holds)
 
 
 def _kappa_is_settled(result: JudgeResult) -> bool:

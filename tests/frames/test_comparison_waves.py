@@ -115,3 +115,14 @@ def test_the_waves_find_the_difference_and_their_last_interval_covers():
 def test_a_pool_that_is_all_labelled_asks_for_prompts_and_not_for_waves():
     frame = labelled(judgekit.sample(pool(prompts=40, rates=(0.7, 0.7)), n=80, **ASKED))
     assert "add prompts" in judgekit.plan(frame).reason
+
+
+def test_a_judge_near_its_limit_still_gets_a_wave_of_the_identical_answers():
+    frame = in_waves(pool(600, (0.55, 0.55), identical=0.3, flattery=0), 0, difference=0.1)
+    same = frame.duplicated(["prompt", "output"], keep=False)
+    assert frame["human"][same].isna().all()
+    due = judgekit.plan(frame, compare="none").next_wave
+    after = labelled(judgekit.sample(frame, compare="none"))
+    assert after["human"].count() - frame["human"].count() == due
+    assert after["human"][same].count() >= 10
+    assert all(one.value is not None for one in judgekit.compare(after).systems)

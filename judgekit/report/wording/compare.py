@@ -49,7 +49,7 @@ def identical(prompts: int, unlabelled: bool) -> str:
         return said
     return (
         f"{said} They have no label, so a system's own figure allows for any, until `sample` with "
-        f"{option('compare', 'none')} draws some."
+        f"{option('compare', 'none')} and {option('n', 50)} draws some."
     )
 
 
