@@ -11,9 +11,10 @@ from judgekit import limits
 from judgekit.analysis.inference import LEAST
 from judgekit.analysis.question import Question, Systems
 from judgekit.analysis.sample import Sample
+from judgekit.analysis.sides import name_sides
 from judgekit.answers import spelling
 from judgekit.answers.base import MISSING, AnswerType
-from judgekit.messages import option
+from judgekit.messages import Message, option
 from judgekit.stats import group_sequential
 from judgekit.stats.clustered import Effect
 from judgekit.stats.contrasts import Answers, Contrast, Estimator, Outcome
@@ -74,6 +75,8 @@ class Contrasts:
     ) -> None:
         self.sample, self.systems, self.question = sample, systems, question
         answer, design, self.names = sample.answer, sample.design, [*map(str, systems.of.names)]
+        if of is None and answer.estimands() != [None] and name_sides(answer.names):
+            sample.refuse(Message("compare.matches", labels=list(answer.names), column=systems.column))
         self.wanted = wanted = answer.estimand(of)
         scale = answer.scale
         self.values = scale.values if wanted is None else (np.arange(len(scale.values)) == wanted) * 1.0

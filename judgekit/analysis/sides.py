@@ -92,6 +92,11 @@ class Sides:
         return {sides[0]: float(not flipped), sides[1]: float(flipped)}
 
 
+def name_sides(labels: Sequence[str]) -> bool:
+    """Tell whether labels say which side of a match won."""
+    return {_place(label) for label in labels if not _is_tie(label)} == {0, 1}
+
+
 def _by_code(classes: Sequence[str], points: dict[str, float]) -> Values:
     return np.array([*(points.get(name, np.nan) for name in classes), np.nan, np.nan])
 

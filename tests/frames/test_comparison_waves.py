@@ -126,3 +126,10 @@ def test_a_judge_near_its_limit_still_gets_a_wave_of_the_identical_answers():
     assert after["human"].count() - frame["human"].count() == due
     assert after["human"][same].count() >= 10
     assert all(one.value is not None for one in judgekit.compare(after).systems)
+
+
+@pytest.mark.parametrize("verb", [judgekit.plan, judgekit.sample])
+def test_matches_that_are_drawn_for_as_answers_are_told_the_way_to_an_arena(verb):
+    frame = pd.DataFrame({"model_a": [*"XY"] * 30, "model_b": [*"YX"] * 30, "judge": ["A", "B", "tie"] * 20})
+    with pytest.raises(InputError, match="For an arena, draw with a plain"):
+        verb(frame, compare="model_a", difference=0.1)

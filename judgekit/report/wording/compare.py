@@ -1,7 +1,7 @@
 """What a comparison of systems assumed, and why a wave is or is not drawn for it."""
 
 from judgekit.messages import option
-from judgekit.words import count
+from judgekit.words import count, listed
 
 no_system = "Left out: {items:#row} without a system."
 no_match = "Left out: {items:#row} without two different systems."
@@ -50,6 +50,14 @@ def identical(prompts: int, unlabelled: bool) -> str:
     return (
         f"{said} They have no label, so a system's own figure allows for any, until `sample` with "
         f"{option('compare', 'none')} and {option('n', 50)} draws some."
+    )
+
+
+def matches(labels: list[str], column: str) -> str:
+    return (
+        f"The labels {listed(labels)} say who won a match. For an arena, draw with a plain `sample`, and "
+        f"give `compare` both columns of systems with {option('by')}. For one label's rate in each "
+        f'"{column}", give {option("of")}.'
     )
 
 
