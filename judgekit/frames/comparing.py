@@ -39,6 +39,7 @@ _BESIDE = re.compile(
 )
 _FEWEST_PROMPTS = 5
 _MOST_DISAGREEING = 0.25  # of the identical answers that both have a label; past it, they are not identical
+_STRAY = 0.01  # of the rows: so few may differ by a slip in a text that the systems share
 _STOCK = 0.75  # of the rows: a text that so many have may be no answer
 _READING = (
     "human",
@@ -236,9 +237,8 @@ def _outputs(
     verdicts = [_above_others(one, outputs, rows) for one in sample.verdicts.values()]
     judged_apart = np.nan_to_num(verdicts).any()
     # A column that is the same for every system may hold the reference answer, as unequal verdicts show.
-    if (systems.identical(rows) | ~rows | (output < 0)).all() and (
-        not (is_written and verdicts) or judged_apart
-    ):
+    differing = np.count_nonzero(rows & ~systems.identical(rows) & (output >= 0))
+    if differing <= _STRAY * rows.sum() and (not (is_written and verdicts) or judged_apart):
         return [], None, []
     labels = _above_others(sample.label, outputs, rows)
     twins, unequal = (len(np.unique(outputs[some])) for some in (~np.isnan(labels), labels > 0))

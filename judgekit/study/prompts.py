@@ -5,11 +5,13 @@ are identical. The summary holds each kind's count and the place of each drawn i
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
+_STRAY = 0.01  # of the prompts: so few may differ by a slip in a text that the systems share
+_FAVOURED = 3.5  # standard errors of a sign test
 T = TypeVar("T", bound=Hashable)
 Cell = tuple[str | int | None, ...]
 """The values of `Summary.columns`, the first of which is the cohort."""
@@ -102,9 +104,8 @@ def count(
         stratum, cluster = stratum_numbers.get(strata.get(item, ""), -1), clusters.get(mark.group, -1)
         answer = systems[mark.system], cell_numbers[cell], stratum, cluster, mark.output, item
         prompts[mark.prompt or item].append(answer)
-    # Verdicts that differ where no text ever does were given on outputs that the step does not name.
-    texts_tell = any(len({one[4] for one in answers}) > 1 for answers in prompts.values()) or not any(
-        len({verdicts[one[1]] for one in answers}) > 1 for answers in prompts.values()
+    texts_tell = _texts_tell(
+        [(one[0], verdicts[one[1]], one[4]) for one in answers] for answers in prompts.values()
     )
     of_kind = defaultdict[tuple[tuple[int, ...], ...], list[str]](list)
     for name, answers in sorted(prompts.items()):
@@ -120,6 +121,36 @@ def count(
     }
     counted = [(len(of_kind[alike]), [*map(Answer._make, alike)]) for alike in kinds]
     return PromptCounts(columns, [*systems], [*cell_numbers], [*stratum_numbers], counted, places)
+
+
+def _texts_tell(prompts: Iterable[list[tuple[int, Cell, str]]]) -> bool:
+    """Tell whether equal texts are equal answers, from each answer's system, verdicts and text.
+
+    Verdicts that differ where the texts hardly ever do, or that favour one system's copy of a text, were
+    given on outputs that the step does not name.
+    """
+    shared = differing = 0
+    leads, variances = defaultdict[Hashable, float](float), defaultdict[Hashable, float](float)
+    for answers in (answers for answers in prompts if len(answers) > 1):
+        texts = {text for _, _, text in answers}
+        shared, differing = shared + 1, differing + (len(texts) > 1)
+        for text in sorted(texts) if len(texts) < len(answers) else ():
+            copies = [(system, verdicts) for system, verdicts, own in answers if own == text]
+            for key, lead, variance in _leads(copies):
+                leads[key] += lead
+                variances[key] += variance
+    favoured = any(lead**2 > _FAVOURED**2 * variances[key] for key, lead in leads.items())
+    return not (favoured or (leads and differing <= _STRAY * shared))
+
+
+def _leads(copies: list[tuple[int, Cell]]) -> Iterator[tuple[Hashable, float, float]]:
+    """Yield each copy's lead over the other copies of a text in each verdict, and its variance by chance."""
+    for judge in range(len(copies[0][1])):
+        given = [(system, own[judge]) for system, own in copies if own[judge] not in ("", None)]
+        for verdict, times in Counter(own for _, own in given).items():
+            share = times / len(given)
+            for system, own in given if share < 1 else ():
+                yield (system, judge, verdict), (own == verdict) - share, share * (1 - share)
 
 
 def spanning(ids: Sequence[str], marks: Sequence[Mark]) -> set[str]:

@@ -238,10 +238,11 @@ def test_a_system_that_was_run_on_a_random_part_of_the_prompts_is_decided():
     "columns",
     [
         lambda frame: {"answer": frame["prompt"], "judge": 1},
+        lambda frame: {"answer": np.where(frame.index, frame["prompt"], -1), "judge": 1},
         lambda frame: {"output": np.where(frame["prompt"] % 20, "Done.", frame.index.astype(str))},
         lambda frame: {"output": np.where(frame["prompt"] % 20, frame["prompt"], -frame.index)},
     ],
-    ids=["a reference", "a stock phrase", "a part of the answer"],
+    ids=["a reference", "a reference with a slip", "a stock phrase", "a part of the answer"],
 )
 def test_answers_that_only_look_identical_do_not_pass_a_worse_system(columns):
     frame = table(1000, (0.7, 0.5)).drop(columns="output")
