@@ -2,7 +2,7 @@
 
 from judgekit.answers.base import Label
 from judgekit.judging.cutting import keep_ends
-from judgekit.messages import option
+from judgekit.messages import command, option
 from judgekit.report import labeling, requirements
 from judgekit.report.study import next_step
 from judgekit.report.terminal import in_all, with_cost, wrapped
@@ -30,7 +30,8 @@ def status(result: StudyStatus) -> str:
         states.setdefault("needs no judge" if metric.name not in gated else state, []).append(metric.name)
     lines += [f"{state}: {', '.join(names)}" for state, names in sorted(states.items())]
     lines += [line for one in result.requirements for line in requirements.brief(one)]
-    lines += wrapped(*in_all(result.forecast, (one.forecast for one in result.steps)), lead="")
+    forecasts = (one.forecast for one in result.steps if not one.is_asked)
+    lines += wrapped(*in_all(result.forecast, forecasts), lead="")
     lines += wrapped(*result.remarks, lead="Note: ")
     otherwise = "{judgekit estimate}" if result.steps or result.ingested else "{judgekit ingest PATH}"
     return "\n".join([*lines, next_step(result, "{judgekit gate}" if result.requirements else otherwise)])
@@ -53,6 +54,8 @@ def _step(one: StepDecision) -> list[str]:
     if one.waves:
         sizes = ", ".join(f"{len(wave.items):,}" for wave in one.waves)
         lines.append(f"  {count(len(one.waves), 'wave')} drawn: {sizes}")
+    if one.is_asked:
+        return lines + wrapped(f"`{command('plan')}` says how many labels its metric still needs.")
     return lines + wrapped(with_cost("", one.forecast, one.validation is None))
 
 

@@ -56,6 +56,12 @@ class StepDecision:
         """The name of the judge whose decision this is; empty before there are labels."""
         return "" if self.best is None else self.best.name
 
+    @property
+    def is_asked(self) -> bool:
+        """Whether its waves are drawn for a comparison or a requirement, and not for its judge."""
+        asked = self.record.study.asked.values() if self.record else ()
+        return any(rate.step == self.step.name for rate in asked)
+
     @cached_property
     def forecast(self) -> "Remaining | None":
         """The labels still to come, from the first wave on and while a judge is undecided."""

@@ -161,6 +161,11 @@ class StudyStatus(Metrics, kw_only=True):
     """By step."""
     ingested: bool
 
+    @property
+    def forecast(self) -> Remaining | None:
+        """The labels still to come for the judges that the waves are drawn for."""
+        return in_all((one.step, one.forecast) for one in self.steps if not one.is_asked)
+
 
 class Sampled(StudyResult, kw_only=True):
     """What `Study.sample` drew."""

@@ -352,3 +352,21 @@ def test_estimate_gives_each_system_the_figure_that_compare_does(tmp_path, kappa
     assert [(s.value, s.low, s.high) for s in slices] == [
         (s.value, s.low, s.high) for s in study.compare().systems
     ]
+
+
+@pytest.mark.parametrize(("rates", "differing"), [((0.7, 0.7), 1), ((0.7, 0.45), 40)])
+def test_equal_texts_are_not_equal_answers_where_the_judge_saw_more(tmp_path, rates, differing):
+    frame = outputs(rates, identical=0)
+    frame["output"] = frame["output"].where(frame["prompt"] < differing, "See the files.")
+    project = Project(tmp_path, frame, SETTINGS)
+    project.ok("sample", *ASK, "-n", 200)
+    assert (drawn(project)["output"] == "See the files.").sum() > 100
+    project.label()
+    [difference, _] = judgekit.Study(tmp_path).compare().terms
+    assert difference.low < rates[0] - rates[1] < difference.high
+
+
+def test_status_gives_no_forecast_for_a_judge_that_the_waves_are_not_for(worse):
+    found = judgekit.Study(worse.root).status()
+    assert found.steps[0].forecast is not None and found.forecast is None
+    assert "Still to come" not in str(found) and "plan()` says how many labels" in str(found)
