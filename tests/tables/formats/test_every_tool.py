@@ -120,7 +120,7 @@ def test_nan_and_half_an_emoji_are_read_and_a_text_that_quotes_nan_is_kept(tmp_p
             b"id,a_execution_details,a_score\n1,{},{'label': 'cut sh\n",
             '"a_score" cannot be read in data row 1',
         ),
-        (gzip.compress(b"human,judge\nyes,no\n"), "compressed"),
+        (gzip.compress(b"human,judge\nyes,no\n", mtime=0), "compressed"),
     ],
 )
 def test_a_damaged_export_is_refused_with_its_cause(tmp_path, content, cause):
