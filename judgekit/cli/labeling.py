@@ -177,7 +177,7 @@ def _serve(live: "LiveStudio", loop: "WaveLoop") -> object:
     from judgekit.report import labeling
     from judgekit.report.wording import fill
 
-    drawn, has_served, said = 0, bool(loop.open), ""
+    drawn, has_served, said, failure = 0, bool(loop.open), "", ""
     for _ in live.watch():
         try:
             if loop.advance():
@@ -190,7 +190,9 @@ def _serve(live: "LiveStudio", loop: "WaveLoop") -> object:
                     say(fill(labeling.STUDIO_WAVE, answered=drawn - loop.open, open=loop.open, left=left))
                 continue
             decision = loop.outcome()
-        except InputError:  # the study is being edited, which `watch` reports
+        except InputError as error:  # the study may be being edited
+            if str(error) != failure:
+                say(safe(failure := str(error), lines=True))
             continue
         awaited = 0 if decision is None else loop.awaited
         has_served |= bool(awaited)
@@ -298,7 +300,7 @@ def label(
 ) -> None:
     """Label in the terminal, or through a spreadsheet.
 
-    A wave is drawn whenever none is open, and the decision is printed at the end. FILE is only read.
+    Each wave follows the last by itself, and the decision is printed at the end. FILE is only read.
 
     \b
     Examples:
@@ -347,13 +349,19 @@ def label(
                 return opened.conclude(loop.outcome())
             export = labeling.next_sheet(import_)
     if export:
-        if draw and (opened.file or import_ or from_column):
+        # In a study, an export alone draws only the first wave.
+        goes_on = draw and bool(opened.words or import_ or from_column)
+        if goes_on:
             loop.advance()
-        sheet = study.export_sheet(export, step, rater=rater, part=part, adjudicate=adjudicate, draw=draw)
+        sheet = study.export_sheet(
+            export, step, rater=rater, part=part, adjudicate=adjudicate, draw=None if draw else False
+        )
         show(sheet)
-        decision = loop.outcome() if draw and not sheet.rows else None
+        decision = loop.outcome() if goes_on and not sheet.rows else None
         if decision is not None and not sheet.second:
             return opened.conclude(decision)
+        if not (sheet.rows or sheet.second):
+            return say(labeling.NOTHING_OPEN)
         if from_column and opened.words:
             opened.words.extend(["--from-column", from_column, *(["--source", source] if source else [])])
         return say(labeling.sheet_advice(sheet, opened.words, goes_on=draw))

@@ -60,14 +60,14 @@ class Code(NamedTuple):
 Alignment = Literal["left", "center", "right"]
 
 
-class Grid(NamedTuple):
+class MarkdownTable(NamedTuple):
     """A table. Its first row is the header. There is an alignment for each cell of the longest row."""
 
     rows: list[list[list[Span]]]
     alignments: list[Alignment]
 
 
-Block = Line | Code | Grid
+Block = Line | Code | MarkdownTable
 
 
 def blocks(text: str) -> list[Block]:
@@ -85,7 +85,7 @@ def is_as_typed(text: str, found: list[Block]) -> bool:
     """Tell whether the blocks hold every character of their text."""
     lines = []
     for block in found:
-        if isinstance(block, Grid):
+        if isinstance(block, MarkdownTable):
             return False
         if isinstance(block, Code):
             lines.append(block.text)
@@ -148,14 +148,14 @@ def _is_code(lines: list[str], is_markdown: bool) -> bool:
     return 2 * sum(bool(_CODE_LINE.search(line[:300])) for line in others) >= max(len(others), 1)
 
 
-def _prose(lines: list[str], is_markdown: bool) -> Iterator[Line | Grid]:
+def _prose(lines: list[str], is_markdown: bool) -> Iterator[Line | MarkdownTable]:
     at = 0
     while at < len(lines):
         line = lines[at]
         alignments = _alignments(lines[at + 1]) if "|" in line and at + 1 < len(lines) else []
         if alignments:
             end = next((end for end in range(at + 2, len(lines)) if "|" not in lines[end]), len(lines))
-            yield _grid([line, *lines[at + 2 : end]], alignments)
+            yield _table([line, *lines[at + 2 : end]], alignments)
             at = end
             continue
         if heading := _HEADING.match(line):
@@ -183,11 +183,11 @@ def _alignments(line: str) -> list[Alignment]:
     return ["left" if cell[-1] != ":" else "center" if cell[0] == ":" else "right" for cell in cells]
 
 
-def _grid(lines: list[str], alignments: list[Alignment]) -> Grid:
+def _table(lines: list[str], alignments: list[Alignment]) -> MarkdownTable:
     rows = [[_spans(cell) for cell in _cells(line)] for line in lines]
     width = max(1, *map(len, rows))
     padding: list[Alignment] = ["left"] * width
-    return Grid(rows, (alignments + padding)[:width])
+    return MarkdownTable(rows, (alignments + padding)[:width])
 
 
 def _spans(text: str, styles: tuple[str, ...] = ()) -> list[Span]:

@@ -124,7 +124,8 @@ def _check_replaceable(queue: Queue, path: Path) -> None:
         whole = len(parts) >= max(
             (len(str(cell).split()) for cell in frame.get(stamps.COLUMN, ())), default=1
         )
-        safe = whole and all(_is_imported(one, rows(part, str(path))) for one, part in parts)
+        tables = [(one, rows(part, str(path))) for one, part in parts]
+        safe = whole and all(_is_sheet(one, table) and _is_imported(one, table) for one, table in tables)
     except InputError:
         safe = False
     if not safe:
@@ -132,6 +133,11 @@ def _check_replaceable(queue: Queue, path: Path) -> None:
             f"{path} exists, and holds labels that have not been imported, or is no sheet of this step. "
             "Import it first, or export under another name."
         )
+
+
+def _is_sheet(queue: Queue, table: list[Row]) -> bool:
+    """Tell a sheet from a user's own table, which may have the same two columns."""
+    return all(stamps.COLUMN in row or item_of(row) in queue.tasks for row in table if row)
 
 
 def _is_imported(queue: Queue, table: list[Row]) -> bool:

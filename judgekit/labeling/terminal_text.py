@@ -7,7 +7,7 @@ from rich.text import Text
 
 from judgekit.judging.evidence import EvidenceNote, ShownAction, laid_out
 from judgekit.labeling import markdown
-from judgekit.labeling.markdown import Block, Code, Grid, Span
+from judgekit.labeling.markdown import Block, Code, MarkdownTable, Span
 from judgekit.labeling.task import detail_lines
 from judgekit.words import safe
 
@@ -29,14 +29,14 @@ def _block(block: Block, width: int) -> RenderableType:
     if isinstance(block, Code):
         language = [Text(block.language, "dim")] if block.language else []
         return Text("\n").join([*language, Text(block.text, "cyan")])
-    if isinstance(block, Grid):
+    if isinstance(block, MarkdownTable):
         return _table(block, width)
     line = Text(block.marker) + _spans(block.spans)
     line.stylize("bold underline" if block.heading else "")
     return line
 
 
-def _table(grid: Grid, width: int) -> RenderableType:
+def _table(grid: MarkdownTable, width: int) -> RenderableType:
     header, *rows = [[_spans(cell) for cell in row] for row in grid.rows]
     if len(grid.alignments) * _NARROWEST_COLUMN > width:  # rich would drop the cells that find no room
         return Group(*(Text(" │ ").join(row) for row in (header, *rows)))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 PULL_AGAIN = "run `judgekit pull` again"
 AFTER_PUSH = "Next: `judgekit pull`, when people have labelled"
+NOTHING_OPEN = "No task is open for this sheet. `judgekit status` says what comes next."
 URL_SAVED = "Saved the address in judgekit.toml. The token is not saved."
 STUDIO_ELSEWHERE = "This study's Label Studio is running in another terminal."
 STUDIO_RUNNING = "Leave this running: labels are saved as they are given. Ctrl-C stops it."

@@ -12,7 +12,7 @@ import tomlkit
 
 from judgekit.errors import InputError
 from judgekit.frames import roles
-from judgekit.judging.step import Step, models
+from judgekit.judging.step import Step, criterion_key, models
 from judgekit.messages import Message, option
 from judgekit.study import files, init, parts, pool, settings
 from judgekit.study.decisions import not_ready
@@ -92,6 +92,9 @@ def amend(root: Path, reader: StepReader, given: list[str]) -> None:
     """Apply a later run's options. What raters are told may change until the first label."""
     study, steps = StudyFolder(root), row_steps(root)
     name, keys = steps[0].declared_as, {_KEYS[each]: each for each in given if each in _KEYS}
+    chosen = {criterion_key(one.name) for one in reader.table.chosen}
+    if "criterion" in given and chosen != {criterion_key(step.criterion) for step in steps}:
+        raise InputError(Message("from_file.settled", folder=str(root), option=option("criterion")))
     if not keys:
         return
     saved = dict(_entries(study.settings.steps[name]))

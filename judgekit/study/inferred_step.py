@@ -47,6 +47,8 @@ _INTRODUCED = re.compile(r"(?<!\S)\w+: *\{\{[^{}]*\}\}")
 _TOPS = (5, 7, 10)
 """Where scales usually end."""
 _MOST_GRADES = 21
+_MOST_SENTENCES = 7
+"""More different sentences are a judge's reasons. As labels, they would carry items' text into git."""
 _HEADING = 300
 """The most characters of a rubric that stand in the question. A longer one is the codebook."""
 
@@ -161,6 +163,8 @@ class StepReader:
         labels = list(answer.labels)
         if not labels:
             columns.refuse(frame, Message("from_file.no_verdicts", column=found.judges[0]))
+        if not stated and len(labels) > _MOST_SENTENCES and rater_fields.is_prose(labels):
+            columns.refuse(frame, Message("from_file.sentences", column=found.judges[0]))
         if sides := {} if one or kind.ordered else rater_fields.sides(self._shown, labels):
             others = [label for label in labels if label not in sides]
             ties = [] if stated or any(map(is_tie, others)) else ["tie"]

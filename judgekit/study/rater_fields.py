@@ -13,6 +13,7 @@ from judgekit.study import exports
 _PROBED = 500  # rows
 _PROSE = 4  # words in a cell, on average
 _FEW = 20  # distinct cells
+_RARE = 0.05  # of the verdicts
 _JUDGED = re.compile(
     r"\b(output|response|answer|completion|reply|summary|translation|generation|prediction|claim|code)\b"
 )
@@ -29,6 +30,8 @@ _NO_TEXT = re.compile(
     r"\b(u?u?id|idx|index|model|system|provider|agent|author|name|version|variant|type|kind|category|length|"
     r"tokens|count|time|ms|url|path|group|session|metadata|notes?|comments?)( \w)?$"
 )
+_SPEAKER = re.compile(r"(agent|model)( \w)?")
+"""Such a column holds either a system's name or what it said."""
 
 
 def is_answer(name: str) -> bool:
@@ -49,18 +52,19 @@ def choose(
     if listed is None:
         verdicts = [[*map(spelling.key, cell_texts(probed[name]))] for name in judges]
         shown = [name for name in cells if _is_item_text(frame[name], cells[name], verdicts)]
+        # A judge's reply may be named like the answer that it judged, as `raw_response` is.
+        replies = [name for name in shown if any(_tracks(cells[name], own) for own in verdicts)]
+        if any(_is_judged(name) for name in shown if name not in replies):
+            shown = [name for name in shown if name not in replies]
     else:
         shown = [name for name in listed if name in cells]
     # Of two columns with the same cells, the one that is named as judged stays.
-    shown.sort(
-        key=lambda name: (name == "output", bool(_JUDGED.search(_words(name))) and not _is_given(name))
-    )
+    shown.sort(key=lambda name: (name == "output", _is_judged(name)))
     shown = [
         name for at, name in enumerate(shown) if not any(map(frame[name].equals, _later(frame, shown, at)))
     ]
     known = [cells[name] for name in shown]
-    left = [name for name, own in cells.items() if _is_prose(own) and own not in known]
-    return shown, [name for name in left if not is_answer(name) and not _NO_TEXT.search(_words(name))]
+    return shown, [name for name, own in cells.items() if is_prose(own) and own not in known]
 
 
 def sides(shown: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
@@ -79,7 +83,7 @@ def systems(frame: pd.DataFrame) -> list[str]:
     """Name the column of the systems that made the outputs, if there are several."""
     name = columns.first(frame, "system", "model", "response model", "agent", "variant")
     names = [*map(str, frame[name].dropna().unique())] if name else []
-    is_named = bool(exports.about(frame)) or not _is_prose(names)
+    is_named = bool(exports.about(frame)) or not is_prose(names)
     return [name] if is_named and 1 < len(names) <= _FEW else []
 
 
@@ -92,11 +96,12 @@ def _words(name: object) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def _is_given(name: str) -> bool:
-    return bool(re.search(r"\b(reference|expected|gold|ideal|target)\b", _words(name)))
+def _is_judged(name: str) -> bool:
+    words = _words(name)
+    return bool(_JUDGED.search(words)) and not re.search(r"\b(reference|expected|gold|ideal|target)\b", words)
 
 
-def _is_prose(cells: Sequence[str]) -> bool:
+def is_prose(cells: Sequence[str]) -> bool:
     """Tell whether the filled cells run to several words. Chinese and Japanese have no spaces to count."""
     words = [len(cell.split()) + len(re.findall("[\u3040-\u9fff]", cell)) / 2 for cell in cells if cell]
     return bool(words) and sum(words) >= _PROSE * len(words)
@@ -105,13 +110,16 @@ def _is_prose(cells: Sequence[str]) -> bool:
 def _is_item_text(column: pd.Series, cells: list[str], verdicts: Sequence[list[str]]) -> bool:
     words = _words(column.name)
     is_reference = bool(re.fullmatch(r"correct (answer|output|response)", words))
-    if (is_answer(words) and not is_reference) or _NO_TEXT.search(words) or columns.IDS.fullmatch(words):
+    is_turn = bool(_SPEAKER.fullmatch(words)) and is_prose(cells) and len({*cells}) > _FEW
+    if (is_answer(words) and not is_reference) or columns.IDS.fullmatch(words):
+        return False
+    if _NO_TEXT.search(words) and not is_turn:
         return False
     if not column.notna().any() or any(_follows(cells, own) for own in verdicts):
         return False
     if _JUDGED.search(words) or _GIVEN.search(words):
         return True
-    return _is_prose(cells) and not any(_states(cells, own) for own in verdicts)
+    return is_prose(cells) and not any(_states(cells, own) for own in verdicts)
 
 
 def _follows(cells: list[str], verdicts: list[str]) -> bool:
@@ -131,3 +139,14 @@ def _states(cells: list[str], verdicts: list[str]) -> bool:
     own = sum(verdict in words and words[verdict] in cell for cell, verdict in pairs)
     every = sum(all(word in cell for word in words.values()) for cell, _ in pairs) if len(words) > 1 else 0
     return 2 * (own - every) > len(pairs)
+
+
+def _tracks(cells: list[str], verdicts: list[str]) -> bool:
+    """Tell whether each usual verdict is named far more often in its own rows than in the others."""
+    texts, given = pd.Series([f" {_words(cell)} " for cell in cells]), pd.Series(verdicts)
+    gaps = []
+    for verdict, share in given[given != ""].value_counts(normalize=True).items():
+        if _RARE <= share < 1:
+            named = texts.str.contains(f" {_words(verdict)} ", regex=False)
+            gaps.append(named[given == verdict].mean() - named[~given.isin([verdict, ""])].mean())
+    return bool(gaps) and min(gaps) > 0.5

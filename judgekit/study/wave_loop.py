@@ -58,7 +58,7 @@ class WaveLoop:
         had agreed.
         """
         if self.drawn not in self._later:
-            self._later[self.drawn] = round(max(self._forecast() - self.open, 0), -1)
+            self._later[self.drawn] = max(self._forecast() - self.open, 0)
         return self._later[self.drawn]
 
     def has_tasks(self, rater: str | None) -> bool:

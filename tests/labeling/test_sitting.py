@@ -86,6 +86,25 @@ def test_a_half_filled_sheet_draws_nothing(tmp_path):
     assert waves(tmp_path / "results.json.study") == 1
 
 
+def test_in_a_study_an_export_alone_draws_no_later_wave(tmp_path, monkeypatch):
+    study = Study.from_file(promptfoo_file(tmp_path, 100))
+    monkeypatch.chdir(study.root)
+    study.sample(n=4)
+    invoke("label", "--no-draw", input="1212\n")
+    assert "No task is open" in invoke("label", "--export", "sheet.csv").output
+    assert (study.export_sheet("sheet.csv").rows, waves(study.root)) == (0, 1)
+    assert study.export_sheet("sheet.csv", draw=True).rows
+
+
+def test_no_sheet_is_written_over_the_file():
+    file = Path(table(60))
+    read_table(file).assign(item_id=range(60), label="").to_csv(file, index=False)
+    before = file.read_bytes()
+    with pytest.raises(InputError, match="is no sheet"):
+        invoke("label", file, "--export", file)
+    assert file.read_bytes() == before
+
+
 def test_a_second_run_goes_on_and_undo_reaches_back_over_a_wave(tmp_path):
     file = promptfoo_file(tmp_path)
     size = Study.from_file(file).sample(n=5).n

@@ -52,6 +52,37 @@ def test_nothing_that_tells_of_a_verdict_or_a_system_is_shown(step):
     assert (found["labels"], found["positive"], found["by"]) == (["pass", "fail"], "pass", ["model"])
 
 
+def test_a_judges_reply_is_hidden_though_it_is_named_like_an_answer(step):
+    verdicts = cycle("pass", "fail", "pass")
+    replies = [f"On reading {at}, my verdict is {verdict.upper()}." for at, verdict in enumerate(verdicts)]
+    assert step(TEXTS | {"raw_response": replies, "judge": verdicts})["show"] == ["question", "answer"]
+
+
+def test_the_only_answer_is_shown_though_it_names_its_verdict(step):
+    verdicts = cycle("red", "blue")
+    answers = [f"I choose {verdict} for wall {at}." for at, verdict in enumerate(verdicts)]
+    assert step(TEXTS | {"answer": answers, "judge": verdicts})["show"] == ["question", "answer"]
+
+
+def test_what_an_agent_said_is_shown_and_prose_that_is_not_is_named(tmp_path):
+    prose = {
+        name: [f"The {name} has words {at}." for at in range(N)] for name in ("user", "agent", "comment")
+    }
+    pd.DataFrame(prose | {"judge": cycle("pass", "fail")}).to_csv(tmp_path / "chat.csv", index=False)
+    assert "Raters see user and agent, and not comment" in " ".join(
+        Study.from_file(tmp_path / "chat.csv").notes
+    )
+
+
+def test_another_criterion_on_a_later_run_is_refused(step):
+    columns = TEXTS | {
+        f"{role}_{name}": cycle("pass", "fail") for name in "ab" for role in ("judge", "human")
+    }
+    assert step(columns, criterion="a") == step(columns, criterion="a")
+    with pytest.raises(InputError, match="made with another criterion"):
+        step(columns, criterion="b")
+
+
 def test_a_judge_that_passes_everything_leaves_the_rater_both_labels(step):
     assert step(TEXTS | {"judge": cycle("pass")})["labels"] == ["pass", "fail"]
 
@@ -74,6 +105,7 @@ def test_options_answer_in_place_of_a_terminal(step):
         (TEXTS | {"judge": cycle(1, 2, 5)}, {}, "What was the judge asked.*question="),
         (TEXTS | {"judge": cycle("yes", "no")}, {}, "What was the judge asked, to answer yes or no"),
         (TEXTS | {"judge": [at / N for at in range(N)]}, {}, "60 different scores"),
+        (TEXTS | {"judge": [f"Answer {at % 9} seems off to me" for at in range(N)]}, {}, "holds sentences"),
         (TEXTS | {"judge": cycle(None)}, {}, "holds no verdict"),
         (TEXTS, {}, 'starts with "judge"'),
         ({"id": range(N), "judge": cycle("pass", "fail")}, {}, "no column seems to hold the text"),

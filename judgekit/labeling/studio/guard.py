@@ -32,7 +32,7 @@ _ROUTES = {
 _ANSWER_KEYS = {"result", "lead_time", "draft_id", "unique_id", "was_cancelled", "was_postponed"}
 _ANSWER_KEYS |= {"started_at", "parent_prediction", "parent_annotation"}
 _TASK_KEYS = {"id", "inner_id", "project", "data", "drafts", "created_at", "updated_at", "allow_skip"}
-_ADDITIONS = {"page.css": "style", "screen.css": "style", "page.js": "script", "keys.js": "script"}
+_ADDITIONS = {"page.css": "style", "page.js": "script", "keys.js": "script"}
 _NO_PROJECT = '<!doctype html><meta http-equiv="refresh" content="1"><p>Waiting for the first items…'
 
 
@@ -102,7 +102,7 @@ class Guard:
             return redirect(link)
         response = self.forward(request)
         files = {Path(__file__).with_name(name): tag for name, tag in _ADDITIONS.items()}
-        added = [f"<{tag}>{file.read_text('utf-8')}</{tag}>" for file, tag in files.items() if file.exists()]
+        added = [f"<{tag}>{file.read_text('utf-8')}</{tag}>" for file, tag in files.items()]
         response.content = response.content.replace(b"</head>", "".join([*added, "</head>"]).encode(), 1)
         response["Content-Length"] = len(response.content)
         return response

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from judgekit.judging.evidence import HERE, EvidenceNote, ShownAction, laid_out
 from judgekit.labeling import markdown
-from judgekit.labeling.markdown import Block, Code, Grid, Line, Span
+from judgekit.labeling.markdown import Block, Code, Line, MarkdownTable, Span
 from judgekit.labeling.task import detail_lines, is_short
 from judgekit.words import safe
 
@@ -74,7 +74,7 @@ def _blocks(found: list[Block], show: Show) -> Iterator[str]:
 def _block(block: Block, show: Show) -> str:
     if isinstance(block, Code):
         return _code(block, show)
-    if isinstance(block, Grid):
+    if isinstance(block, MarkdownTable):
         return _table(block, show)
     inside = _spans(block.spans, show)
     if block.heading:
@@ -89,11 +89,11 @@ def _code(code: Code, show: Show) -> str:
     return f"<pre>{language}<code>{show(code.text)}</code></pre>"
 
 
-def _table(grid: Grid, show: Show) -> str:
+def _table(table: MarkdownTable, show: Show) -> str:
     rows: list[str] = []
-    for row in grid.rows:
+    for row in table.rows:
         tag = "td" if rows else "th"
-        cells = zip(row, grid.alignments, strict=False)
+        cells = zip(row, table.alignments, strict=False)
         rows.append("".join(f'<{tag} class="jk-{side}">{_spans(cell, show)}</{tag}>' for cell, side in cells))
     return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
 

@@ -27,6 +27,10 @@ scores = (
     'column "{column}" has {values:,} different scores, which is too many for a rater to choose from. Add a '
     "column that cuts them into labels, such as pass and fail, and name it with {--judge:COLUMN}."
 )
+sentences = (
+    'column "{column}" holds sentences, not labels. Name the column of verdicts with {--judge:COLUMN}, or '
+    "if these are the labels, list them with {--labels:A,B}."
+)
 settled = (
     "The study in {folder} was made with another {option}. Leave the option out, change the step in its "
     "judgekit.toml, or start anew in another folder with {--study:DIR}."

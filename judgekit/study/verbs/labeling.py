@@ -110,7 +110,7 @@ class LabelingVerbs(DecidingVerbs):
         rater: str | None = None,
         part: str = "1/1",
         adjudicate: bool = False,
-        draw: bool = True,
+        draw: bool | None = None,
     ) -> SheetExport:
         """Write the open tasks as a blind sheet, whose column `label` a rater fills in.
 
@@ -127,8 +127,9 @@ class LabelingVerbs(DecidingVerbs):
             Take one part of the tasks, such as "2/3", so that people who label apart share the work.
         adjudicate : bool, default False
             Write the items on which raters are tied, with the labels that they gave.
-        draw : bool, default True
-            Draw a wave if the sheet would be empty. With `part` or `adjudicate`, none is drawn.
+        draw : bool, optional
+            Draw a wave if the sheet would be empty. By default only the first wave is drawn, and with `part`
+            or `adjudicate`, none.
 
         Returns
         -------
@@ -137,8 +138,11 @@ class LabelingVerbs(DecidingVerbs):
         """
         from judgekit.labeling import sheet
 
-        if draw and part == "1/1" and not adjudicate:
-            WaveLoop(self, step).advance_for(_rater(rater))
+        if draw is not False and part == "1/1" and not adjudicate:
+            loop = WaveLoop(self, step)
+            loop.advance(draw=False)
+            if draw or not loop.drawn:
+                loop.advance_for(_rater(rater))
         study = self._open()
         with study.lock():
             exported = sheet.export(queues(study, step, part, adjudicate), Path(path), _rater(rater))
