@@ -112,7 +112,7 @@ def studio(
     folder: Folder = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="If it is busy, a free one is taken.")] = 8080,
     rater: Annotated[
-        str | None, typer.Option(help="Your handle, at the first start. By default, your user name.")
+        str | None, typer.Option(help="Your handle. By default, your user name, or the first start's.")
     ] = None,
     question: Question = None,
     meaning: Meaning = None,
@@ -133,6 +133,7 @@ def studio(
       judgekit studio results.json
       judgekit studio --rater ann
     """
+    from judgekit.labeling.log import handle
     from judgekit.report import labeling
     from judgekit.study.live import LiveStudio
     from judgekit.study.verbs.labeling import wave_loop
@@ -158,9 +159,12 @@ def studio(
         print(server, queues, sep="\n", flush=True)
         if not server.process:
             return say(labeling.STUDIO_ELSEWHERE)
-        print(labeling.STUDIO_ENTRANCE.format(link=server.entrance), flush=True)
+        # The entrance logs in as the first rater, whose labels another must not see or change.
+        is_first = rater is None or server.login.is_of(handle(rater))
+        link = server.entrance if is_first else server.invitation
+        print((labeling.STUDIO_ENTRANCE if is_first else labeling.STUDIO_OTHER).format(link=link), flush=True)
         if loop.open and sys.stdin.isatty():
-            typer.launch(server.entrance)
+            typer.launch(link)
         say(labeling.STUDIO_RUNNING)
         if no_draw:
             deque(live.watch(), maxlen=0)

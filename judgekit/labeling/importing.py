@@ -88,6 +88,8 @@ class Importer:
             raise InputError(f'The drawn items have no column "{name}". {suggest(name, columns)}')
         place, rater = f'The column "{name}"', self.rater or handle(name)
         cells = {item.id: item.fields.get(name, "").strip() for item in items}
+        # In a table, unlike a sheet, NA marks a row that nobody has had.
+        cells = {item: "" if sheet.is_placeholder(cell, queue) else cell for item, cell in cells.items()}
         by_model = {item.id for item in items if cells[item.id] and self._is_a_models(item.fields, name)}
         kept = [(item, cell) for item, cell in cells.items() if item not in by_model]
         rows = sheet.rows(pd.DataFrame(kept, columns=sheet.COLUMNS), place)

@@ -187,6 +187,11 @@ def _filled(cell: object) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else pd.isna(cell) is not True
 
 
+def is_placeholder(cell: object, queue: Queue) -> bool:
+    """Tell whether a cell holds NA or its like, and that is no label of the step."""
+    return spelling.key(cell) in _NO_ANSWER and not spelling.stated(cell, queue.step.answer_type.choices)
+
+
 def item_of(row: Row) -> str:
     """Return the id of a row's item, without the prefix that kept it from being read as a number."""
     return str(row.get("item_id", "")).strip().lower().removeprefix(_ID)

@@ -157,6 +157,13 @@ def test_a_files_own_labels_are_hidden_and_count_only_when_they_are_vouched_for(
     assert labelled("sums.csv.study") == len(numbers[0]) - len(numbers[1]) > 0
 
 
+def test_rows_that_a_column_marks_as_empty_are_asked(tmp_path):
+    Path("sums.csv").write_text(Path(table(100, with_labels=3)).read_text().replace(",\n", ",N/A\n"))
+    invoke("label", "sums.csv", "--from-column", "human", "--export", "rest.csv")
+    assert len(read_table("rest.csv")) > 10
+    assert waves(tmp_path / "sums.csv.study") == 1
+
+
 def test_a_column_answers_every_wave_under_its_own_source():
     assert "admitted" in invoke("label", table(), "--from-column", "human").stdout
     invoke("label", table(), "--study", "trial", "--from-column", "human", "--source", "simulated", input="q")

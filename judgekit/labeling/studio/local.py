@@ -51,6 +51,9 @@ class Login(msgspec.Struct, frozen=True):
     token: str
     version: int = 1
 
+    def is_of(self, rater: str) -> bool:
+        return self.email == _email(rater)
+
 
 @dataclass(frozen=True)
 class LocalServer:
@@ -139,10 +142,13 @@ def start(folder: Path, rater: str, port: int) -> Iterator[LocalServer]:
                 process.wait()
 
 
+def _email(rater: str) -> str:
+    return f"{rater if rater.isascii() else 'rater'}@localhost"  # a browser takes no other address
+
+
 def _make_login(path: Path, rater: str) -> None:
     if not path.exists():
-        name = rater if rater.isascii() else "rater"  # a browser takes no other address
-        login = Login(f"{name}@localhost", secrets.token_hex(8), secrets.token_hex(20))
+        login = Login(_email(rater), secrets.token_hex(8), secrets.token_hex(20))
         with replacing(path) as draft:
             draft.touch(mode=0o600)
             draft.write_bytes(msgspec.json.encode(login))

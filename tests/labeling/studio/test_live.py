@@ -18,7 +18,7 @@ from judgekit.labeling.studio import local
 from tests.labeling.lab import Remote
 from tests.labeling.studio.rater import Rater
 
-pytestmark = pytest.mark.xdist_group("studio")
+pytestmark = pytest.mark.xdist_group("sitting")
 
 
 def eventually(check):
@@ -29,8 +29,8 @@ def eventually(check):
 
 
 @contextmanager
-def studio_of(study):
-    command = [sys.executable, "-m", "judgekit", "studio", "--no-draw", "--rater", "ann", "--port", "0"]
+def studio_of(study, rater="ann"):
+    command = [sys.executable, "-m", "judgekit", "studio", "--no-draw", "--rater", rater, "--port", "0"]
     with subprocess.Popen(command, cwd=study.root, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
             printed = "".join(process.stdout.readline() for _ in range(6))
@@ -111,7 +111,10 @@ def test_a_kill_loses_no_label_and_a_scripts_labels_can_still_be_declared(lab):
 
 def test_a_kill_in_the_midst_of_labelling_loses_no_label_that_the_server_took(lab):
     study, taken = lab(size=60), set()
-    with studio_of(study) as (process, _, project):
+    (folder := study.root / ".judgekit" / "studio").mkdir()
+    local._make_login(folder / "login.json", "ann")
+    with studio_of(study, "bob") as (process, server, project):
+        assert process.stdout.readline().split()[-1] == server.invitation, "Bob is not logged in as Ann"
         tasks = project.tasks()
 
         def label():

@@ -9,12 +9,12 @@ from judgekit import Study
 from tests.labeling.sitting import SECRETS, is_right, promptfoo_file, waves
 from tests.labeling.studio.rater import Rater
 
-pytestmark = pytest.mark.xdist_group("studio")
+pytestmark = pytest.mark.xdist_group("sitting")
 CLOSING = "That was the last item"
 
 
 def test_waves_arrive_by_themselves_until_the_decision(tmp_path, browser):
-    file, screens = promptfoo_file(tmp_path), []
+    file, screens = promptfoo_file(tmp_path, errs_every=1000), []
     command = [sys.executable, "-m", "judgekit", "studio", str(file), "--rater", "ann", "--port", "0"]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, encoding="utf-8") as run:
         try:
