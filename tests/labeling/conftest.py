@@ -73,7 +73,8 @@ def browser():
     if not chromium:
         pytest.skip("no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=chromium, args=[offline, "--disable-gpu"])
 
 
 @pytest.fixture

@@ -6,11 +6,12 @@ class Rater:
         self.page = browser.new_context().new_page()
         self.page.set_default_timeout(90_000)
         self.elsewhere = []
-        self.page.route(lambda address: not address.startswith(url), self._refuse)
+        # Routing would switch off the cache, and Label Studio's scripts take seconds to load.
+        self.page.on("request", lambda request: self._note(request.url, url))
 
-    def _refuse(self, route):
-        self.elsewhere.append(route.request.url)
-        route.abort()
+    def _note(self, address, own):
+        if not address.startswith((own, "blob:", "data:")):
+            self.elsewhere.append(address)
 
     def enter(self, address, email, password):
         self.page.goto(address)
@@ -62,5 +63,6 @@ class Rater:
             """claim => document.body.innerText.includes("completed")
                 || (document.querySelector(".jk-field .lsf-richtext")?.innerText ?? claim) !== claim""",
             arg=claim,
+            polling=50,
         )
         return claim

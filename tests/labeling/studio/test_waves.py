@@ -28,6 +28,7 @@ def test_waves_arrive_by_themselves_until_the_decision(tmp_path, browser):
                     """([claim, field, closing]) => document.body.innerText.includes(closing)
                         || (document.querySelector(field)?.innerText ?? claim) !== claim""",
                     arg=[claim, ".jk-field .lsf-richtext", CLOSING],
+                    polling=50,
                 )
                 if CLOSING in (screen := ann.page.inner_text("body")):
                     break
