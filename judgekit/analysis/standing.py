@@ -19,6 +19,7 @@ from judgekit.stats.forecast import Runs, Start
 from judgekit.stats.spending import RESERVE, InterimAnalysis
 
 _FEWEST = 10  # labels in a wave for a batch that is behind
+_FEWEST_TO_GO_BY = 10  # labels; in mid-wave, a forecast from fewer would be sure of an outcome
 _FOR_LABELS = {
     f"holds.{name}"
     for name in ("skips", "open_rows", "deleted_rows", "passed_over", "unchecked", "one_group")
@@ -236,7 +237,7 @@ def futures(
         checked = sample.for_gate().only(np.flatnonzero(~sample.unchecked))
         known = evidence.measured(checked, decide_on(checked, judge), max(at.looks.answered, 1))
         at, words = replace(at, batch=sample.share(sample.unchecked)), Message("waves.alike")
-    elif result is not None:
+    elif result is not None and (result.labels >= _FEWEST_TO_GO_BY or not sample.open.any()):
         known = evidence.measured(sample, result, at.looks.answered or result.labels, lost)
     cases = [(words, known)] if known else [(name, one) for name, _, one in evidence.assumed(sample, judge)]
     barred = result is not None and (

@@ -8,9 +8,11 @@ from contextlib import suppress
 from statistics import median
 
 from judgekit.errors import InputError
+from judgekit.items import digest
 from judgekit.judging.step import Step
 from judgekit.labeling.results import LabelingProgress
 from judgekit.results import Result
+from judgekit.study import files
 from judgekit.study.folder import StudyFolder
 from judgekit.study.labels import drawn_together, progress_of, queues, shared_sample
 from judgekit.study.verbs.deciding import DecidingVerbs
@@ -31,7 +33,6 @@ class WaveLoop:
         self.drawn = 0
         self._screens: list[tuple[list[Step], list[LabelingProgress]]] = []
         self._is_decided = False
-        self._later: dict[int, int] = {}
 
     def advance(self, draw: bool = True) -> int:
         """Draw the next wave if none is open and the plan calls for one. Return how many items are open."""
@@ -54,12 +55,15 @@ class WaveLoop:
     def later(self) -> int:
         """About how many items the waves after this one will have.
 
-        It is forecast once a wave. A figure that moved with each label would tell the rater whether the judge
-        had agreed.
+        It is forecast once a wave, and kept for a later run. A figure that moved with each label would tell
+        the rater whether the judge had agreed.
         """
-        if self.drawn not in self._later:
-            self._later[self.drawn] = max(self._forecast() - self.open, 0)
-        return self._later[self.drawn]
+        kept = StudyFolder(self.study.root).private / "forecasts" / digest(*self._names(), self.drawn)
+        with suppress(FileNotFoundError, ValueError):
+            return int(kept.read_bytes())
+        later = max(self._forecast() - self.open, 0)
+        files.replace(kept, b"%d" % later)
+        return later
 
     def has_tasks(self, rater: str | None) -> bool:
         """Tell whether any drawn item is still open to this rater."""

@@ -6,13 +6,16 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
 from judgekit import InputError, Study
+from judgekit.cli.labeling import _serve
 from judgekit.tables import read_table, write_table
 from tests.commands import invoke
+from tests.labeling.lab import run
 from tests.labeling.sitting import SECRETS, is_right, promptfoo_file, waves
 
 
@@ -103,6 +106,39 @@ def test_no_sheet_is_written_over_the_file():
     with pytest.raises(InputError, match="is no sheet"):
         invoke("label", file, "--export", file)
     assert file.read_bytes() == before
+
+
+def test_what_is_left_does_not_move_when_a_wave_is_taken_up_again(tmp_path):
+    file = promptfoo_file(tmp_path)
+    screens = [invoke("label", file, input=keys).output for keys in ("1212121212111q", "q")]
+    counts = re.findall(r"(\d+) of (\d+) · about (\d+) left", "".join(screens))
+    assert len(counts) == 15
+    assert len({int(at) + int(left) for at, _, left in counts}) == 1
+
+
+@pytest.mark.parametrize("key", "12")
+def test_one_label_does_not_settle_the_forecast(tmp_path, key):
+    study = Study.from_file(promptfoo_file(tmp_path))
+    size = study.sample().n
+    invoke("label", tmp_path / "results.json", "--no-draw", input=f"{key}q")
+    forecast = study.plan().forecast
+    assert forecast.high > 2 * size
+    assert max(forecast.admitted, forecast.rejected) < 0.9
+
+
+def test_commands_beside_a_files_study_point_to_it(tmp_path):
+    file = promptfoo_file(tmp_path, 60).name
+    invoke("label", file, input="1q")
+    for command in (["status"], ["validate", file]):
+        refused = run(tmp_path, *command)
+        assert "results.json.study" in refused.out + refused.err
+
+
+def test_studio_says_once_what_stands_in_the_way_of_a_decision(capsys):
+    live = Mock(watch=lambda: range(3))
+    loop = Mock(open=0, advance=lambda: 0, outcome=Mock(side_effect=InputError("The verdicts are stale.")))
+    assert _serve(live, loop) is None
+    assert "".join(capsys.readouterr()).count("The verdicts are stale.") == 1
 
 
 def test_a_second_run_goes_on_and_undo_reaches_back_over_a_wave(tmp_path):
