@@ -89,9 +89,6 @@ def main() -> None:
         with first_item(browser, folder, "a new study"):
             pass
         with first_item(browser, folder, "the same study again") as page:
-            page.wait_for_selector(".jk-codebook")
-            page.keyboard.press("Escape")
-            page.wait_for_selector(".jk-codebook", state="hidden")
             for wave in range(2, WAVES + 1):
                 print(f"wave {wave}: {label_wave(page)}", flush=True)
 

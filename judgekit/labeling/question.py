@@ -108,6 +108,11 @@ def instructions(steps: Sequence[Step], codebook: str) -> str:
     return "\n\n".join(parts)
 
 
+def has_more_to_tell(steps: Sequence[Step], codebook: str) -> bool:
+    """Tell whether the instructions go beyond the questions and meanings, which every screen shows."""
+    return instructions(steps, codebook) != "\n\n".join(map(_summary, steps))
+
+
 def _summary(step: Step) -> str:
     lines = [f"- **{label}**: {meaning}" for label, meaning in meanings(step).items()]
     return "\n".join([f"# {question(step)}", "", *lines])

@@ -37,7 +37,7 @@
   function submit() {
     document.activeElement.blur(); // a note that is being edited is kept when it loses the focus
     answer().submissionInProgress();
-    if (answer().pk) window.Htx.updateAnnotation();
+    if (answer().pk) window.Htx.updateAnnotation({ was_cancelled: false }); // or a skip would stay one
     else window.Htx.submitAnnotation();
   }
 
@@ -52,7 +52,8 @@
     if (event.repeat || isBusy() || performance.now() - shown.since < GLANCE_MS) return;
     if (!choice.sel) choice.toggleSelected();
     const questions = controls().filter((control) => control.required);
-    const isRevision = answer().pk && questions.length > 1; // more of its answers may be about to change
+    // More of a rubric's answers may be about to change.
+    const isRevision = answer().pk && !answer().skipped && questions.length > 1;
     if (!isRevision && questions.every((control) => control.children.some((each) => each.sel))) submit();
   }
 

@@ -12,7 +12,7 @@ import msgspec
 
 from judgekit.drafts import replacing
 from judgekit.items import digest
-from judgekit.labeling import lines, stamps
+from judgekit.labeling import lines, question, stamps
 from judgekit.labeling.log import LabelChanges, LabelSource, Resolved
 from judgekit.labeling.queue import Queue, lacking
 from judgekit.labeling.results import PushedQueue
@@ -92,7 +92,7 @@ def _retitle(server: Server, project: Project, closed: bool) -> None:
 
 
 def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple[ProjectRecord, Project]:
-    """Make a project that shows its instructions first, and no predictions."""
+    """Make a project that shows no predictions, and opens its instructions if they add to the screen."""
     queue, made = screen.queue, ProjectRecord(secrets.token_hex(6), purpose, version)
     for one in queue.asked:
         lines.append(one.log.folder / stamps.PROJECTS, [made])
@@ -103,7 +103,7 @@ def _create(screen: Screen, server: Server, purpose: str, version: str) -> tuple
         description=f"{_ADVICE} (judgekit {made.key})",
         label_config=screen.config.replace('className="jk"', f'className="jk jk-{made.key}"', 1),
         expert_instruction=screen.instructions,
-        show_instruction=True,
+        show_instruction=question.has_more_to_tell([one.step for one in queue.asked], queue.codebook),
         is_published=True,
         show_collab_predictions=False,
     )

@@ -46,7 +46,7 @@ def test_a_long_item_is_never_clipped_and_a_rubric_fits_beside_it(tmp_path, remo
     )
     study.judge()
     study.sample(n=1)
-    ann.open(remote(repr(study.push())).link)
+    ann.open(remote(repr(study.push())).link, codebook=False)
     page = ann.page
     assert page.inner_text(".jk-text h2") == "Steps"
     assert not page.evaluate(CLIPPED)
@@ -125,7 +125,7 @@ def test_markup_stays_text_on_the_screen_and_a_set_can_be_typed(lab, remote, ann
     study = lab(size=1, step=step, rows=[{"claim": HOSTILE, "evidence": log, "background": HOSTILE}])
     project = remote(study.ok("push").out)
     assert project.tasks()[0].data["claim"] == HOSTILE
-    ann.open(project.link)
+    ann.open(project.link, codebook=False)
     spelled = HOSTILE.replace("\x1b", r"\x1b").replace("\x07", r"\x07")
     assert ann.page.inner_text(".jk-item").count(spelled) == 3
     ann.page.click(".ant-collapse-header")

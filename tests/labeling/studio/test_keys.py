@@ -67,11 +67,30 @@ def test_a_rater_needs_no_mouse(lab, remote, ann):
     ]
 
 
+def test_a_key_labels_an_item_that_was_skipped(lab, remote, ann):
+    study = lab(size=2)
+    items = {task.fields["claim"]: item for item, task in study.queue.tasks.items()}
+    ann.open(remote(study.ok("push").out).link)
+    skipped = ann.answer("Control+Space")
+    study.ok("pull")
+    following = ann.claim
+    ann.press("ArrowLeft")
+    ann.page.get_by_text("Was skipped").wait_for()
+    ann.send("2")
+    study.ok("pull")
+    assert [(one.item, one.label) for one in study.log.records()] == [
+        (items[skipped], None),
+        (items[skipped], "no"),
+    ]
+    ann.press("ArrowRight")
+    ann.page.get_by_text(following).wait_for()
+
+
 def test_a_rubric_is_submitted_by_the_key_that_completes_it(tmp_path, remote, ann):
     study = started(tmp_path)
     study.judge()
     study.sample(n=2)
-    ann.open(remote(repr(study.push())).link)
+    ann.open(remote(repr(study.push())).link, codebook=False)
     for key in "215":  # the first answer is corrected, and the second comes last
         ann.press(key)
     ann.send("4")

@@ -21,7 +21,7 @@ def test_waves_arrive_by_themselves_until_the_decision(tmp_path, browser):
             link = next(line for line in run.stdout if line.startswith("Start labelling")).split()[-1]
             ann = Rater(browser, "/".join(link.split("/")[:3]))
             ann.open(link, codebook=False)
-            ann.page.keyboard.press("Escape")
+            assert not ann.page.locator(".jk-codebook").count(), "they would only repeat the question"
             claim = None
             while True:
                 ann.page.wait_for_function(
