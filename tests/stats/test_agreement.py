@@ -46,7 +46,9 @@ def test_weighted_figures_equal_scikit_learns(rows, seed):
     frame = table(rows).assign(w=np.random.default_rng(seed).uniform(0.1, 9, len(rows)))
     people, judge = frame["human"] == 1, frame["judge"] == 1
     assume(people.any() and judge.any())
-    metrics = judgekit.validate(frame, positive=1, labels=GRADES, weight="w").judges[0].metrics
+    metrics = (
+        judgekit.validate(frame, positive=1, labels=GRADES, scale="nominal", weight="w").judges[0].metrics
+    )
     expected = {
         "kappa": cohen_kappa_score(frame["human"], frame["judge"], sample_weight=frame["w"]),
         "sensitivity": recall_score(people, judge, sample_weight=frame["w"]),
@@ -62,7 +64,7 @@ def test_results_ignore_row_order_and_the_names_of_labels(rows, names, seed):
     frame = table(rows).astype(object)
     frame.loc[::4, "human"] = None
     renamed = frame.map(lambda cell: None if cell is None else names[cell]).sample(frac=1, random_state=seed)
-    before = figures(judgekit.validate(frame, positive=0, labels=GRADES))
+    before = figures(judgekit.validate(frame, positive=0, labels=GRADES, scale="nominal"))
     after = figures(judgekit.validate(renamed, positive=names[0], labels=sorted(names)))
     # Where two labels are equally common, the baseline may be either one's.
     for found in (before, after):
