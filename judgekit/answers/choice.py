@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from judgekit.answers import spelling
@@ -71,4 +72,7 @@ class Choice(OneLabel):
         codes = np.flatnonzero(self.scale.counted)
         given = np.bincount(label[label >= 0], minlength=len(self.classes))
         commonest = codes[np.argsort(-given[codes], stable=True)][:MOST_CLASSES]
-        return [np.where(verdict == commonest[0], commonest[1], commonest[0]), *commonest]
+        # Make every verdict wrong with the two commonest labels. Where counts tie, try each such pair.
+        most = given[commonest[:2]].tolist()
+        pairs = (pair for pair in permutations(commonest, 2) if given[list(pair)].tolist() == most)
+        return [*(np.where(verdict == first, second, first) for first, second in pairs), *commonest]

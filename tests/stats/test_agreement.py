@@ -4,7 +4,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score, precision_score, recall_score
 
@@ -59,6 +59,7 @@ def test_weighted_figures_equal_scikit_learns(rows, seed):
     assert {name: metrics[name].value for name in expected} == pytest.approx(expected, abs=1e-9)
 
 
+@example([(0, 0)] * 6 + [(1, 0), (1, 1), (0, 1), (2, 0), (2, 0)], list("acbde"), 0)
 @given(pairs, st.permutations("abcde"), st.integers(0, 99))
 def test_results_ignore_row_order_and_the_names_of_labels(rows, names, seed):
     frame = table(rows).astype(object)
