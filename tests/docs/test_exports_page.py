@@ -61,7 +61,7 @@ def test_the_page_has_seven_tools():
 @JUDGES
 @pytest.mark.parametrize("tool", FILES)
 def test_a_tools_file_leads_to_a_decision(tool, rows, status):
-    reader, lines = Reader(tool, rows), block("From the file to a decision")
+    reader, lines = Reader(tool, rows), block("With the labels in a table")
     sheet = f"{reader.file.stem}.sample.csv"
 
     def label():
