@@ -74,5 +74,7 @@ class Choice(OneLabel):
         commonest = codes[np.argsort(-given[codes], stable=True)][:MOST_CLASSES]
         # Make every verdict wrong with the two commonest labels. Where counts tie, try each such pair.
         most = given[commonest[:2]].tolist()
-        pairs = (pair for pair in permutations(commonest, 2) if given[list(pair)].tolist() == most)
-        return [*(np.where(verdict == first, second, first) for first, second in pairs), *commonest]
+        for first, second in permutations(commonest, 2):
+            if [given[first], given[second]] == most:
+                yield np.where(verdict == first, second, first)
+        yield from commonest

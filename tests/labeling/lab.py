@@ -115,6 +115,11 @@ class Lab:
         return found
 
 
+def item(task):
+    """The item of a task on the server."""
+    return task.data["item_id"]
+
+
 class Remote:
     """A pushed project, as a script on the server's API sees it."""
 

@@ -8,12 +8,9 @@ from collections import Counter
 
 import pytest
 
+from tests.labeling.lab import item
+
 pytestmark = pytest.mark.xdist_group("studio")
-
-
-def item(task):
-    return task.data["item_id"]
-
 
 # Dies at the n-th event: just after a request has been sent or answered, or half-way through a write.
 _DYING = """

@@ -19,7 +19,7 @@ from judgekit.labeling.studio import sync
 from judgekit.labeling.studio.server import connect
 from judgekit.labeling.task import Task
 from judgekit.measures import catalog
-from tests.labeling.lab import HOSTILE, Remote
+from tests.labeling.lab import HOSTILE, Remote, item
 from tests.labeling.studio.mocks import serving
 
 pytestmark = pytest.mark.xdist_group("studio")
@@ -29,10 +29,6 @@ def exported(project, kind="JSON"):
     return b"".join(
         project.sdk.projects.exports.download_sync(project.id, export_type=kind, download_all_tasks=True)
     )
-
-
-def item(task):
-    return task.data["item_id"]
 
 
 def test_studio_prints_its_link_and_login_and_passes_over_a_busy_port(studio):
